@@ -1,0 +1,36 @@
+import type { Socket } from 'node:net';
+
+/**
+ * Opens a connection to the server: through the proxy if there is one, and for `https:` with the handshake done and
+ * `h2` and `http/1.1` offered. Rejects with a `CONNECTION` or `TLS` error, or with `signal.reason`.
+ */
+export type Dialer = (signal: AbortSignal) => Promise<Socket>;
+
+/** What a request needs in order to be let in. */
+export interface Access {
+  /** Authorization and impersonation, with lower-case names. */
+  readonly headers: Readonly<Record<string, string | readonly string[]>>;
+  /** Stays the same function until the CA or client certificate changes. A new one retires pooled connections. */
+  readonly dial: Dialer;
+}
+
+/** One API server and one identity on it: all that the HTTP layer knows of a kubeconfig. */
+export interface Endpoint {
+  /** The server's address. Its path, if any, goes before every API path. */
+  readonly server: URL;
+  /** The context's namespace, or `default`. */
+  readonly namespace: string;
+  /** Whether responses may be compressed. */
+  readonly compression: boolean;
+  /** The access to use now. Called for every request. */
+  access(signal: AbortSignal): Promise<Access>;
+  /**
+   * Fetches credentials and certificates anew, after a 401 or a failed handshake.
+   * Resolves to `undefined` if they are still the ones that were rejected.
+   */
+  refresh(rejected: Access, signal: AbortSignal): Promise<Access | undefined>;
+  /** client-node's `KubeConfig` for the same server and identity. */
+  toKubeConfig(): Promise<unknown>;
+  /** Ends whatever is still running, such as an exec plugin. */
+  close(): void;
+}

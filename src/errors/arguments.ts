@@ -1,0 +1,58 @@
+import { KubeError } from './kube-error.js';
+
+/** A value as a message shows it: text is quoted, escaped and cut short, and an object's content stays out. */
+export function show(value: unknown): string {
+  if (typeof value === 'string') return JSON.stringify(value.length > 300 ? `${value.slice(0, 300)}…` : value);
+  if (typeof value === 'function') return 'a function';
+  if (typeof value === 'object' && value !== null) return Array.isArray(value) ? 'an array' : 'an object';
+  return String(value);
+}
+
+/** The error for an argument or option `name` that should have been `expected`. */
+export function invalidArgument(name: string, expected: string, value: unknown): KubeError {
+  return new KubeError('INVALID_ARGUMENT', `${name} must be ${expected}, but is ${show(value)}`);
+}
+
+/** What an option must be: the words for a message, and the test. */
+export type Rule = readonly [expected: string, test: (value: unknown) => boolean];
+
+/** The rules that most options need. */
+export const is = {
+  string: ['a string', (value) => typeof value === 'string'],
+  boolean: ['true or false', (value) => typeof value === 'boolean'],
+  function: ['a function', (value) => typeof value === 'function'],
+  object: ['an object', (value) => typeof value === 'object' && value !== null && !Array.isArray(value)],
+  array: ['an array', Array.isArray],
+  duration: ['a number of milliseconds, 0 or more', (value) => typeof value === 'number' && value >= 0],
+  interval: ['a number of milliseconds above 0', (value) => typeof value === 'number' && value > 0],
+  count: ['a whole number above 0', (value) => Number.isSafeInteger(value) && (value as number) > 0],
+  signal: ['an AbortSignal', (value) => typeof (value as Partial<AbortSignal> | null)?.addEventListener === 'function'],
+  /** For an option that its own parser checks. */
+  checkedLater: ['', () => true],
+} as const satisfies Record<string, Rule>;
+
+/** The rule for an option that takes one of a few words. */
+export function oneOf(...words: readonly string[]): Rule {
+  return [`one of ${words.join(', ')}`, (value) => words.includes(value as string)];
+}
+
+/** Throws unless a required argument obeys its rule. */
+export function checkArgument(name: string, value: unknown, [expected, test]: Rule): void {
+  if (!test(value)) throw invalidArgument(name, expected, value);
+}
+
+/**
+ * Throws unless every option is known and obeys its rule; `undefined` counts as left out. Unknown options are refused
+ * because a misspelt `labelSelector` would otherwise select everything.
+ */
+export function checkOptions<T extends object>(options: T, rules: Readonly<Record<keyof T, Rule>>): void {
+  checkArgument('options', options, is.object);
+  for (const [name, value] of Object.entries(options)) {
+    if (value === undefined) continue;
+    if (!Object.hasOwn(rules, name)) {
+      const known = Object.keys(rules).join(', ');
+      throw new KubeError('INVALID_ARGUMENT', `Unknown option ${show(name)}. The options are: ${known}`);
+    }
+    checkArgument(name, value, rules[name as keyof T]);
+  }
+}

@@ -1,0 +1,1 @@
+export { equalJson, isObject, stringifyJson, type JsonObject } from './values.js';

@@ -1,0 +1,61 @@
+// A real server stores objects nested 10,000 deep, which overflow the stack of any recursive walk,
+// `JSON.stringify`, `structuredClone` and `util.isDeepStrictEqual` included. The walks here keep their own stack.
+
+/** A JSON object of unknown content. */
+export type JsonObject = Record<string, unknown>;
+
+/** Whether `value` is an object, and not an array or `null`. */
+export function isObject(value: unknown): value is JsonObject {
+  return typeof value === 'object' && value !== null && !Array.isArray(value);
+}
+
+/** Whether two JSON values are equal, in any key order and at any depth. */
+export function equalJson(left: unknown, right: unknown): boolean {
+  const pending: [unknown, unknown][] = [[left, right]];
+  for (let pair = pending.pop(); pair; pair = pending.pop()) {
+    const [a, b] = pair;
+    if (a === b) continue;
+    if (typeof a !== 'object' || typeof b !== 'object' || !a || !b) return false;
+    const keys = Object.keys(a);
+    if (Array.isArray(a) !== Array.isArray(b) || keys.length !== Object.keys(b).length) return false;
+    for (const key of keys) {
+      if (!Object.hasOwn(b, key)) return false;
+      pending.push([(a as JsonObject)[key], (b as JsonObject)[key]]);
+    }
+  }
+  return true;
+}
+
+/** `JSON.stringify`, at any depth. */
+export function stringifyJson(value: unknown): string {
+  try {
+    return JSON.stringify(value);
+  } catch (error) {
+    if ((error as Error).name !== 'RangeError') throw error;
+    return stringifyDeep(value);
+  }
+}
+
+function stringifyDeep(root: unknown): string {
+  const isContainer = (value: unknown): value is object =>
+    typeof value === 'object' && value !== null && typeof (value as JsonObject).toJSON !== 'function';
+  const textOrContainer = (value: unknown): string | object =>
+    isContainer(value) ? value : JSON.stringify(value ?? null);
+
+  let text = '';
+  const pending = [textOrContainer(root)];
+  for (let next = pending.pop(); next !== undefined; next = pending.pop()) {
+    if (typeof next === 'string') {
+      text += next;
+      continue;
+    }
+    const isArray = Array.isArray(next);
+    const members = Object.entries(next).filter(([, value]) => isArray || value !== undefined);
+    text += isArray ? '[' : '{';
+    pending.push(isArray ? ']' : '}');
+    for (const [index, [key, value]] of [...members.entries()].reverse()) {
+      pending.push(textOrContainer(value), (index > 0 ? ',' : '') + (isArray ? '' : `${JSON.stringify(key)}:`));
+    }
+  }
+  return text;
+}

@@ -1,0 +1,71 @@
+import { checkArgument, is, type Rule } from '../errors/index.js';
+import type { AnyObject, KubeObject } from './object.js';
+
+/** Where a kind of object lives in the API. */
+export interface ResourceDefinition {
+  /** The API group, such as `apps`. Empty for the core group. */
+  readonly group: string;
+  /** The version, such as `v1`. */
+  readonly version: string;
+  /** The kind, such as `Deployment`. */
+  readonly kind: string;
+  /** The name in URLs and RBAC rules, such as `deployments`. */
+  readonly plural: string;
+  /** Whether its objects live in namespaces. */
+  readonly namespaced: boolean;
+}
+
+/** A kind of object, as a plain value that carries the type of its objects. */
+export interface Resource<T extends KubeObject = KubeObject> extends ResourceDefinition {
+  /** The `apiVersion` of its objects, such as `apps/v1`. */
+  readonly apiVersion: string;
+  /** Never set: it only carries the type. */
+  readonly objectType?: T;
+}
+
+/** The type of a resource's objects: `ObjectOf<typeof Pods>` is `Pod`. */
+export type ObjectOf<R> = R extends Resource<infer T> ? T : never;
+
+const matching = (expected: string, pattern: RegExp): Rule => [
+  expected,
+  (value) => typeof value === 'string' && pattern.test(value),
+];
+
+const RULES: Readonly<Record<keyof ResourceDefinition, Rule>> = {
+  group: matching('a DNS name such as "example.com", or "" for the core group', /^([a-z\d]([a-z\d.-]*[a-z\d])?)?$/),
+  version: matching('a version such as "v1"', /^[a-z\d][a-z\d-]*$/),
+  kind: matching('a kind such as "Foo"', /^[a-z][a-z\d-]*$/i),
+  plural: matching('a lower-case plural such as "foos"', /^[a-z\d][a-z\d.-]*$/),
+  namespaced: is.boolean,
+};
+
+/** Throws unless `resource` describes a resource whose parts are safe in a URL. */
+export function checkResource(resource: ResourceDefinition): void {
+  checkArgument('resource', resource, ['a resource such as Pods, or one from defineResource()', is.object[1]]);
+  for (const [field, rule] of Object.entries(RULES)) {
+    checkArgument(`resource.${field}`, resource[field as keyof ResourceDefinition], rule);
+  }
+}
+
+/**
+ * Describes a custom resource. `T` is the type of its objects; `apiVersion`, `kind` and `metadata` are added to it.
+ *
+ * @example
+ * ```ts
+ * interface Foo extends KubeObject { readonly spec: { readonly replicas: number } }
+ * const Foos = defineResource<Foo>({ group: 'example.com', version: 'v1', kind: 'Foo', plural: 'foos', namespaced: true });
+ * ```
+ */
+export function defineResource<T extends object = AnyObject>(
+  definition: ResourceDefinition,
+): Resource<T extends KubeObject ? T : T & KubeObject> {
+  checkResource(definition);
+  const { group, version, kind, plural, namespaced } = definition;
+  const apiVersion = group ? `${group}/${version}` : version;
+  return Object.freeze({ group, version, kind, plural, namespaced, apiVersion });
+}
+
+/** A resource's name as kubectl writes it: `pods`, `deployments.apps`. */
+export function resourceName({ plural, group }: Pick<ResourceDefinition, 'plural' | 'group'>): string {
+  return group ? `${plural}.${group}` : plural;
+}
