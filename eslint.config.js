@@ -4,7 +4,7 @@ import ts from 'typescript-eslint';
 
 /** The folders of `src/`, lowest first. A folder imports only from the rows above its own. */
 const LAYERS = [
-  ['errors', 'time', 'json'],
+  ['errors', 'time', 'json', 'files'],
   ['resources'],
   ['selectors'],
   ['cluster', 'store'],
