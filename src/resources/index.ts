@@ -4,6 +4,7 @@ export { compareVersions } from './resource-version.js';
 export {
   checkResource,
   defineResource,
+  holdsSecrets,
   resourceName,
   type ObjectOf,
   type Resource,

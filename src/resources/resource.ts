@@ -69,3 +69,8 @@ export function defineResource<T extends object = AnyObject>(
 export function resourceName({ plural, group }: Pick<ResourceDefinition, 'plural' | 'group'>): string {
   return group ? `${plural}.${group}` : plural;
 }
+
+/** Whether the resource's objects hold data that must stay out of messages and logs. */
+export function holdsSecrets({ plural, group }: ResourceDefinition): boolean {
+  return group === '' && plural === 'secrets';
+}

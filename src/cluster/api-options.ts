@@ -1,0 +1,73 @@
+import { is, oneOf, type Rule } from '../errors/index.js';
+import { isNamespace } from '../resources/index.js';
+import { COLLECTION_RULES, type CollectionOptions } from './collection.js';
+
+/** Options of every call that names one object. */
+export interface ObjectOptions {
+  /** Default: the object's own, or else the context's. A resource without namespaces ignores it. */
+  readonly namespace?: string | undefined;
+  /** A subresource that speaks JSON, such as `status`, `scale` or `eviction`. */
+  readonly subresource?: string | undefined;
+  readonly signal?: AbortSignal | undefined;
+}
+
+/** Options of `list`. */
+export interface ListOptions extends CollectionOptions {
+  readonly signal?: AbortSignal | undefined;
+}
+
+/** Options of `create` and `update`. */
+export interface WriteOptions extends ObjectOptions {
+  /** Who owns the written fields. Default: `kube-informers`. */
+  readonly fieldManager?: string | undefined;
+  /** Has the server check the write and store nothing. */
+  readonly dryRun?: boolean | undefined;
+}
+
+/** Options of `apply`. */
+export interface ApplyOptions extends WriteOptions {
+  /** Takes over fields that another manager owns, instead of failing with `CONFLICT`. */
+  readonly force?: boolean | undefined;
+}
+
+/** Options of `patch`. */
+export interface PatchOptions extends WriteOptions {
+  /** Default: `json` for an array of operations, and otherwise `merge`. */
+  readonly type?: 'merge' | 'json' | 'strategic' | undefined;
+}
+
+/** Options of `delete`. */
+export interface DeleteOptions extends Omit<ObjectOptions, 'subresource'> {
+  /** What happens to the object's dependents. Default: the kind's own. */
+  readonly propagationPolicy?: 'Background' | 'Foreground' | 'Orphan' | undefined;
+  /** How long a pod has to shut down. It becomes a field of the pod, hence the unit. */
+  readonly gracePeriodSeconds?: number | undefined;
+  /** Fails with `CONFLICT` unless the object still has this uid or version. */
+  readonly preconditions?: { readonly uid?: string | undefined; readonly resourceVersion?: string | undefined };
+  /** Has the server check the deletion and delete nothing. */
+  readonly dryRun?: boolean | undefined;
+}
+
+const isSubresource: Rule = [
+  'a subresource such as "status"',
+  (value) => typeof value === 'string' && /^[a-z][a-z\d-]*$/i.test(value),
+];
+const common = { namespace: isNamespace, signal: is.signal };
+const get = { ...common, subresource: isSubresource };
+const write = { ...get, fieldManager: is.string, dryRun: is.boolean };
+
+/** The rules for the options of each call. */
+export const API_RULES = {
+  get,
+  write,
+  list: { ...COLLECTION_RULES, signal: is.signal },
+  apply: { ...write, force: is.boolean },
+  patch: { ...write, type: oneOf('merge', 'json', 'strategic') },
+  delete: {
+    ...common,
+    propagationPolicy: oneOf('Background', 'Foreground', 'Orphan'),
+    gracePeriodSeconds: ['a whole number, 0 or more', (value) => value === 0 || is.count[1](value)] satisfies Rule,
+    preconditions: is.object,
+    dryRun: is.boolean,
+  },
+};

@@ -1,0 +1,174 @@
+import { hasCode, KubeError, type ApiError } from '../errors/index.js';
+import { isObject, type JsonObject } from '../json/index.js';
+import type { Clock } from '../time/index.js';
+import type { Activity } from './activity.js';
+import type { Decoder } from './decode/decoder.js';
+import type { Access, Endpoint } from './endpoint.js';
+import { Exchange } from './exchange.js';
+import type { HttpRequest, HttpResponse } from './http/connection.js';
+import { ConnectionPool } from './http/pool.js';
+import { refusalError } from './refusal.js';
+import { METHODS, pathOf, type ApiRequest } from './request.js';
+
+/** A watch that the server has accepted. Disposing of it closes it. */
+export interface OpenWatch extends Disposable {
+  /** The decoded frames, until the server ends the watch. */
+  readonly frames: AsyncIterable<unknown>;
+  /** The error for the Status in an ERROR event. */
+  refusal(status: unknown): ApiError;
+}
+
+/** What the client needs of its cluster. */
+export interface ClientContext {
+  readonly clock: Clock;
+  readonly signal: AbortSignal;
+  readonly activity: Activity;
+}
+
+/** Sends requests as the configured user, and decodes the answers. It tries again only with fresh credentials. */
+export class Client {
+  readonly #endpoint: Endpoint;
+  readonly #decoder: Decoder;
+  readonly #context: ClientContext;
+  readonly #pool: ConnectionPool;
+
+  constructor(endpoint: Endpoint, decoder: Decoder, context: ClientContext) {
+    this.#endpoint = endpoint;
+    this.#decoder = decoder;
+    this.#context = context;
+    this.#pool = new ConnectionPool(endpoint.server, context.clock);
+  }
+
+  /** Sends a request whose answer is one object. */
+  object(request: ApiRequest, signal: AbortSignal | undefined): Promise<JsonObject> {
+    return this.#call(request, signal, async (body) => {
+      const value = await this.#decoder.value(body);
+      if (isObject(value)) return value;
+      throw new KubeError('PROTOCOL', 'the answer is not an object');
+    });
+  }
+
+  /** Sends a request whose answer is a list. Hands over its items as they arrive, and resolves to its metadata. */
+  list(request: ApiRequest, signal: AbortSignal | undefined, onItem: (item: unknown) => void): Promise<JsonObject> {
+    return this.#call(request, signal, async (body) => {
+      const list = await this.#decoder.list(body, onItem);
+      // Taking anything else for an empty list would empty a cache.
+      if (!isList(list)) throw new KubeError('PROTOCOL', 'the answer is not a list');
+      return isObject(list.metadata) ? list.metadata : {};
+    });
+  }
+
+  /** Opens a watch, and resolves when the server has accepted it. */
+  async watch(request: ApiRequest, signal: AbortSignal | undefined): Promise<OpenWatch> {
+    const exchange = new Exchange(request, this.#context.clock, signal, this.#context.signal);
+    try {
+      const { response, access } = await this.#send(request, exchange);
+      return {
+        frames: this.#frames(exchange, response),
+        refusal: (status) => refusalError(request, access, { status }),
+        [Symbol.dispose]: () => exchange[Symbol.dispose](),
+      };
+    } catch (error) {
+      using _ended = exchange;
+      throw this.#explain(exchange, error);
+    }
+  }
+
+  /** Closes every connection. */
+  close(): Promise<void> {
+    this.#endpoint.close();
+    return this.#pool.close();
+  }
+
+  async *#frames(exchange: Exchange, response: HttpResponse): AsyncGenerator {
+    try {
+      yield* this.#decoder.events(exchange.read(response));
+    } catch (error) {
+      throw this.#explain(exchange, error);
+    }
+  }
+
+  async #call<T>(
+    request: ApiRequest,
+    signal: AbortSignal | undefined,
+    decode: (body: AsyncIterable<Buffer>) => Promise<T>,
+  ): Promise<T> {
+    using exchange = new Exchange(request, this.#context.clock, signal, this.#context.signal);
+    try {
+      const { response } = await this.#send(request, exchange);
+      return await decode(exchange.read(response));
+    } catch (error) {
+      throw this.#explain(exchange, error);
+    }
+  }
+
+  #explain(exchange: Exchange, error: unknown): unknown {
+    // What swallowed one request, a NAT or a wedged proxy, has most likely got the other connections too.
+    if (exchange.stalled) this.#pool.retireAll();
+    return exchange.explain(error);
+  }
+
+  async #send(request: ApiRequest, exchange: Exchange): Promise<{ response: HttpResponse; access: Access }> {
+    exchange.signal.throwIfAborted();
+    const access = await this.#endpoint.access(exchange.signal);
+    try {
+      return { response: await this.#sendAs(access, request, exchange), access };
+    } catch (error) {
+      const fresh = hasCode(error, 'UNAUTHORIZED', 'TLS') && (await this.#endpoint.refresh(access, exchange.signal));
+      if (!fresh) throw error;
+      return { response: await this.#sendAs(fresh, request, exchange), access: fresh };
+    }
+  }
+
+  async #sendAs(access: Access, request: ApiRequest, exchange: Exchange): Promise<HttpResponse> {
+    const { clock, activity } = this.#context;
+    const httpRequest = this.#toHttp(request, access);
+    const startedAt = clock.now();
+    let response: HttpResponse | undefined;
+    try {
+      response = await exchange.answer(this.#pool.send(httpRequest, access.dial, exchange.signal));
+    } finally {
+      const durationMs = clock.now() - startedAt;
+      activity.emit('response', { method: httpRequest.method, statusCode: response?.statusCode, durationMs });
+    }
+
+    const { statusCode, headers } = response;
+    if (statusCode >= 200 && statusCode < 300) return response;
+    // A proxy's error page is no Status, and the HTTP status says enough without it.
+    const status = await this.#decoder.value(exchange.read(response)).catch(() => undefined);
+    const retryAfterMs = parseRetryAfter(headers['retry-after'], clock.date());
+    throw refusalError(request, access, { status, statusCode, retryAfterMs });
+  }
+
+  #toHttp(request: ApiRequest, access: Access): HttpRequest {
+    const { verb, body, metadataOnly } = request;
+    const { mediaType } = this.#decoder;
+    const partial = `${mediaType};as=PartialObjectMetadata${verb === 'list' ? 'List' : ''};g=meta.k8s.io;v=v1`;
+    return {
+      method: METHODS[verb],
+      path: this.#endpoint.server.pathname.replace(/\/$/, '') + pathOf(request),
+      headers: {
+        // The server also derives the default field manager from this.
+        'user-agent': 'kube-informers',
+        accept: metadataOnly ? `${partial},${mediaType}` : mediaType,
+        ...(this.#endpoint.compression && { 'accept-encoding': 'gzip' }),
+        ...(body && { 'content-type': body.type, 'content-length': String(Buffer.byteLength(body.text)) }),
+        ...access.headers,
+      },
+      body: body?.text,
+    };
+  }
+}
+
+function isList(value: unknown): value is JsonObject {
+  if (!isObject(value)) return false;
+  if (Array.isArray(value.items)) return value.items.length === 0;
+  return value.items == null && typeof value.kind === 'string' && value.kind.endsWith('List');
+}
+
+/** The header holds seconds or a date. */
+function parseRetryAfter(header: string | undefined, now: Date): number | undefined {
+  if (header === undefined) return undefined;
+  const ms = Number.isNaN(Number(header)) ? Date.parse(header) - now.getTime() : Number(header) * 1000;
+  return ms > 0 ? ms : undefined;
+}

@@ -1,0 +1,119 @@
+import { constants } from 'node:buffer';
+import { EventEmitter } from 'eventemitter3';
+import { checkArgument, checkOptions, is, KubeError, type Rule } from '../errors/index.js';
+import { checkResource, type AnyObject, type KubeObject, type Resource } from '../resources/index.js';
+import { systemClock, type Clock, type Random } from '../time/index.js';
+import type { Activity } from './activity.js';
+import { ResourceApi } from './api.js';
+import { Client } from './client.js';
+import { jsonDecoder } from './decode/decoder.js';
+import { Discovery, type TypeMeta } from './discovery.js';
+import type { Endpoint } from './endpoint.js';
+import { isLogger, safeLogger, type Logger } from './logger.js';
+
+/** Settings for a cluster and for all that is started on it. */
+export interface ClusterOptions {
+  /** Where diagnostics go: a pino logger, or `console`. Default: nowhere. */
+  readonly logger?: Logger | undefined;
+  /** The size limit for one object or event in a response. Default: 32 MiB. */
+  readonly maxFrameBytes?: number | undefined;
+  /** For tests: the source of time. */
+  readonly clock?: Clock | undefined;
+  /** For tests: the source of jitter. */
+  readonly random?: Random | undefined;
+}
+
+/** The rules for {@link ClusterOptions}. */
+export const CLUSTER_OPTION_RULES: Readonly<Record<keyof ClusterOptions, Rule>> = {
+  logger: isLogger,
+  maxFrameBytes: [
+    `a whole number from 1 to ${constants.MAX_STRING_LENGTH}`,
+    (value) => is.count[1](value) && (value as number) <= constants.MAX_STRING_LENGTH,
+  ],
+  clock: ['a Clock', (value) => is.function[1]((value as Partial<Clock> | null)?.after)],
+  random: is.function,
+};
+
+/** etcd stores 1.5 MiB, and JSON's escapes can make that six times as long. */
+const DEFAULT_MAX_FRAME_BYTES = 32 * 1024 * 1024;
+
+/** One API server, as one user. `connect()` makes it. */
+export class Cluster implements AsyncDisposable {
+  readonly #endpoint: Endpoint;
+  readonly #discovery: Discovery;
+  readonly #client: Client;
+  readonly #lifetime = new AbortController();
+  /** The server's address. */
+  readonly server: string;
+  /** The context's namespace: the default of every call that names one object. */
+  readonly namespace: string;
+  /** The source of time for all that is started on the cluster. */
+  readonly clock: Clock;
+  /** Aborts when the cluster is closed. */
+  readonly signal: AbortSignal = this.#lifetime.signal;
+  /** @internal */
+  readonly random: Random;
+  /** @internal */
+  readonly logger: Logger;
+  /** @internal */
+  readonly activity: Activity = new EventEmitter();
+
+  /** @internal */
+  constructor(endpoint: Endpoint, options: ClusterOptions = {}) {
+    this.#endpoint = endpoint;
+    this.server = endpoint.server.origin + endpoint.server.pathname.replace(/\/$/, '');
+    this.namespace = endpoint.namespace;
+    this.clock = options.clock ?? systemClock;
+    this.random = options.random ?? Math.random;
+    this.logger = safeLogger(options.logger);
+    this.#client = new Client(endpoint, jsonDecoder(options.maxFrameBytes ?? DEFAULT_MAX_FRAME_BYTES), this);
+    this.#discovery = new Discovery(this.#client);
+  }
+
+  /** @internal */
+  get client(): Client {
+    return this.#client;
+  }
+
+  /** Reads and writes the objects of one resource. */
+  api<T extends KubeObject>(resource: Resource<T>): ResourceApi<T> {
+    checkResource(resource);
+    return new ResourceApi(resource, this.#client, this);
+  }
+
+  /**
+   * Finds a resource by any name that kubectl takes (`deploy`, `Deployment`, `deployments.v1.apps`), or by the type
+   * that a manifest states. Rejects with `UNKNOWN_RESOURCE` if the server has none.
+   */
+  async resolve(
+    resource: string | TypeMeta,
+    options: { readonly signal?: AbortSignal | undefined } = {},
+  ): Promise<Resource<AnyObject>> {
+    checkOptions(options, { signal: is.signal });
+    return this.#discovery.resolve(resource, options.signal);
+  }
+
+  /** client-node's `KubeConfig` for the same server and identity, for logs, exec and port-forward. */
+  toKubeConfig(): ReturnType<Endpoint['toKubeConfig']> {
+    return this.#endpoint.toKubeConfig();
+  }
+
+  /** Stops everything that was started on the cluster. Calls in flight, and later ones, reject with `STOPPED`. */
+  async close(): Promise<void> {
+    this.#lifetime.abort(new KubeError('STOPPED', 'The cluster was closed'));
+    await this.#client.close();
+  }
+
+  /** Closes the cluster at the end of an `await using` block. */
+  [Symbol.asyncDispose](): Promise<void> {
+    return this.close();
+  }
+}
+
+/** Throws unless `cluster` is one. The usual slip is a forgotten `await` before `connect()`. */
+export function checkCluster(cluster: Cluster): void {
+  checkArgument('cluster', cluster, [
+    'the result of `await connect()`',
+    (value) => is.function[1]((value as Partial<Cluster> | null | undefined)?.api),
+  ]);
+}

@@ -1,0 +1,51 @@
+import { Frame } from './frame.js';
+import { ListSplitter } from './list.js';
+
+/** Turns the bytes of a response into values, as they arrive. Nothing else in the library knows the wire format. */
+export interface Decoder {
+  /** The media type to ask for. */
+  readonly mediaType: string;
+  /** Reads a response that is one value. */
+  value(body: AsyncIterable<Buffer>): Promise<unknown>;
+  /** Reads a list, handing over its items one by one. Resolves to the list without them. */
+  list(body: AsyncIterable<Buffer>, onItem: (item: unknown) => void): Promise<unknown>;
+  /** Reads the events of a watch. */
+  events(body: AsyncIterable<Buffer>): AsyncIterable<unknown>;
+}
+
+const NEWLINE = 0x0a;
+
+/** The decoder for JSON. It holds at most one object of up to `maxFrameBytes` at a time. */
+export function jsonDecoder(maxFrameBytes: number): Decoder {
+  return {
+    mediaType: 'application/json',
+
+    async value(body) {
+      const frame = new Frame(maxFrameBytes);
+      for await (const chunk of body) frame.add(chunk);
+      return frame.take();
+    },
+
+    async list(body, onItem) {
+      const splitter = new ListSplitter(maxFrameBytes, onItem);
+      for await (const chunk of body) splitter.push(chunk);
+      return splitter.end();
+    },
+
+    async *events(body) {
+      const line = new Frame(maxFrameBytes);
+      for await (const chunk of body) {
+        let start = 0;
+        for (let end = chunk.indexOf(NEWLINE); end >= 0; end = chunk.indexOf(NEWLINE, start)) {
+          line.add(chunk.subarray(start, end));
+          start = end + 1;
+          const event = line.take();
+          if (event !== undefined) yield event;
+        }
+        line.add(chunk.subarray(start));
+      }
+      const last = line.take();
+      if (last !== undefined) yield last;
+    },
+  };
+}

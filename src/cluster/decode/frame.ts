@@ -1,0 +1,44 @@
+import { KubeError } from '../../errors/index.js';
+
+/** Collects the bytes of one JSON value, which may arrive in any number of pieces, and parses it. */
+export class Frame {
+  readonly #maxBytes: number;
+  #pieces: Buffer[] = [];
+  #bytes = 0;
+
+  constructor(maxBytes: number) {
+    this.#maxBytes = maxBytes;
+  }
+
+  /** Adds a piece. Throws as soon as the frame is past the limit, so memory stays bounded. */
+  add(piece: Buffer): void {
+    if (piece.length === 0) return;
+    this.#bytes += piece.length;
+    if (this.#bytes > this.#maxBytes) {
+      throw new KubeError(
+        'FRAME_TOO_LARGE',
+        `one object is larger than the limit of ${this.#maxBytes} bytes. If that is expected, raise maxFrameBytes in connect()`,
+      );
+    }
+    this.#pieces.push(piece);
+  }
+
+  /** The text so far. Bytes become text only here, so a character that is split over two pieces stays whole. */
+  text(): string {
+    return (this.#pieces.length === 1 ? (this.#pieces[0] as Buffer) : Buffer.concat(this.#pieces)).toString();
+  }
+
+  /** Parses the frame and starts the next. A blank frame gives `undefined`. */
+  take(): unknown {
+    const text = this.text();
+    this.#pieces = [];
+    this.#bytes = 0;
+    try {
+      return JSON.parse(text);
+    } catch {
+      if (text.trim() === '') return undefined;
+      // The parser's own message quotes the text, which may be a Secret's.
+      throw new KubeError('PROTOCOL', 'the answer is cut short or is not JSON. Is a proxy in the way?');
+    }
+  }
+}

@@ -1,0 +1,87 @@
+import { pipeline, Readable } from 'node:stream';
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import { createGunzip } from 'node:zlib';
+import { ApiError, KubeError, messageOf } from '../errors/index.js';
+import { formatDuration, Scope, Watchdog, type Clock } from '../time/index.js';
+import type { HttpResponse } from './http/connection.js';
+import { describeRequest, type ApiRequest } from './request.js';
+
+/** An API server gives up on a request after 60 s by itself, and says why. */
+const DEFAULT_ANSWER_WITHIN_MS = 65_000;
+/** How much is decoded before the event loop gets a turn: a few milliseconds of work. */
+const SLICE_BYTES = 128 * 1024;
+
+/** The lifetime of one request and its response: its deadlines, its body, and the words for its failure. */
+export class Exchange implements Disposable {
+  readonly #request: ApiRequest;
+  readonly #clock: Clock;
+  readonly #scope: Scope;
+  #stall: KubeError | undefined;
+
+  constructor(request: ApiRequest, clock: Clock, ...signals: (AbortSignal | undefined)[]) {
+    this.#request = request;
+    this.#clock = clock;
+    this.#scope = new Scope(...signals);
+  }
+
+  /** Aborts when the exchange is over, for whatever reason. */
+  get signal(): AbortSignal {
+    return this.#scope.signal;
+  }
+
+  /** Whether the server fell silent. */
+  get stalled(): boolean {
+    return this.#stall !== undefined;
+  }
+
+  /** Waits for the response to begin, under a deadline. */
+  async answer(response: Promise<HttpResponse>): Promise<HttpResponse> {
+    using _deadline = this.#watchdog(this.#request.answerWithinMs);
+    return await response;
+  }
+
+  /** The body, decompressed, in slices between which the event loop keeps turning. */
+  async *read({ headers, body }: HttpResponse): AsyncGenerator<Buffer> {
+    using watchdog = this.#watchdog(this.#request.silenceMs ?? this.#request.answerWithinMs);
+    const chunks: AsyncIterable<Buffer> =
+      headers['content-encoding'] === 'gzip' ? pipeline(Readable.from(body), createGunzip(), () => undefined) : body;
+    let bytesThisTurn = 0;
+    for await (const chunk of chunks) {
+      watchdog.pause();
+      for (let start = 0; start < chunk.length; start += SLICE_BYTES) {
+        const slice = chunk.subarray(start, start + SLICE_BYTES);
+        this.signal.throwIfAborted();
+        yield slice;
+        if ((bytesThisTurn += slice.length) < SLICE_BYTES) continue;
+        bytesThisTurn = 0;
+        await nextTurn();
+      }
+      watchdog.feed();
+    }
+    this.signal.throwIfAborted();
+  }
+
+  /** What to throw for a failure: the caller's reason if the caller aborted, or else an error that names the request. */
+  explain(thrown: unknown): unknown {
+    if (this.signal.aborted && !this.#stall) return this.signal.reason;
+    const error = this.#stall ?? thrown;
+    if (error instanceof ApiError) return error;
+    const cannot = `Cannot ${describeRequest(this.#request)}`;
+    if (error instanceof KubeError) return new KubeError(error.code, `${cannot}: ${error.message}`, error);
+    // No cause is kept: Node's parser errors carry the bytes that they failed on.
+    return new KubeError('CONNECTION', `${cannot}: the connection failed (${messageOf(error)})`);
+  }
+
+  [Symbol.dispose](): void {
+    this.#scope[Symbol.dispose]();
+  }
+
+  #watchdog(ms = DEFAULT_ANSWER_WITHIN_MS): Watchdog {
+    const watchdog = new Watchdog(this.#clock, ms, () => {
+      this.#stall = new KubeError('STALLED', `the server sent nothing for ${formatDuration(ms)}`);
+      this.#scope.abort(this.#stall);
+    });
+    this.#scope.defer(() => watchdog[Symbol.dispose]());
+    return watchdog;
+  }
+}

@@ -1,0 +1,26 @@
+export type { ResponseRecord, Write } from './activity.js';
+export type {
+  ApplyOptions,
+  DeleteOptions,
+  ListOptions,
+  ObjectOptions,
+  PatchOptions,
+  WriteOptions,
+} from './api-options.js';
+export type { DeepPartial, ObjectList, ResourceApi } from './api.js';
+export type { OpenWatch } from './client.js';
+export { checkCluster, type Cluster, type ClusterOptions } from './cluster.js';
+export {
+  COLLECTION_RULES,
+  collectionError,
+  collectionRequest,
+  toCollection,
+  versionIn,
+  withType,
+  type Collection,
+  type CollectionOptions,
+} from './collection.js';
+export { connect, type ConnectOptions } from './connect.js';
+export type { TypeMeta } from './discovery.js';
+export type { Logger } from './logger.js';
+export { PAGE_SIZE, readList } from './pager.js';

@@ -1,0 +1,49 @@
+import { isObject, type JsonObject } from '../json/index.js';
+import type { Client } from './client.js';
+import { collectionError, collectionRequest, versionIn, withType, type Collection } from './collection.js';
+
+/** The page size that client-go and kubectl use. */
+export const PAGE_SIZE = 500;
+/** A page may be empty, but a list that goes on like this is not getting anywhere. */
+const MAX_EMPTY_PAGES = 100;
+
+/** How to read a list. */
+export interface PagerOptions {
+  /** Without it, the server sends everything in one response. */
+  readonly pageSize: number | undefined;
+  readonly answerWithinMs?: number;
+  readonly signal: AbortSignal | undefined;
+}
+
+/**
+ * Reads a consistent list, page by page, and hands over each item as it arrives. Resolves to the list's version.
+ * If it throws, the items so far are no list at all, and must be discarded.
+ */
+export async function readList(
+  client: Client,
+  collection: Collection,
+  { pageSize, answerWithinMs, signal }: PagerOptions,
+  onItem: (item: JsonObject) => void,
+): Promise<string | undefined> {
+  const tokens = new Set<string>();
+  let token: string | undefined;
+  let version: string | undefined;
+  let emptyPages = 0;
+  for (;;) {
+    const request = collectionRequest('list', collection, { limit: pageSize, continue: token });
+    emptyPages++;
+    const metadata = await client.list({ ...request, answerWithinMs }, signal, (item) => {
+      emptyPages = 0;
+      onItem(withType(collection, isObject(item) ? item : {}));
+    });
+    // Should a server's pages differ in version, only a watch from the first one misses nothing.
+    version ??= versionIn(metadata);
+    if (typeof metadata.continue !== 'string' || metadata.continue === '') return version;
+
+    token = metadata.continue;
+    if (tokens.has(token) || emptyPages > MAX_EMPTY_PAGES) {
+      throw collectionError('PROTOCOL', 'list', collection, 'its pages never come to an end');
+    }
+    tokens.add(token);
+  }
+}

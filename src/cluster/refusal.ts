@@ -1,0 +1,93 @@
+import { STATUS_CODES } from 'node:http';
+import { ApiError, type ErrorCode, type StatusCause } from '../errors/index.js';
+import { isObject } from '../json/index.js';
+import { holdsSecrets } from '../resources/index.js';
+import type { Access } from './endpoint.js';
+import { describeRequest, type ApiRequest } from './request.js';
+
+const CODES: Readonly<Record<number, ErrorCode>> = {
+  400: 'BAD_REQUEST',
+  401: 'UNAUTHORIZED',
+  403: 'FORBIDDEN',
+  404: 'NOT_FOUND',
+  405: 'METHOD_NOT_ALLOWED',
+  409: 'CONFLICT',
+  410: 'EXPIRED',
+  422: 'INVALID',
+  429: 'TOO_MANY_REQUESTS',
+};
+
+const ADVICE: Partial<Record<ErrorCode, string>> = {
+  UNAUTHORIZED: 'The server does not accept the credentials: log in again, or renew them.',
+  FORBIDDEN: 'Check the roles that are bound to this user.',
+  TYPE_MISSING: 'Check the group, version and plural, and that the CRD is installed.',
+  METHOD_NOT_ALLOWED: 'This resource does not support that verb.',
+};
+
+/** A server that asks for more is taken to be mistaken. */
+const LONGEST_RETRY_AFTER_MS = 3_600_000;
+const LONGEST_MESSAGE = 4096;
+
+/** How a server said no: in an HTTP status, or in an ERROR event. */
+export interface RefusalSource {
+  /** The Status object, if that is what came. It is never trusted to be well formed. */
+  readonly status: unknown;
+  readonly statusCode?: number;
+  readonly retryAfterMs?: number | undefined;
+}
+
+/** The error for a refusal. Its text holds neither the request's credentials nor a Secret's data. */
+export function refusalError(request: ApiRequest, access: Access, source: RefusalSource): ApiError {
+  const status = isObject(source.status) ? source.status : {};
+  const details = isObject(status.details) ? status.details : {};
+  const statusCode = source.statusCode ?? (typeof status.code === 'number' ? status.code : 500);
+  const clean = (value: unknown): string => withoutCredentials(typeof value === 'string' ? value : '', access);
+
+  const reason = clean(status.reason);
+  let message = clean(status.message);
+  let causes: StatusCause[] = (Array.isArray(details.causes) ? details.causes : [])
+    .filter(isObject)
+    .map((cause) => ({ reason: clean(cause.reason), field: clean(cause.field), message: clean(cause.message) }));
+  const code = codeOf(request, statusCode, reason, message, causes);
+
+  if (mayQuoteSecret(request, code, message)) {
+    causes = causes.map(({ reason, field }) => ({ reason, field }));
+    const fields = causes.map(({ reason, field }) => `${field ?? ''}: ${reason ?? ''}`).join(', ');
+    message = `${fields || 'refused'} (the server's message is withheld, as it may quote the Secret)`;
+  }
+
+  const askedMs = typeof details.retryAfterSeconds === 'number' ? details.retryAfterSeconds * 1000 : 0;
+  const retryAfterMs = Math.min(Math.max(askedMs, source.retryAfterMs ?? 0), LONGEST_RETRY_AFTER_MS) || undefined;
+  const verdict = `${statusCode} ${reason || (STATUS_CODES[statusCode] ?? 'Unknown')}`;
+  const advice = statusCode >= 300 && statusCode < 400 ? 'Redirects are not followed.' : ADVICE[code];
+  const text = `Cannot ${describeRequest(request)}: ${message ? `${message} (${verdict})` : verdict}`;
+  return new ApiError(code, advice ? `${text}. ${advice}` : text, { statusCode, reason, causes, retryAfterMs });
+}
+
+function codeOf(
+  { verb }: ApiRequest,
+  statusCode: number,
+  reason: string,
+  message: string,
+  causes: readonly StatusCause[],
+): ErrorCode {
+  if (statusCode === 404 && (verb === 'list' || verb === 'watch')) return 'TYPE_MISSING';
+  if (statusCode === 409 && reason === 'AlreadyExists') return 'ALREADY_EXISTS';
+  // Old servers give no typed cause for a version that is ahead of theirs.
+  const tooLarge = causes.some((cause) => cause.reason === 'ResourceVersionTooLarge');
+  if (tooLarge || /too large resource version/i.test(message)) return 'REWOUND';
+  return CODES[statusCode] ?? (statusCode >= 500 ? 'SERVER_ERROR' : 'REFUSED');
+}
+
+/** Validation, patching and admission echo what they were given. These refusals come before any of that. */
+function mayQuoteSecret({ target, body }: ApiRequest, code: ErrorCode, message: string): boolean {
+  if (typeof target === 'string' || !holdsSecrets(target.resource) || !body) return false;
+  if (code === 'FORBIDDEN') return !/^secrets( "[^"]*")? is forbidden: User "/.test(message);
+  return !['UNAUTHORIZED', 'NOT_FOUND', 'ALREADY_EXISTS', 'CONFLICT', 'TOO_MANY_REQUESTS'].includes(code);
+}
+
+/** Some proxies repeat the request's headers in their refusal. */
+function withoutCredentials(text: string, { headers }: Access): string {
+  const credential = String(headers.authorization ?? '').replace(/^\w+ +/, '');
+  return (credential ? text.replaceAll(credential, '[redacted]') : text).slice(0, LONGEST_MESSAGE);
+}

@@ -1,0 +1,69 @@
+import { show } from '../errors/index.js';
+import { resourceName, type Resource } from '../resources/index.js';
+
+/** What RBAC calls a request. */
+export type Verb = 'get' | 'list' | 'watch' | 'create' | 'update' | 'patch' | 'delete';
+
+/** The part of a resource that a request is about. */
+export interface Target {
+  readonly resource: Resource;
+  readonly namespace?: string | undefined;
+  readonly name?: string | undefined;
+  readonly subresource?: string | undefined;
+}
+
+/** One request to the API. Its names have been checked; escaping them is done here. */
+export interface ApiRequest {
+  readonly verb: Verb;
+  /** A resource, or the path of a discovery document. */
+  readonly target: Target | string;
+  /** Empty and undefined values are left out. */
+  readonly query?: Readonly<Record<string, string | number | boolean | undefined>>;
+  readonly body?: { readonly type: string; readonly text: string };
+  /** Asks for metadata alone. A server may send whole objects all the same. */
+  readonly metadataOnly?: boolean | undefined;
+  /** How long the server may take to begin its answer. */
+  readonly answerWithinMs?: number | undefined;
+  /** How long the server may then fall silent. By default, as long again. */
+  readonly silenceMs?: number;
+}
+
+/** The HTTP method of each verb. */
+export const METHODS: Readonly<Record<Verb, string>> = {
+  get: 'GET',
+  list: 'GET',
+  watch: 'GET',
+  create: 'POST',
+  update: 'PUT',
+  patch: 'PATCH',
+  delete: 'DELETE',
+};
+
+/** The path under which a group's version is served. */
+export function apiPath(apiVersion: string): string {
+  return apiVersion.includes('/') ? `/apis/${apiVersion}` : `/api/${apiVersion}`;
+}
+
+/** The request's path and query. */
+export function pathOf({ target, query = {} }: ApiRequest): string {
+  const parameters = Object.entries(query)
+    .filter(([, value]) => value !== undefined && value !== '')
+    .map(([name, value]) => `${name}=${encodeURIComponent(String(value))}`);
+  const path = typeof target === 'string' ? target : targetPath(target);
+  return parameters.length > 0 ? `${path}?${parameters.join('&')}` : path;
+}
+
+function targetPath({ resource, namespace, name, subresource }: Target): string {
+  const { group, version, plural } = resource;
+  const segments = [...(namespace ? ['namespaces', namespace] : []), plural, name, subresource];
+  const escaped = segments.filter((segment) => segment !== undefined).map(encodeURIComponent);
+  return [apiPath(group ? `${group}/${version}` : version), ...escaped].join('/');
+}
+
+/** The request in words: `get pods/status "web-0" in namespace "shop"`. */
+export function describeRequest({ verb, target }: Pick<ApiRequest, 'verb' | 'target'>): string {
+  if (typeof target === 'string') return `${verb} ${target}`;
+  const { resource, namespace, name, subresource } = target;
+  const what = resourceName(resource) + (subresource ? `/${subresource}` : '');
+  return `${verb} ${what}${name ? ` ${show(name)}` : ''}${namespace ? ` in namespace ${show(namespace)}` : ''}`;
+}

@@ -1,0 +1,29 @@
+import { KubeError, messageOf } from './kube-error.js';
+
+/** Which of the caller's functions failed, and on what. */
+export interface CallbackSite {
+  /** The function's role, as the start of a sentence: `The index "node"`. */
+  readonly role: string;
+  /** The kind of the object, if it is known. */
+  readonly kind?: string | undefined;
+  /** The object's key, if the function was called for one. */
+  readonly key?: string | undefined;
+}
+
+/** The error for a function of the caller's that threw. What it threw is the `cause`. */
+export function callbackError({ role, kind, key }: CallbackSite, thrown: unknown): KubeError {
+  const object = key === undefined ? '' : ` for ${kind ?? 'the object'} ${key}`;
+  // A function that chokes on a Secret tends to quote it, as `JSON.parse` does.
+  const detail = kind === 'Secret' ? "see this error's cause" : messageOf(thrown);
+  return new KubeError('CALLBACK_FAILED', `${role} failed${object}: ${detail}`, { cause: thrown, key });
+}
+
+/** Calls a function of the caller's, and hands what it throws, or rejects with, to `onFailure`. */
+export function callSafely(call: () => unknown, onFailure: (thrown: unknown) => void): void {
+  try {
+    const result = call() as Partial<PromiseLike<unknown>> | null | undefined;
+    if (typeof result?.then === 'function') result.then(undefined, onFailure);
+  } catch (thrown) {
+    onFailure(thrown);
+  }
+}

@@ -1,0 +1,60 @@
+export {
+  connect,
+  type ApplyOptions,
+  type Cluster,
+  type ClusterOptions,
+  type CollectionOptions,
+  type ConnectOptions,
+  type DeepPartial,
+  type DeleteOptions,
+  type ListOptions,
+  type Logger,
+  type ObjectList,
+  type ObjectOptions,
+  type PatchOptions,
+  type ResourceApi,
+  type TypeMeta,
+  type WriteOptions,
+} from './cluster/index.js';
+export { ApiError, KubeError, type ErrorCode, type Status, type StatusCause } from './errors/index.js';
+export {
+  SharedInformerFactory,
+  watch,
+  type CacheSummary,
+  type DeadlineOptions,
+  type Informer,
+  type InformerEvents,
+  type InformerOptions,
+  type MetadataOf,
+  type WatchOptions,
+} from './informer/index.js';
+export { Reflector, type CacheStatus, type Change, type ReflectorOptions, type WatchEvent } from './reflector/index.js';
+export * from './resources/builtin.js';
+export {
+  defineResource,
+  type AnyObject,
+  type KubeObject,
+  type Manifest,
+  type ObjectMeta,
+  type ObjectOf,
+  type Resource,
+  type ResourceDefinition,
+  type Wire,
+} from './resources/index.js';
+export {
+  parseFieldSelector,
+  parseLabelSelector,
+  type FieldSelector,
+  type FieldSelectorInput,
+  type LabelSelector,
+  type LabelSelectorInput,
+} from './selectors/index.js';
+export { Store, type IndexFunction, type LookupOptions, type SelectOptions, type StoreOptions } from './store/index.js';
+export type { Clock } from './time/index.js';
+export {
+  watchStream,
+  type Bookmark,
+  type EventIterator,
+  type RawEvent,
+  type WatchStreamOptions,
+} from './watch-stream/index.js';

@@ -1,0 +1,55 @@
+import { checkCluster, type Cluster } from '../cluster/index.js';
+import { checkOptions, is, isPermanent, type KubeError } from '../errors/index.js';
+import type { CacheStatus, WatchEvent } from '../reflector/index.js';
+import type { KubeObject, Resource } from '../resources/index.js';
+import { Scope } from '../time/index.js';
+import { iterate, type EventIterator } from '../watch-stream/index.js';
+import { Informer } from './informer.js';
+import { QUERY_RULES, toQuery, type QueryOptions, type Received } from './query.js';
+import { SharedCache } from './shared-cache.js';
+
+/** Options of {@link watch}. */
+export interface WatchOptions<Source, T = Source, MetadataOnly extends boolean = boolean> extends QueryOptions<
+  Source,
+  T,
+  MetadataOnly
+> {
+  /** Ends the iteration. */
+  readonly signal?: AbortSignal | undefined;
+  /** Called when the watch goes live, goes stale or stops. */
+  readonly onStatus?: ((status: CacheStatus) => unknown) | undefined;
+  /** Hears of each failure that the watch is recovering from. Default: a rate-limited process warning. */
+  readonly onError?: ((error: KubeError) => unknown) | undefined;
+}
+
+const RULES = { ...QUERY_RULES, signal: is.signal, onStatus: is.function, onError: is.function };
+
+/**
+ * The existing objects as ADDED, then every change, across any reconnection. Leaving the loop closes the watch.
+ * It throws only before its first sync, on what a retry will not cure, such as a 403.
+ *
+ * @example
+ * ```ts
+ * for await (const { type, object } of watch(cluster, Pods, { namespace: 'shop' })) console.log(type, object.metadata.name);
+ * ```
+ */
+export function watch<Kind extends KubeObject, MetadataOnly extends boolean = false, T = Received<Kind, MetadataOnly>>(
+  cluster: Cluster,
+  resource: Resource<Kind>,
+  options: WatchOptions<Received<Kind, MetadataOnly>, T, MetadataOnly> = {},
+): EventIterator<WatchEvent<NoInfer<T>>> {
+  checkCluster(cluster);
+  checkOptions(options, RULES);
+  const cache = new SharedCache(cluster, toQuery(resource, options));
+  const { signal, onStatus, onError = cache.warn } = options;
+  const scope = new Scope(signal, cluster.signal);
+  return iterate(scope, async function* () {
+    const informer = new Informer(cache, {}, scope.signal);
+    const events = informer.events();
+    if (onStatus) informer.on('status', onStatus);
+    // What ends the loop is thrown, and not reported as well.
+    informer.on('error', (error) => (cache.synced || !isPermanent(error) ? onError(error) : undefined));
+    await informer.synced();
+    yield* events;
+  });
+}

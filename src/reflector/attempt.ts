@@ -1,0 +1,172 @@
+import { collectionError, PAGE_SIZE, readList, versionIn, type Cluster, type Collection } from '../cluster/index.js';
+import { KubeError, messageOf } from '../errors/index.js';
+import { compareVersions, type KubeObject } from '../resources/index.js';
+import { formatDuration, Scope, Watchdog } from '../time/index.js';
+import { openWatch, type EventStream, type RawEvent } from '../watch-stream/index.js';
+import type { Change } from './events.js';
+import type { Mirror, Staging } from './mirror.js';
+import type { Outcome, Plan } from './recovery.js';
+import { hasRewound } from './rewind.js';
+
+/**
+ * Watches are short, because the server ending one on time is the only sign of life that every collection gives and
+ * every proxy passes on. A dead one is thus noticed within 90 s.
+ */
+const WATCH_MS = { least: 60_000, spread: 10_000 };
+/** A server that sends bytes, but never an event nor an end, is as dead as a silent one. */
+const EVENT_WITHIN_MS = 300_000;
+/** A streaming list that brings neither an object nor its end for this long is given up for a paged one. */
+const INITIAL_EVENT_WITHIN_MS = 15_000;
+const PAGE_WITHIN_MS = 50_000;
+
+/** What an attempt works on, and whom it tells. */
+export interface AttemptContext<T> {
+  readonly cluster: Cluster;
+  readonly collection: Collection;
+  readonly mirror: Mirror<T>;
+  /** The version that the store reflects, if it has ever been filled. */
+  readonly position: string | undefined;
+  /** False after the server has gone back, until the next list. */
+  readonly trustVersions: boolean;
+  /** The store now reflects `position`, through a list or through one event. */
+  onProgress(position: string, changes: Change<T>[], isList: boolean): void;
+  /** A watch is open from the store's position. */
+  onLive(): void;
+}
+
+/** One try at following the server: a list if the plan says so, then one watch until it ends. It never retries. */
+export class Attempt<T> {
+  readonly #context: AttemptContext<T>;
+  readonly #plan: Plan;
+  readonly #scope: Scope;
+  /** Undefined until the list, if there is one, is committed. */
+  #position: string | undefined;
+  #liveAt: number | undefined;
+  #advanced = false;
+  #heard = false;
+
+  constructor(context: AttemptContext<T>, plan: Plan, signal: AbortSignal) {
+    this.#context = context;
+    this.#plan = plan;
+    this.#scope = new Scope(signal);
+    this.#position = plan.action === 'resume' ? context.position : undefined;
+  }
+
+  /** Runs to the end. Never rejects: a failure is part of the outcome. */
+  async run(): Promise<Outcome> {
+    using _scope = this.#scope;
+    const { clock } = this.#context.cluster;
+    const startedAt = clock.now();
+    const error = await this.#follow().then(
+      () => undefined,
+      (thrown: unknown) => (thrown instanceof KubeError ? thrown : this.#error('PROTOCOL', messageOf(thrown))),
+    );
+    return {
+      error,
+      positioned: this.#position !== undefined,
+      durationMs: clock.now() - startedAt,
+      watchedMs: this.#liveAt === undefined ? 0 : clock.now() - this.#liveAt,
+      advanced: this.#advanced,
+      heard: this.#heard,
+    };
+  }
+
+  async #follow(): Promise<void> {
+    const { action, method, verify } = this.#plan;
+    if (action === 'list' && method !== 'stream') await this.#readPages(method === 'pages' ? PAGE_SIZE : undefined);
+
+    using stream = await this.#open();
+    const events = stream[Symbol.asyncIterator]();
+    if (this.#position === undefined) await this.#readInitialEvents(events);
+    else if (action === 'resume' && verify) await this.#verify(this.#position);
+    if (this.#position === undefined) return;
+
+    this.#liveAt = this.#context.cluster.clock.now();
+    this.#context.onLive();
+    await this.#readChanges(events, this.#position);
+  }
+
+  #open(): Promise<EventStream<KubeObject>> {
+    const { cluster, collection } = this.#context;
+    const timeoutMs = WATCH_MS.least + WATCH_MS.spread * cluster.random();
+    // Without a version, a streaming list is consistent: a stale one would let a wait succeed on the past.
+    const plan = { resourceVersion: this.#position, sendInitialEvents: this.#position === undefined, timeoutMs };
+    return openWatch(cluster, collection, plan, this.#scope.signal);
+  }
+
+  async #readPages(pageSize: number | undefined): Promise<void> {
+    const { cluster, collection, mirror, trustVersions } = this.#context;
+    const staging = mirror.stage(trustVersions);
+    const options = { pageSize, answerWithinMs: PAGE_WITHIN_MS, signal: this.#scope.signal };
+    const version = await readList(cluster.client, collection, options, (item) => staging.apply('ADDED', item));
+    if (version === undefined) {
+      throw this.#error(
+        'NOT_WATCHABLE',
+        'its lists have no resourceVersion to watch from. Poll it with list() instead',
+      );
+    }
+    this.#commit(staging, version);
+  }
+
+  /** Reads a streaming list, and leaves the watch open for what follows it. */
+  async #readInitialEvents(events: AsyncIterator<RawEvent<KubeObject>>): Promise<void> {
+    const staging = this.#context.mirror.stage(this.#context.trustVersions);
+    using watchdog = this.#watchdog(INITIAL_EVENT_WITHIN_MS, 'the streaming list got no further');
+    using _end = this.#watchdog(EVENT_WITHIN_MS, 'the streaming list did not end');
+    for (let next = await events.next(); !next.done; next = await events.next()) {
+      const event = next.value;
+      if (event.type === 'ERROR') throw event.error;
+      if (event.type === 'ADDED') watchdog.feed();
+      if (event.type !== 'BOOKMARK') {
+        staging.apply(event.type, event.object);
+        continue;
+      }
+      const version = versionIn(event.object.metadata);
+      if (version && event.object.metadata.annotations?.['k8s.io/initial-events-end'] === 'true') {
+        this.#commit(staging, version);
+        return;
+      }
+    }
+  }
+
+  #commit(staging: Staging<T>, version: string): void {
+    this.#scope.signal.throwIfAborted();
+    this.#position = version;
+    this.#context.onProgress(version, staging.commit(), true);
+  }
+
+  async #verify(position: string): Promise<void> {
+    const { cluster, collection, mirror } = this.#context;
+    if (await hasRewound(cluster, collection, position, mirror.newest(), this.#scope.signal)) {
+      throw this.#error('REWOUND', `the server has lost changes from before version ${position}. Was etcd restored?`);
+    }
+  }
+
+  async #readChanges(events: AsyncIterator<RawEvent<KubeObject>>, position: string): Promise<void> {
+    using watchdog = this.#watchdog(EVENT_WITHIN_MS, 'the watch brought no event and did not end');
+    for (let next = await events.next(); !next.done; next = await events.next()) {
+      const event = next.value;
+      if (event.type === 'ERROR') throw event.error;
+      watchdog.feed();
+      this.#heard = true;
+      const version = versionIn(event.object.metadata) ?? position;
+      const changes = event.type === 'BOOKMARK' ? [] : this.#context.mirror.apply(event.type, event.object);
+      // Where versions have no order, any other one is the next.
+      if (!(compareVersions(version, position) <= 0)) {
+        position = version;
+        this.#advanced ||= event.type !== 'BOOKMARK';
+      }
+      this.#context.onProgress(position, changes, false);
+    }
+  }
+
+  #watchdog(ms: number, problem: string): Watchdog {
+    return new Watchdog(this.#context.cluster.clock, ms, () => {
+      this.#scope.abort(this.#error('STALLED', `${problem} for ${formatDuration(ms)}`));
+    });
+  }
+
+  #error(code: KubeError['code'], problem: string): KubeError {
+    return collectionError(code, 'watch', this.#context.collection, problem);
+  }
+}

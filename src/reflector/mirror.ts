@@ -1,0 +1,125 @@
+import { collectionError, type Collection } from '../cluster/index.js';
+import type { KubeError } from '../errors/index.js';
+import { equalJson, isObject } from '../json/index.js';
+import { compareVersions, keyOf, type KubeObject, type ObjectMeta } from '../resources/index.js';
+import type { Entry, Identity, Store } from '../store/index.js';
+import type { Change } from './events.js';
+import type { Shaper } from './shape.js';
+
+/** A list that is still arriving. The store knows nothing of it until it is committed. */
+export interface Staging<T> {
+  /** Takes in an object of the list, or a change to one. */
+  apply(type: 'ADDED' | 'MODIFIED' | 'DELETED', object: unknown): void;
+  /** Makes the store equal to the list, in one turn, and returns what differed. */
+  commit(): Change<T>[];
+}
+
+/** Writes what the server sends to a store, and works out the true history of each key. */
+export class Mirror<T> {
+  readonly #store: Store<T>;
+  readonly #collection: Collection;
+  readonly #shaper: Shaper<T>;
+  readonly #onError: (error: KubeError) => void;
+
+  constructor(store: Store<T>, collection: Collection, shaper: Shaper<T>, onError: (error: KubeError) => void) {
+    this.#store = store;
+    this.#collection = collection;
+    this.#shaper = shaper;
+    this.#onError = onError;
+  }
+
+  /** Applies one event of a watch. Throws `REWOUND` for an event that is older than the cache. */
+  apply(type: 'ADDED' | 'MODIFIED' | 'DELETED', object: unknown): Change<T>[] {
+    if (!this.#isUsable(object)) return [];
+    const { metadata } = object;
+    const cached = this.#store.entry(metadata);
+    if (compareVersions(metadata.resourceVersion, cached?.identity.resourceVersion) < 0) {
+      throw collectionError(
+        'REWOUND',
+        'watch',
+        this.#collection,
+        `the server went back to an older ${keyOf(metadata)}`,
+      );
+    }
+    if (type !== 'DELETED') return this.#write(cached, this.#entryFor(object, cached, true));
+    if (!cached) return [];
+    return this.#write(
+      cached,
+      undefined,
+      cached.identity.uid === metadata.uid ? this.#shaper.shape(object, cached) : undefined,
+    );
+  }
+
+  /**
+   * Begins a list. Streaming and paged lists both go this way.
+   * After the server has gone back, a version number may have been used again, and `trustVersions` must be false.
+   */
+  stage(trustVersions: boolean): Staging<T> {
+    const staged = new Map<string, Entry<T>>();
+    return {
+      apply: (type, object) => {
+        if (!this.#isUsable(object)) return;
+        const key = keyOf(object.metadata);
+        const entry = type !== 'DELETED' && this.#entryFor(object, this.#store.entry(object.metadata), trustVersions);
+        if (entry) staged.set(key, entry);
+        else staged.delete(key);
+      },
+      commit: () => {
+        const changes: Change<T>[] = [];
+        for (const cached of this.#store.entries(this.#collection.namespace)) {
+          if (!staged.has(keyOf(cached.identity))) changes.push(...this.#write(cached, undefined));
+        }
+        for (const entry of staged.values()) changes.push(...this.#write(this.#store.entry(entry.identity), entry));
+        staged.clear();
+        return changes;
+      },
+    };
+  }
+
+  /** The cached object that changed last. */
+  newest(): Identity | undefined {
+    let newest: Identity | undefined;
+    for (const { identity } of this.#store.entries(this.#collection.namespace)) {
+      if (!newest || compareVersions(identity.resourceVersion, newest.resourceVersion) > 0) newest = identity;
+    }
+    return newest;
+  }
+
+  /** The entry for an object: the cached one itself if nothing has changed, so a relist never holds two copies. */
+  #entryFor(object: KubeObject, cached: Entry<T> | undefined, trustVersions: boolean): Entry<T> | undefined {
+    const { uid, resourceVersion } = object.metadata;
+    const sameVersion = cached && cached.identity.uid === uid && cached.identity.resourceVersion === resourceVersion;
+    // Two absent versions prove nothing.
+    if (sameVersion && resourceVersion && trustVersions) return cached;
+    const entry = this.#shaper.shape(object, cached);
+    return sameVersion && entry && equalJson(entry.object, cached.object) ? cached : entry;
+  }
+
+  /** Takes one key from `cached` to `next`. `final` is the last state of a deleted object, if the server sent it. */
+  #write(cached: Entry<T> | undefined, next: Entry<T> | undefined, final?: Entry<T>): Change<T>[] {
+    const identity = (next ?? cached)?.identity;
+    if (!identity || cached === next) return [];
+    if (next) this.#store.put(next);
+    else this.#store.remove(identity);
+
+    const key = keyOf(identity);
+    if (cached && next && cached.identity.uid === next.identity.uid) {
+      return [{ key, event: { type: 'MODIFIED', object: next.object, previous: cached.object } }];
+    }
+    const changes: Change<T>[] = [];
+    if (cached) changes.push({ key, event: { type: 'DELETED', object: (final ?? cached).object, inferred: !final } });
+    if (next) changes.push({ key, event: { type: 'ADDED', object: next.object } });
+    return changes;
+  }
+
+  /** An object without a proper key cannot be cached. It is reported, and must not hold up the others. */
+  #isUsable(object: unknown): object is KubeObject {
+    const metadata = isObject(object) && isObject(object.metadata) ? object.metadata : {};
+    const { name, namespace = '' } = metadata as Record<keyof ObjectMeta, unknown>;
+    const isInScope = typeof namespace === 'string' && namespace === (this.#collection.namespace ?? namespace);
+    if (typeof name === 'string' && name !== '' && isInScope) return true;
+    const problem = 'skipped an object that has no name, or is not in the namespace';
+    this.#onError(collectionError('BAD_OBJECT', 'watch', this.#collection, problem));
+    return false;
+  }
+}

@@ -1,0 +1,137 @@
+import { ApiError, type ErrorCode, type KubeError } from '../errors/index.js';
+import { jitter, type Random } from '../time/index.js';
+
+/** How to read the whole collection: as a streaming list, in pages, or in one response. */
+export type ListMethod = 'stream' | 'pages' | 'whole';
+
+/** What the Reflector does next, and what it remembers of how things went. */
+export interface Plan {
+  /** Watch from the last version, or list first. */
+  readonly action: 'resume' | 'list';
+  readonly delayMs: number;
+  /** The way of listing that worked last, or is to be tried next. */
+  readonly method: ListMethod;
+  /** Whether the last version is still worth resuming from, should a list fail. */
+  readonly hasPosition: boolean;
+  /** Whether to check on resuming that the server has not gone back. */
+  readonly verify: boolean;
+  /** Failures since the last healthy watch. They set the delay. */
+  readonly failures: number;
+  /** Watches in a row that got nowhere. They cast doubt on the position. */
+  readonly strikes: number;
+  /** Whether listeners are to hear of the last error. Routine ones only show in the status. */
+  readonly report: boolean;
+}
+
+/** How one attempt, a list and a watch or a watch alone, has ended. */
+export interface Outcome {
+  /** Undefined if the server ended the watch cleanly. */
+  readonly error: KubeError | undefined;
+  /** Whether the attempt had a position to watch from: it resumed, or its list was committed. */
+  readonly positioned: boolean;
+  readonly durationMs: number;
+  /** How long the watch was open. */
+  readonly watchedMs: number;
+  /** Whether an object's event moved the position forward. */
+  readonly advanced: boolean;
+  /** Whether the watch brought any event or bookmark. */
+  readonly heard: boolean;
+}
+
+/** Where a Reflector starts. */
+export const FIRST_PLAN: Plan = {
+  action: 'list',
+  delayMs: 0,
+  method: 'stream',
+  hasPosition: false,
+  verify: false,
+  failures: 0,
+  strikes: 0,
+  report: false,
+};
+
+/**
+ * From the start of one attempt to the start of the next, by failures. An attempt is two requests or so, which keeps a
+ * failing server at 10 requests in the first 10 s and then at 4 a minute, and finds it healed within 60 s.
+ */
+const BACKOFF_MS = [250, 1_000, 3_000, 6_000, 12_000, 24_000];
+const MAX_BACKOFF_MS = 35_000;
+const JITTER = 0.4;
+/** Even watches that deliver do not follow each other faster than this. */
+const MIN_SPACING_MS = 50;
+/** A quiet watch has done its job if it lasted this long. A break needs longer, lest it be the rule. */
+const HEALTHY_AFTER_MS = { clean: 1_000, broken: 10_000 };
+const STRIKES_BEFORE_RELIST = 5;
+
+/** The last version is of no use any more. */
+const POSITION_LOST: readonly ErrorCode[] = ['EXPIRED', 'REWOUND', 'TYPE_MISSING'];
+/** The stream held something unreadable, which a watch from the same version may well meet again. */
+const UNREADABLE: readonly ErrorCode[] = ['PROTOCOL', 'FRAME_TOO_LARGE'];
+/** About the client or the type, so asking in another way would only add load. */
+const SAME_FOR_ANY_REQUEST: readonly ErrorCode[] = [
+  'INVALID_CONFIG',
+  'CREDENTIALS',
+  'TLS',
+  'UNAUTHORIZED',
+  'FORBIDDEN',
+  'TOO_MANY_REQUESTS',
+  'TYPE_MISSING',
+];
+/** A healthy server does these now and then. They are news only if they last. */
+const ROUTINE: readonly ErrorCode[] = ['EXPIRED', 'TOO_MANY_REQUESTS'];
+
+const isAmong = (codes: readonly ErrorCode[], error?: KubeError): boolean => !!error && codes.includes(error.code);
+
+/** Decides what follows an attempt. Pure: all of the Reflector's recovery is here. */
+export function recover(plan: Plan, outcome: Outcome, random: Random): Plan {
+  const next = outcome.positioned ? afterWatch(plan, outcome, random) : afterFailedList(plan, outcome, random);
+  const retryAfterMs = outcome.error instanceof ApiError ? (outcome.error.retryAfterMs ?? 0) : 0;
+  return { ...next, delayMs: Math.max(next.delayMs, jitter(retryAfterMs, JITTER / 4, random), 0) };
+}
+
+function afterWatch(plan: Plan, outcome: Outcome, random: Random): Plan {
+  const { error, advanced, heard, watchedMs, durationMs } = outcome;
+  const healthy = advanced || watchedMs >= HEALTHY_AFTER_MS[error ? 'broken' : 'clean'];
+  const resume = { ...plan, action: 'resume', hasPosition: true } as const;
+  if (healthy && !error) {
+    // Silence is also how a server answers a version that it has not reached.
+    return { ...resume, verify: !heard, failures: 0, strikes: 0, report: false, delayMs: MIN_SPACING_MS - durationMs };
+  }
+
+  const failures = healthy ? 1 : plan.failures + 1;
+  const gotNowhere = !healthy || (error?.code === 'STALLED' && !heard);
+  const strikes = gotNowhere ? plan.strikes + 1 : 0;
+  const retry = { ...resume, ...backOff(failures, outcome, random), verify: !!error || !heard, strikes };
+  if (isAmong(POSITION_LOST, error) || (isAmong(UNREADABLE, error) && failures > 1)) {
+    return { ...retry, action: 'list', hasPosition: false, strikes: 0 };
+  }
+  if (strikes >= STRIKES_BEFORE_RELIST && !isAmong(SAME_FOR_ANY_REQUEST, error)) {
+    // If a list works where the watch does not, the position is at fault. If it fails too, the position is kept.
+    return { ...retry, action: 'list', strikes: 0, delayMs: 0 };
+  }
+  return retry;
+}
+
+function afterFailedList(plan: Plan, outcome: Outcome, random: Random): Plan {
+  const { error } = outcome;
+  const retry = { ...plan, ...backOff(plan.failures + 1, outcome, random) };
+  if (plan.hasPosition) return { ...retry, action: 'resume' };
+  if (plan.method === 'stream' && !isAmong(SAME_FOR_ANY_REQUEST, error)) {
+    // Servers refuse a streaming list in many ways (422, an in-stream 500, never finishing), and none is news.
+    const unsupported = error === undefined || error instanceof ApiError || error.code === 'STALLED';
+    return { ...plan, method: 'pages', delayMs: 0, report: !unsupported };
+  }
+  // The continue token expired between two pages. One response cannot expire.
+  if (plan.method === 'pages' && error?.code === 'EXPIRED') return { ...retry, method: 'whole' };
+  // Streaming gets another chance: it may have failed by accident, and it needs no right to list.
+  return { ...retry, method: 'stream' };
+}
+
+function backOff(failures: number, outcome: Outcome, random: Random): Pick<Plan, 'failures' | 'delayMs' | 'report'> {
+  const { error, durationMs } = outcome;
+  return {
+    failures,
+    delayMs: jitter(BACKOFF_MS[failures - 1] ?? MAX_BACKOFF_MS, JITTER, random) - durationMs,
+    report: failures > 1 || (error !== undefined && !isAmong(ROUTINE, error)),
+  };
+}

@@ -1,0 +1,82 @@
+import { callbackError, is, KubeError } from '../errors/index.js';
+import { keyOf, type KubeObject, type ObjectMeta } from '../resources/index.js';
+import { copyForSharing, share, type Entry, type Identity } from '../store/index.js';
+
+/** What to keep of each object. `Source` is what the server sends, and `T` what is cached. */
+export interface ShapeOptions<Source, T> {
+  /** Asks the server for `metadata` alone. Never `update` with such an object: that would erase the rest. */
+  readonly metadataOnly?: boolean | undefined;
+  /** Drops `metadata.managedFields`, often a third of an object. */
+  readonly dropManagedFields?: boolean | undefined;
+  /** Keeps only the objects for which it returns true. Unlike a selector it saves memory, but not traffic. */
+  readonly filter?: ((object: Source) => boolean) | undefined;
+  /** Turns each object into what is cached. An object for which it throws is reported and left out of the cache. */
+  readonly transform?: ((object: Source) => T) | undefined;
+}
+
+/** The rules for {@link ShapeOptions}. */
+export const SHAPE_RULES = {
+  metadataOnly: is.boolean,
+  dropManagedFields: is.boolean,
+  filter: is.function,
+  transform: is.function,
+};
+
+/** Turns the server's objects into frozen entries that share their equal parts. */
+export class Shaper<T> {
+  readonly #options: ShapeOptions<KubeObject, T>;
+  readonly #onError: (error: KubeError) => void;
+  /** Lists are sorted by name, so the last object is usually of the same workload as the next. */
+  #last: Entry<T> | undefined;
+
+  constructor(options: ShapeOptions<KubeObject, T>, onError: (error: KubeError) => void) {
+    this.#options = options;
+    this.#onError = onError;
+  }
+
+  /** The entry for a freshly decoded object, which is used up. `undefined` if it is not to be cached. */
+  shape(source: KubeObject, cached: Entry<T> | undefined): Entry<T> | undefined {
+    const { dropManagedFields, filter, transform } = this.#options;
+    const { kind, metadata } = source;
+    const like = cached ?? this.#last;
+    const object = dropManagedFields ? { ...source, metadata: withoutManagedFields(metadata) } : source;
+    let role = 'The filter';
+    try {
+      if (filter && !filter(object)) return undefined;
+      role = 'The transform';
+      this.#last = transform ? transformed(object, transform, like) : whole(object, like);
+      return this.#last;
+    } catch (thrown) {
+      this.#onError(callbackError({ role, kind, key: keyOf(metadata) }, thrown));
+      return undefined;
+    }
+  }
+}
+
+function whole<T>(source: KubeObject, like: Entry<T> | undefined): Entry<T> {
+  const object = share(source, like?.object);
+  return { identity: object.metadata, object: object as T };
+}
+
+function transformed<T>(
+  source: KubeObject,
+  transform: (object: KubeObject) => T,
+  like: Entry<T> | undefined,
+): Entry<T> {
+  // Taken first, as a transform may change its argument.
+  const identity = share(copyForSharing(identityOf(source.metadata)), like?.identity);
+  const result = transform(source);
+  if (result === undefined || result instanceof Promise) {
+    throw new KubeError('INVALID_ARGUMENT', 'it must return the value to cache, and cannot be async');
+  }
+  return { identity, object: share(copyForSharing(result), like?.object) };
+}
+
+function identityOf(metadata: ObjectMeta): Identity {
+  const { name, namespace, uid, resourceVersion, labels, deletionTimestamp, finalizers } = metadata;
+  return { name, namespace, uid, resourceVersion, labels, deletionTimestamp, finalizers };
+}
+
+function withoutManagedFields({ managedFields, ...rest }: ObjectMeta): ObjectMeta {
+  return rest;
+}

@@ -1,0 +1,22 @@
+import type { KubeError } from '../errors/index.js';
+
+/** Whether a cache can be trusted, and if not, why. */
+export interface CacheStatus {
+  /**
+   * - `syncing`: it has never been complete.
+   * - `live`: it is complete, and a watch is open.
+   * - `stale`: it was complete, but may be missing changes now. Recovery is under way.
+   * - `stopped`: it is no longer kept current.
+   */
+  readonly state: 'syncing' | 'live' | 'stale' | 'stopped';
+  /** When it entered that state. */
+  readonly since: Date;
+  /** The version up to which it reflects every change. */
+  readonly resourceVersion: string | undefined;
+  /** Why it is not live. `TYPE_MISSING` means that the server lacks the resource. Cleared when it goes live. */
+  readonly lastError: KubeError | undefined;
+  /** How often it has read the whole collection again. */
+  readonly relists: number;
+  /** How often it has gone live again after being stale. */
+  readonly reconnects: number;
+}
