@@ -1,0 +1,95 @@
+import { setImmediate } from 'node:timers';
+import { checkArgument, invalidArgument, type Rule } from '../errors/index.js';
+import type { Clock } from '../time/index.js';
+
+/** A request and its answer take a few turns of the event loop, and a new connection a few more. */
+const TURNS = 50;
+
+const isSpan: Rule = [
+  'a finite number of milliseconds, 0 or more',
+  (value) => Number.isFinite(value) && (value as number) >= 0,
+];
+
+interface Timer {
+  readonly dueAt: number;
+  readonly callback: () => void;
+}
+
+/**
+ * A clock that moves only when a test tells it to. Give it to `startTestServer`, and an hour of backoff, bookmarks
+ * and timeouts passes in about a second.
+ */
+export class ManualClock implements Clock {
+  readonly #timers = new Set<Timer>();
+  readonly #epoch: number;
+  #now = 0;
+  #advancing: Promise<unknown> = Promise.resolve();
+
+  /** `start` is what `date()` gives until the clock is advanced. */
+  constructor(start = new Date('2030-01-01T00:00:00Z')) {
+    this.#epoch = start instanceof Date ? start.getTime() : NaN;
+    if (Number.isNaN(this.#epoch)) throw invalidArgument('start', 'a valid Date', start);
+  }
+
+  /** The number of timers that have neither fired nor been cancelled. */
+  get pendingTimers(): number {
+    return this.#timers.size;
+  }
+
+  /** The milliseconds that the clock has been advanced by. */
+  now(): number {
+    return this.#now;
+  }
+
+  /** The start, plus the time that the clock has been advanced by. */
+  date(): Date {
+    return new Date(this.#epoch + this.#now);
+  }
+
+  /** Calls `callback` once the clock has been advanced by `ms`. Returns the function that cancels the call. */
+  after(ms: number, callback: () => void): () => void {
+    const timer = { dueAt: this.#now + (ms > 0 ? ms : 0), callback };
+    this.#timers.add(timer);
+    return () => void this.#timers.delete(timer);
+  }
+
+  /**
+   * Moves time on by `ms` and fires the timers that fall due, in order. Before the first and after each, it lets
+   * promises and loopback traffic within this process settle, so `advance(0)` means "let what is under way finish".
+   * It does not wait for other processes or for files. Calls that overlap run one after the other.
+   */
+  async advance(ms: number): Promise<void> {
+    checkArgument('ms', ms, isSpan);
+    const advanced = this.#advancing.then(() => this.#runUntil(this.#now + ms));
+    this.#advancing = advanced.catch(() => undefined);
+    await advanced;
+  }
+
+  async #runUntil(end: number): Promise<void> {
+    await settle();
+    for (let timer = this.#earliest(); timer && timer.dueAt <= end; timer = this.#earliest()) {
+      this.#timers.delete(timer);
+      this.#now = timer.dueAt;
+      timer.callback();
+      await settle();
+    }
+    this.#now = end;
+  }
+
+  #earliest(): Timer | undefined {
+    let earliest: Timer | undefined;
+    for (const timer of this.#timers) if (!earliest || timer.dueAt < earliest.dueAt) earliest = timer;
+    return earliest;
+  }
+}
+
+function settle(): Promise<void> {
+  return new Promise((resolve) => {
+    let turns = 0;
+    const turn = (): void => {
+      if (++turns < TURNS) setImmediate(turn);
+      else resolve();
+    };
+    setImmediate(turn);
+  });
+}
