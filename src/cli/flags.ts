@@ -1,0 +1,52 @@
+import { InvalidArgumentError, type Command } from 'commander';
+import type { Cluster } from '../cluster/index.js';
+import type { Session } from './session.js';
+
+/** The flags that say which cluster to talk to. */
+export interface ConnectionFlags {
+  readonly kubeconfig?: string;
+  readonly context?: string;
+}
+
+/** Gives a subcommand the {@link ConnectionFlags}. */
+export function addConnectionFlags(command: Command): Command {
+  return command
+    .option('--kubeconfig <path>', 'the kubeconfig file (default: what kubectl would use)', nonEmpty)
+    .option('--context <name>', 'the context in it (default: the current one)', nonEmpty);
+}
+
+/** Connects as the flags say. The caller closes the cluster, with `await using`. */
+export async function connectWith({ kubeconfig, context }: ConnectionFlags, { clock }: Session): Promise<Cluster> {
+  const { connect } = await import('../cluster/index.js');
+  return connect({ kubeConfig: kubeconfig, context, clock });
+}
+
+/** Parses a flag that must have a value. An unset shell variable must not come to mean "the default" or "all". */
+export function nonEmpty(value: string): string {
+  if (value.trim() === '') throw new InvalidArgumentError('It is empty.');
+  return value;
+}
+
+/** Parses a flag that may be given several times. */
+export function repeated(value: string, earlier: readonly string[] = []): string[] {
+  return [...earlier, nonEmpty(value)];
+}
+
+const UNIT_MS: Readonly<Record<string, number>> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000 };
+const DURATION_PART = /(\d+(?:\.\d*)?|\.\d+)(ms|s|m|h)/gy;
+
+/** Parses a duration as kubectl takes it (`90s`, `1.5m`, `1h30m`, `0`) into milliseconds. */
+export function duration(text: string): number {
+  if (text === '0') return 0;
+  if (text === '' || text.replace(DURATION_PART, '') !== '') {
+    throw new InvalidArgumentError('Give a duration with its unit, such as 90s, 5m or 1h30m.');
+  }
+  const parts = [...text.matchAll(DURATION_PART)];
+  return parts.reduce((ms, [, amount, unit = '']) => ms + Number(amount) * (UNIT_MS[unit] ?? 0), 0);
+}
+
+/** The end of a subcommand's help. Each example is what it does, and the arguments that do it. */
+export function examples(calls: Readonly<Record<string, string>>): string {
+  const entries = Object.entries(calls).map(([purpose, call]) => `  # ${purpose}\n  kube-informers ${call}`);
+  return `\nExamples:\n${entries.join('\n\n')}`;
+}

@@ -1,0 +1,25 @@
+#!/usr/bin/env node
+import { systemClock } from '../time/index.js';
+import { EXIT, Interruption } from './exit.js';
+import { run } from './program.js';
+
+const { argv, env, stdin, stdout, stderr } = process;
+const lifetime = new AbortController();
+
+// Only the first signal is handled, so a second one kills a command that is slow to stop.
+process.once('SIGINT', () => lifetime.abort(new Interruption(EXIT.interrupted)));
+process.once('SIGTERM', () => lifetime.abort(new Interruption(EXIT.terminated)));
+stdout.on('error', (error: NodeJS.ErrnoException) => {
+  lifetime.abort(error.code === 'EPIPE' ? new Interruption(EXIT.success) : error);
+});
+// There is nowhere left to report this.
+stderr.on('error', () => undefined);
+
+process.exitCode = await run(argv.slice(2), {
+  env,
+  stdin,
+  stdout,
+  stderr,
+  signal: lifetime.signal,
+  clock: systemClock,
+});

@@ -1,0 +1,2 @@
+export type { ManifestEntry, ManifestObject } from './objects.js';
+export { readManifests } from './read.js';

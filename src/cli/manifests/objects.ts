@@ -1,0 +1,56 @@
+import { isObject, type JsonObject } from '../../json/index.js';
+import type { ObjectMeta } from '../../resources/index.js';
+import { wrongCall } from '../exit.js';
+import type { Document } from './documents.js';
+
+/** An object as a file states it. It may have `generateName` in place of a name. */
+export interface ManifestObject {
+  readonly apiVersion: string;
+  readonly kind: string;
+  readonly metadata: Partial<ObjectMeta>;
+  readonly [field: string]: unknown;
+}
+
+/** One object from a file. */
+export interface ManifestEntry {
+  readonly object: ManifestObject;
+  /** Where it stands, for messages: `app.yaml:12`, or `all.json:1, item 3` in a List. */
+  readonly source: string;
+}
+
+/** The objects in a document: none in an empty one, and a List's items. */
+export function objectsIn({ value, source }: Document): ManifestEntry[] {
+  if (value === null) return [];
+  if (!isObject(value)) throw wrongCall(`${source}: this is not an object with apiVersion, kind and metadata`);
+  if (Object.keys(value).length === 0 || isHelmBanner(value)) return [];
+
+  const apiVersion = requireText(value, 'apiVersion', source);
+  const kind = requireText(value, 'kind', source);
+  if (kind.endsWith('List') && (Array.isArray(value.items) || value.items === null)) {
+    // The items of a PodList, as the server sends it, do not repeat their type.
+    const type = kind === 'List' ? {} : { apiVersion, kind: kind.slice(0, -'List'.length) };
+    return ((value.items ?? []) as unknown[]).flatMap((item, index) =>
+      objectsIn({ value: isObject(item) ? { ...type, ...item } : item, source: `${source}, item ${index + 1}` }),
+    );
+  }
+
+  const { metadata } = value;
+  if (!isObject(metadata)) throw wrongCall(`${source}: metadata is missing`);
+  // A template leaves `namespace:` empty where no value was set, and Kubernetes takes that for absent.
+  const stated = Object.fromEntries(Object.entries(metadata).filter(([, field]) => field !== null && field !== ''));
+  requireText(stated, 'generateName' in stated && !('name' in stated) ? 'generateName' : 'name', source, 'metadata.');
+  if ('namespace' in stated) requireText(stated, 'namespace', source, 'metadata.');
+  return [{ object: { ...value, apiVersion, kind, metadata: stated }, source }];
+}
+
+/** `helm template` prints these two lines before a chart from an OCI registry. */
+function isHelmBanner(value: JsonObject): boolean {
+  return Object.keys(value).join() === 'Pulled,Digest';
+}
+
+function requireText(parent: JsonObject, field: string, source: string, path = ''): string {
+  const value = parent[field] ?? '';
+  if (value === '') throw wrongCall(`${source}: ${path}${field} is missing`);
+  if (typeof value !== 'string') throw wrongCall(`${source}: ${path}${field} must be text. Put it in quotes`);
+  return value;
+}

@@ -1,0 +1,74 @@
+import { once } from 'node:events';
+import type { Writable } from 'node:stream';
+import { stringifyJson } from '../json/index.js';
+
+/** Standard output or standard error, which may be a terminal. */
+export type OutputStream = Writable & { readonly isTTY?: boolean; readonly columns?: number; readonly rows?: number };
+
+/** The environment variables of a process. */
+export type Environment = Readonly<Record<string, string | undefined>>;
+
+const STYLES = { bold: 1, dim: 2, red: 31, green: 32, yellow: 33, cyan: 36 } as const;
+
+/** A colour or weight of text. */
+export type Style = keyof typeof STYLES;
+
+/** A part of a line: plain text, or text with a style. */
+export type Span = string | readonly [style: Style, text: string];
+
+/** Control characters, line separators, and the marks that make a terminal reorder text. */
+const UNPRINTABLE = /[\p{Cc}\p{Zl}\p{Zp}\p{Bidi_Control}]/gu;
+
+/** `text` with whatever a terminal would obey written as a `\u` escape. JSON stays valid, and keeps its meaning. */
+export function printable(text: string): string {
+  return text.replace(UNPRINTABLE, (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`);
+}
+
+/** The only way to a terminal: text that passes through it cannot move the cursor, set a title or forge a line. */
+export class Output {
+  readonly stream: OutputStream;
+  /** Whether somebody is watching, on a terminal that can redraw. */
+  readonly interactive: boolean;
+  readonly #coloured: boolean;
+
+  constructor(stream: OutputStream, env: Environment) {
+    const isTerminal = stream.isTTY === true && env.TERM !== 'dumb';
+    this.stream = stream;
+    this.interactive = isTerminal && ['', '0', 'false'].includes(env.CI ?? '');
+    this.#coloured = isTerminal && !env.NO_COLOR;
+  }
+
+  /** Writes exactly one line. */
+  line(...spans: readonly Span[]): void {
+    this.stream.write(`${this.format(spans)}\n`);
+  }
+
+  /** Writes text of several lines, such as YAML or a message with its causes. */
+  text(text: string): void {
+    for (const line of text.replace(/\n$/, '').split('\n')) this.line(line);
+  }
+
+  /** Writes a value as one line of JSON. */
+  json(value: unknown): void {
+    this.line(stringifyJson(value));
+  }
+
+  /** Writes one line that starts with `warning:`. */
+  warning(message: string): void {
+    this.line(['yellow', 'warning: '], message);
+  }
+
+  /** Resolves once the reader has room for more. */
+  async drained(signal: AbortSignal): Promise<void> {
+    if (this.stream.writableNeedDrain) await once(this.stream, 'drain', { signal });
+  }
+
+  /** What `line` writes, without the line break. */
+  format(spans: readonly Span[]): string {
+    return spans.map((span) => (typeof span === 'string' ? printable(span) : this.#paint(...span))).join('');
+  }
+
+  #paint(style: Style, text: string): string {
+    return this.#coloured ? `\x1b[${STYLES[style]}m${printable(text)}\x1b[0m` : printable(text);
+  }
+}

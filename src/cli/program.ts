@@ -1,0 +1,44 @@
+import { createRequire } from 'node:module';
+import { Command, CommanderError } from 'commander';
+import { messageOf } from '../errors/index.js';
+import { EXIT, exitCodeOf, Interruption } from './exit.js';
+import { Output, type Environment, type OutputStream } from './output.js';
+import type { Session } from './session.js';
+
+/** The process that the command runs in, or a test's stand-in for it. */
+export interface Host extends Omit<Session, 'out' | 'err'> {
+  readonly stdout: OutputStream;
+  readonly stderr: OutputStream;
+  readonly env: Environment;
+}
+
+/** Each declares its flags, and imports what does the work only when it is called. */
+const SUBCOMMANDS: readonly ((program: Command, session: Session) => void)[] = [];
+
+/** Runs the command with these arguments, and returns its exit code. */
+export async function run(args: readonly string[], { stdout, stderr, env, ...host }: Host): Promise<number> {
+  const session = { ...host, out: new Output(stdout, env), err: new Output(stderr, env) };
+  try {
+    await program(session).parseAsync(args, { from: 'user' });
+    session.signal.throwIfAborted();
+    return EXIT.success;
+  } catch (thrown) {
+    // Commander has already printed its help or its complaint.
+    if (thrown instanceof CommanderError) return thrown.exitCode === 0 ? EXIT.success : EXIT.wrongCall;
+    const cause: unknown = session.signal.aborted ? session.signal.reason : thrown;
+    if (!(cause instanceof Interruption)) session.err.text(`error: ${messageOf(cause)}`);
+    return exitCodeOf(cause);
+  }
+}
+
+function program(session: Session): Command {
+  const { version } = createRequire(import.meta.url)('kube-informers/package.json') as { version: string };
+  const command = new Command('kube-informers')
+    .description('Wait for, watch and generate types for Kubernetes objects.')
+    .version(version)
+    .exitOverride()
+    .showHelpAfterError('Add --help for the usage and examples.')
+    .configureOutput({ writeOut: (text) => session.out.text(text), writeErr: (text) => session.err.text(text) });
+  for (const add of SUBCOMMANDS) add(command, session);
+  return command;
+}
