@@ -1,4 +1,6 @@
 import type { Socket } from 'node:net';
+import type { KubeError } from '../errors/index.js';
+import type { KubeConfigLike } from './client-node/index.js';
 
 /**
  * Opens a connection to the server: through the proxy if there is one, and for `https:` with the handshake done and
@@ -25,12 +27,12 @@ export interface Endpoint {
   /** The access to use now. Called for every request. */
   access(signal: AbortSignal): Promise<Access>;
   /**
-   * Fetches credentials and certificates anew, after a 401 or a failed handshake.
+   * Fetches credentials and certificates anew, after a `failure` with the code `UNAUTHORIZED` or `TLS`.
    * Resolves to `undefined` if they are still the ones that were rejected.
    */
-  refresh(rejected: Access, signal: AbortSignal): Promise<Access | undefined>;
+  refresh(rejected: Access, signal: AbortSignal, failure: KubeError): Promise<Access | undefined>;
   /** client-node's `KubeConfig` for the same server and identity. */
-  toKubeConfig(): Promise<unknown>;
+  toKubeConfig<T extends KubeConfigLike>(type?: new () => T): Promise<T>;
   /** Ends whatever is still running, such as an exec plugin. */
   close(): void;
 }

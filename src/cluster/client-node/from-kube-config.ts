@@ -1,0 +1,88 @@
+import { isObject } from '../../json/index.js';
+import { Fields, lookUp, PLUGIN_GROUP, readProfile, type Profile } from '../config/index.js';
+import type { CredentialSource } from '../credentials/index.js';
+import { authenticate } from './authenticate.js';
+import type { KubeConfigCluster, KubeConfigLike, KubeConfigUser } from './shape.js';
+
+const ORIGIN = { name: 'KubeConfig' };
+
+/** Whether `value` has what is used of client-node's `KubeConfig`. */
+export function isKubeConfig(value: unknown): value is KubeConfigLike {
+  return (
+    isObject(value) &&
+    typeof value.applyToHTTPSOptions === 'function' &&
+    [value.clusters, value.users, value.contexts].every(Array.isArray)
+  );
+}
+
+/** A caller's `KubeConfig`: its settings, and its own way to log in, unless the profile has a better one. */
+export function fromKubeConfig(
+  kubeConfig: KubeConfigLike,
+  contextName = kubeConfig.currentContext,
+): { profile: Profile; login?: CredentialSource } {
+  const { cluster, user, namespace } = select(kubeConfig, contextName);
+  const ownLogin = toOwnLogin(user);
+  const profile = readProfile(
+    new Fields(toClusterEntry(cluster), ORIGIN, 'cluster'),
+    new Fields({ ...toUserEntry(user), ...ownLogin }, ORIGIN, 'user'),
+    namespace,
+  );
+  // client-node itself sends credentials without TLS only if the cluster says so.
+  if (ownLogin || (profile.server.protocol === 'http:' && !cluster.skipTLSVerify)) return { profile };
+
+  let latest = user;
+  const login: CredentialSource = () => {
+    // Follow a KubeConfig that is loaded again, for as long as the context still means the same server.
+    const context = kubeConfig.contexts.find(({ name }) => name === contextName);
+    const server = kubeConfig.clusters.find(({ name }) => name === context?.cluster)?.server;
+    if (server === address) latest = kubeConfig.users.find(({ name }) => name === context?.user) ?? latest;
+    return authenticate(kubeConfig, latest, profile.server, "Check the KubeConfig's user and authenticators");
+  };
+  const address = cluster.server;
+  return { profile, login };
+}
+
+function select(
+  kubeConfig: KubeConfigLike,
+  contextName: string | undefined,
+): { cluster: KubeConfigCluster; user: KubeConfigUser; namespace: string | undefined } {
+  const find = <T extends { name: string }>(entries: T[], kind: string, name: string): T =>
+    lookUp(new Map(entries.toReversed().map((entry) => [entry.name, entry])), kind, name, 'the KubeConfig');
+  const context = find(kubeConfig.contexts, 'context', contextName ?? '');
+  return {
+    cluster: find(kubeConfig.clusters, 'cluster', context.cluster),
+    user: context.user ? find(kubeConfig.users, 'user', context.user) : { name: '' },
+    namespace: [context.namespace?.trim()].find(Boolean),
+  };
+}
+
+/** Where kubectl refuses two settings together, client-node lets one win. */
+function toClusterEntry({ server, skipTLSVerify, caFile, caData, tlsServerName, proxyUrl }: KubeConfigCluster): object {
+  return {
+    server,
+    'insecure-skip-tls-verify': skipTLSVerify,
+    'tls-server-name': tlsServerName,
+    'proxy-url': proxyUrl,
+    ...(!skipTLSVerify && fileOrData('certificate-authority', caFile, caData)),
+  };
+}
+
+function toUserEntry({ certFile, certData, keyFile, keyData }: KubeConfigUser): object {
+  return { ...fileOrData('client-certificate', certFile, certData), ...fileOrData('client-key', keyFile, keyData) };
+}
+
+function fileOrData(key: string, file: string | undefined, data: string | undefined): object {
+  return file ? { [key]: file } : { [`${key}-data`]: data };
+}
+
+/** Token files and plugins are not left to client-node, which keeps a token that the server has rejected. */
+function toOwnLogin(user: KubeConfigUser): object | undefined {
+  if (user.token || user.username) return undefined;
+  const fields = new Fields(user, ORIGIN, 'user');
+  const as = fields.text('impersonateUser');
+  if (isObject(user.exec) && !user.certFile && !user.certData) {
+    return { as, exec: { apiVersion: `${PLUGIN_GROUP}/v1beta1`, interactiveMode: 'IfAvailable', ...user.exec } };
+  }
+  const tokenFile = fields.map('authProvider').map('config').text('tokenFile');
+  return tokenFile ? { as, tokenFile } : undefined;
+}

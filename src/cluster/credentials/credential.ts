@@ -1,0 +1,13 @@
+import type { Headers } from '../config/index.js';
+import type { Certificates } from '../dial/index.js';
+
+/** Something that a connection or a request needs, and that may have to be fetched again. */
+export interface Credential {
+  readonly headers?: Headers;
+  readonly certificates?: Certificates;
+  /** When to fetch it again, in milliseconds since 1970. Default: only when it is rejected. */
+  readonly staleAt?: number | undefined;
+}
+
+/** Fetches a credential. `previous` is the last one that it gave. */
+export type CredentialSource = (signal: AbortSignal, previous: Credential | undefined) => Promise<Credential>;
