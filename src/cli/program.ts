@@ -1,6 +1,7 @@
 import { createRequire } from 'node:module';
 import { Command, CommanderError } from 'commander';
 import { messageOf } from '../errors/index.js';
+import { addCodegen } from './codegen/command.js';
 import { EXIT, exitCodeOf, Interruption } from './exit.js';
 import { Output, type Environment, type OutputStream } from './output.js';
 import type { Session } from './session.js';
@@ -13,7 +14,7 @@ export interface Host extends Omit<Session, 'out' | 'err'> {
 }
 
 /** Each declares its flags, and imports what does the work only when it is called. */
-const SUBCOMMANDS: readonly ((program: Command, session: Session) => void)[] = [];
+const SUBCOMMANDS: readonly ((program: Command, session: Session) => void)[] = [addCodegen];
 
 /** Runs the command with these arguments, and returns its exit code. */
 export async function run(args: readonly string[], { stdout, stderr, env, ...host }: Host): Promise<number> {
