@@ -1,3 +1,4 @@
+export * from './builtin.js';
 export { isName, isNamespace } from './names.js';
 export { keyOf, type AnyObject, type KubeObject, type Manifest, type ObjectMeta, type ObjectName } from './object.js';
 export { compareVersions } from './resource-version.js';
