@@ -7,6 +7,7 @@ export {
   type ConnectOptions,
   type DeepPartial,
   type DeleteOptions,
+  type KubeConfigLike,
   type ListOptions,
   type Logger,
   type ObjectList,

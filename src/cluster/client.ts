@@ -3,6 +3,7 @@ import { isObject, type JsonObject } from '../json/index.js';
 import type { Clock } from '../time/index.js';
 import type { Activity } from './activity.js';
 import type { Decoder } from './decode/decoder.js';
+import { refusedCertificate } from './dial/index.js';
 import type { Access, Endpoint } from './endpoint.js';
 import { Exchange } from './exchange.js';
 import type { HttpRequest, HttpResponse } from './http/connection.js';
@@ -76,7 +77,6 @@ export class Client {
 
   /** Closes every connection. */
   close(): Promise<void> {
-    this.#endpoint.close();
     return this.#pool.close();
   }
 
@@ -114,7 +114,8 @@ export class Client {
     try {
       return { response: await this.#sendAs(access, request, exchange), access };
     } catch (error) {
-      const fresh = hasCode(error, 'UNAUTHORIZED', 'TLS') && (await this.#endpoint.refresh(access, exchange.signal));
+      if (!hasCode(error, 'UNAUTHORIZED', 'TLS')) throw error;
+      const fresh = await this.#endpoint.refresh(access, exchange.signal, error);
       if (!fresh) throw error;
       return { response: await this.#sendAs(fresh, request, exchange), access: fresh };
     }
@@ -127,6 +128,9 @@ export class Client {
     let response: HttpResponse | undefined;
     try {
       response = await exchange.answer(this.#pool.send(httpRequest, access.dial, exchange.signal));
+    } catch (error) {
+      // Under TLS 1.3 a server refuses a client certificate only after the handshake.
+      throw refusedCertificate(error) ?? error;
     } finally {
       const durationMs = clock.now() - startedAt;
       activity.emit('response', { method: httpRequest.method, statusCode: response?.statusCode, durationMs });

@@ -5,6 +5,7 @@ import { checkResource, type AnyObject, type KubeObject, type Resource } from '.
 import { systemClock, type Clock, type Random } from '../time/index.js';
 import type { Activity } from './activity.js';
 import { ResourceApi } from './api.js';
+import type { KubeConfigLike } from './client-node/index.js';
 import { Client } from './client.js';
 import { jsonDecoder } from './decode/decoder.js';
 import { Discovery, type TypeMeta } from './discovery.js';
@@ -93,9 +94,12 @@ export class Cluster implements AsyncDisposable {
     return this.#discovery.resolve(resource, options.signal);
   }
 
-  /** client-node's `KubeConfig` for the same server and identity, for logs, exec and port-forward. */
-  toKubeConfig(): ReturnType<Endpoint['toKubeConfig']> {
-    return this.#endpoint.toKubeConfig();
+  /**
+   * client-node's `KubeConfig` for the same server and identity, for logs, exec and port-forward.
+   * Pass client-node's `KubeConfig` class to get its exact type, and your own version of it.
+   */
+  toKubeConfig<T extends KubeConfigLike = KubeConfigLike>(type?: new () => T): Promise<T> {
+    return this.#endpoint.toKubeConfig(type);
   }
 
   /** Stops everything that was started on the cluster. Calls in flight, and later ones, reject with `STOPPED`. */

@@ -41,7 +41,8 @@ export class Http1Connection extends Connection {
         this.hasAnswered = true;
         resolve({ statusCode: response.statusCode ?? 0, headers: response.headers, body: response });
       });
-      request.end(body);
+      // With a string, Node would write the headers in the body's encoding too.
+      request.end(body && Buffer.from(body));
     });
   }
 }
