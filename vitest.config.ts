@@ -1,7 +1,18 @@
 import { fileURLToPath } from 'node:url';
-import { defineConfig } from 'vitest/config';
+import { defineConfig, type Plugin } from 'vitest/config';
 
 const src = fileURLToPath(new URL('src', import.meta.url));
+const REAL = 'test/**/*.real.test.ts';
+
+/** Where the global setup found no server, a real-server file cannot even be imported, so a skip stands in for it. */
+const skipWithoutServer: Plugin = {
+  name: 'skip-without-server',
+  enforce: 'pre',
+  load: (id) =>
+    process.env.KUBE_INFORMERS_SKIP_REAL && id.endsWith('.real.test.ts')
+      ? "import { test } from 'vitest'; test.skip('needs a real control plane');"
+      : undefined,
+};
 
 export default defineConfig({
   resolve: {
@@ -10,5 +21,24 @@ export default defineConfig({
       { find: /^kube-informers\/(\w+)$/, replacement: `${src}/$1/index.ts` },
     ],
   },
-  test: { include: ['test/**/*.test.ts'], testTimeout: 60_000 },
+  test: {
+    // These limits only end a test that hangs, so they leave room for a loaded machine.
+    testTimeout: 60_000,
+    hookTimeout: 60_000,
+    expect: { poll: { timeout: 30_000 } },
+    projects: [
+      { extends: true, test: { name: 'unit', include: ['test/**/*.test.ts'], exclude: [REAL] } },
+      {
+        extends: true,
+        plugins: [skipWithoutServer],
+        test: {
+          name: 'real',
+          include: [REAL],
+          globalSetup: 'test/support/global-setup.ts',
+          testTimeout: 180_000,
+          hookTimeout: 180_000,
+        },
+      },
+    ],
+  },
 });
