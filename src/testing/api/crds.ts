@@ -1,0 +1,73 @@
+import { messageOf } from '../../errors/index.js';
+import type { JsonObject } from '../../json/index.js';
+import { defineResource, resourceName, type Resource } from '../../resources/index.js';
+import type { Kind } from './kinds.js';
+import { invalid, unimplemented } from './status.js';
+import type { Stored } from './storage.js';
+
+interface CrdSpec {
+  readonly group: string;
+  readonly scope: string;
+  readonly names: { readonly kind: string; readonly plural: string; readonly shortNames?: string[] };
+  readonly conversion?: { readonly strategy?: string };
+  readonly versions: readonly {
+    readonly name: string;
+    readonly served?: boolean;
+    readonly subresources?: { readonly status?: object };
+    readonly selectableFields?: readonly { readonly jsonPath: string }[];
+  }[];
+}
+
+/** The kinds that a CRD defines, one for each version that it serves. */
+export function kindsOf(crd: Stored): Kind[] {
+  const { group, scope, names, versions } = crd.spec as CrdSpec;
+  const { kind, plural, shortNames } = names;
+  return versions
+    .filter(({ served }) => served)
+    .map(({ name, subresources, selectableFields }) => ({
+      ...defineResource({ group, version: name, kind, plural, namespaced: scope === 'Namespaced' }),
+      shortNames,
+      isCustom: true,
+      hasGeneration: true,
+      hasStatus: subresources?.status !== undefined,
+      fields: selectableFields?.map(({ jsonPath }) => jsonPath.slice(1)),
+    }));
+}
+
+/** Checks a CRD, and returns it established: there is no controller here to do that a moment later. */
+export function establish(crd: Stored, now: string): Stored {
+  const subject = { kind: 'CustomResourceDefinition', name: crd.metadata.name };
+  try {
+    kindsOf(crd);
+  } catch (error) {
+    throw invalid(subject, 'spec', 'Invalid', `needs a group, names and versions (${messageOf(error)})`);
+  }
+  const { group, scope, names, conversion } = crd.spec as CrdSpec;
+  if (subject.name !== `${names.plural}.${group}`) {
+    throw invalid(subject, 'metadata.name', 'Invalid', 'must be spec.names.plural+"."+spec.group');
+  }
+  if (!['Namespaced', 'Cluster'].includes(scope)) {
+    throw invalid(subject, 'spec.scope', 'Invalid', 'must be "Cluster" or "Namespaced"');
+  }
+  if (conversion?.strategy === 'Webhook') throw unimplemented('conversion webhooks');
+
+  const conditions = Object.entries({ NamesAccepted: 'NoConflicts', Established: 'InitialNamesAccepted' }).map(
+    ([type, reason]) => ({ type, status: 'True', reason, lastTransitionTime: now }),
+  );
+  return { ...crd, status: { conditions, ...(crd.status as JsonObject), acceptedNames: names } };
+}
+
+/** A CRD for the resource, which takes any content and has a status subresource. */
+export function crdFor(resource: Resource): JsonObject {
+  const { group, version, kind, plural, namespaced } = resource;
+  const schema = { openAPIV3Schema: { type: 'object', 'x-kubernetes-preserve-unknown-fields': true } };
+  return {
+    metadata: { name: resourceName(resource) },
+    spec: {
+      group,
+      scope: namespaced ? 'Namespaced' : 'Cluster',
+      names: { kind, plural },
+      versions: [{ name: version, served: true, storage: true, schema, subresources: { status: {} } }],
+    },
+  };
+}

@@ -1,0 +1,88 @@
+import type { IncomingMessage, ServerResponse } from 'node:http';
+import { messageOf } from '../../errors/index.js';
+import { stringifyJson } from '../../json/index.js';
+import type { Clock } from '../../time/index.js';
+import { discover } from './discovery.js';
+import { listPage } from './list.js';
+import type { Registry } from './registry.js';
+import { parseRequest, type TestRequest } from './request.js';
+import { Failure, noSuchPath, unimplemented } from './status.js';
+import { View } from './view.js';
+import type { Watches } from './watches.js';
+import { serveWrite } from './writes.js';
+
+/** The parts of one server. */
+export interface Backend {
+  readonly clock: Clock;
+  readonly registry: Registry;
+  readonly watches: Watches;
+}
+
+/** Where faults come in. */
+export interface Interceptor {
+  /** Sees each request first, and may throw a `Failure`. */
+  admit(request: TestRequest): void;
+  /** Sees each object's event in the watch that `request` opened, and returns what to send. */
+  garble(request: TestRequest, frame: string): string;
+}
+
+/** A real server's limit. */
+const MAX_BODY_BYTES = 3 * 1024 * 1024;
+const JSON_HEADERS = { 'content-type': 'application/json' };
+
+/** Answers one HTTP request. Never rejects. */
+export async function handle(
+  { clock, registry, watches }: Backend,
+  interceptor: Interceptor | undefined,
+  incoming: IncomingMessage,
+  response: ServerResponse,
+): Promise<void> {
+  const reply = (statusCode: number, body: unknown, headers = {}): void => {
+    response.writeHead(statusCode, { ...JSON_HEADERS, ...headers }).end(stringifyJson(body));
+  };
+  let isClosed = false as boolean;
+  response.once('close', () => (isClosed = true));
+  try {
+    const body = await readBody(incoming);
+    if (isClosed) return;
+    const request = parseRequest(incoming.method ?? '', incoming.url ?? '', clock.now());
+    interceptor?.admit(request);
+    const { verb, resource, apiVersion, namespace, name, subresource, query } = request;
+    if (resource === undefined && verb === 'get') return reply(200, discover(request.path, registry.kinds));
+
+    if (resource === 'watch') throw unimplemented('the deprecated /watch/ paths');
+    const kind = registry.kinds.find((kind) => kind.plural === resource && kind.apiVersion === apiVersion);
+    if (!kind || (namespace && !kind.namespaced) || (subresource === 'status' && !kind.hasStatus)) throw noSuchPath();
+    if (subresource && subresource !== 'status') throw unimplemented(`the subresource ${JSON.stringify(subresource)}`);
+    const { accept, 'content-type': type = '', 'user-agent': userAgent = '' } = incoming.headers;
+    const view = new View(kind, request, accept);
+
+    if (verb === 'get') return reply(200, view.object(registry.get(kind, { name: name ?? '', namespace })));
+    if (verb === 'list') return reply(200, listPage(registry.storage, view, query));
+    if (verb === 'watch') {
+      const open = (): ServerResponse => {
+        response.writeHead(200, JSON_HEADERS).flushHeaders();
+        return response;
+      };
+      return watches.serve(view, query, open, (frame) => interceptor?.garble(request, frame) ?? frame);
+    }
+    const contentType = type.replace(/;.*/, '');
+    const { statusCode, object } = serveWrite(registry, { ...request, kind, contentType, userAgent, body });
+    reply(statusCode, object.kind === 'Status' ? object : view.object(object));
+  } catch (error) {
+    const { status } =
+      error instanceof Failure ? error : new Failure(500, `The test server failed: ${messageOf(error)}`);
+    const retryAfter = status.details?.retryAfterSeconds;
+    if (response.headersSent) response.destroy();
+    else reply(status.code, status, retryAfter === undefined ? {} : { 'retry-after': retryAfter });
+  }
+}
+
+async function readBody(incoming: AsyncIterable<Buffer>): Promise<string> {
+  const chunks: Buffer[] = [];
+  let bytes = 0;
+  // What is past the limit is read all the same: a client that is still sending would not see the answer.
+  for await (const chunk of incoming) if ((bytes += chunk.length) <= MAX_BODY_BYTES) chunks.push(chunk);
+  if (bytes > MAX_BODY_BYTES) throw new Failure(413, `Request entity too large: limit is ${MAX_BODY_BYTES}`);
+  return Buffer.concat(chunks).toString();
+}

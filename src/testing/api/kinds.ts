@@ -1,0 +1,94 @@
+import type { JsonObject } from '../../json/index.js';
+import * as resources from '../../resources/index.js';
+import type { Resource } from '../../resources/index.js';
+
+/** The ways in which a real server treats one kind differently from another. */
+export interface Traits {
+  /** What kubectl calls it, besides its kind and plural. */
+  readonly shortNames?: readonly string[] | undefined;
+  /** Whether `status` is written through its subresource alone. */
+  readonly hasStatus?: boolean;
+  /** Whether `metadata.generation` counts the changes to its spec. */
+  readonly hasGeneration?: boolean;
+  /** What a field selector may name, besides the name and the namespace. */
+  readonly fields?: readonly string[] | undefined;
+  /** The `status` of a new object. */
+  readonly initialStatus?: JsonObject;
+  /** Whether a deletion is answered with the object, rather than with a Status. */
+  readonly returnsDeleted?: boolean;
+  /** Whether a name may be any segment of a path, rather than a DNS name. */
+  readonly hasFreeNames?: boolean;
+  /** Whether it comes from a CRD. */
+  readonly isCustom?: boolean;
+}
+
+/** A resource that the server serves. */
+export interface Kind extends Resource, Traits {}
+
+const withStatus = { hasStatus: true, initialStatus: {} };
+const workload = { ...withStatus, hasGeneration: true };
+const claim = { hasStatus: true, initialStatus: { phase: 'Pending' }, returnsDeleted: true };
+const rbac = { hasFreeNames: true };
+const under = (parent: string, ...fields: string[]): string[] => fields.map((field) => `${parent}.${field}`);
+
+const TRAITS: Readonly<Record<string, Traits>> = {
+  clusterrolebindings: rbac,
+  clusterroles: rbac,
+  configmaps: { shortNames: ['cm'] },
+  cronjobs: { ...workload, shortNames: ['cj'] },
+  customresourcedefinitions: { ...workload, shortNames: ['crd', 'crds'], returnsDeleted: true },
+  daemonsets: { ...workload, shortNames: ['ds'] },
+  deployments: { ...workload, shortNames: ['deploy'] },
+  endpoints: { shortNames: ['ep'] },
+  endpointslices: { hasGeneration: true },
+  events: {
+    shortNames: ['ev'],
+    hasFreeNames: true,
+    fields: [
+      ...under('involvedObject', 'apiVersion', 'fieldPath', 'kind', 'name', 'namespace', 'resourceVersion', 'uid'),
+      ...['reason', 'reportingComponent', 'type'],
+    ],
+  },
+  horizontalpodautoscalers: { ...withStatus, shortNames: ['hpa'] },
+  ingresses: { ...workload, shortNames: ['ing'] },
+  jobs: workload,
+  namespaces: { ...claim, shortNames: ['ns'], initialStatus: { phase: 'Active' }, fields: ['status.phase'] },
+  networkpolicies: { hasGeneration: true, shortNames: ['netpol'] },
+  nodes: { hasStatus: true, shortNames: ['no'], fields: ['spec.unschedulable'] },
+  persistentvolumeclaims: { ...claim, shortNames: ['pvc'] },
+  persistentvolumes: { ...claim, shortNames: ['pv'] },
+  poddisruptionbudgets: { ...workload, shortNames: ['pdb'] },
+  pods: {
+    ...claim,
+    hasGeneration: true,
+    shortNames: ['po'],
+    fields: [
+      ...under('spec', 'hostNetwork', 'nodeName', 'restartPolicy', 'schedulerName', 'serviceAccountName'),
+      ...under('status', 'nominatedNodeName', 'phase', 'podIP'),
+    ],
+  },
+  replicasets: { ...workload, shortNames: ['rs'], fields: ['status.replicas'] },
+  resourcequotas: { ...withStatus, shortNames: ['quota'], returnsDeleted: true },
+  rolebindings: rbac,
+  roles: rbac,
+  secrets: { fields: ['type'] },
+  serviceaccounts: { shortNames: ['sa'], returnsDeleted: true },
+  services: { ...withStatus, shortNames: ['svc'], returnsDeleted: true, fields: under('spec', 'clusterIP', 'type') },
+  statefulsets: { ...workload, shortNames: ['sts'] },
+  storageclasses: { shortNames: ['sc'], returnsDeleted: true },
+};
+
+/** Every resource that the library exports. */
+export const BUILT_IN_KINDS: readonly Kind[] = Object.values<unknown>(resources)
+  .filter((value): value is Resource => typeof value === 'object')
+  .map(builtIn);
+
+/** The server's kind for one of the library's resources. */
+export function builtIn(resource: Resource): Kind {
+  return { ...resource, ...TRAITS[resource.plural] };
+}
+
+/** Whether `kind` is that resource, in any version. */
+export function isKind(kind: Resource, resource: Resource): boolean {
+  return kind.plural === resource.plural && kind.group === resource.group;
+}

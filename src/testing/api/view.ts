@@ -1,0 +1,63 @@
+import { messageOf } from '../../errors/index.js';
+import type { JsonObject } from '../../json/index.js';
+import { parseFieldSelector, parseLabelSelector } from '../../selectors/index.js';
+import type { Kind } from './kinds.js';
+import type { TestRequest } from './request.js';
+import { Failure } from './status.js';
+import type { Stored } from './storage.js';
+
+/** What one request sees of a kind: which objects, and in which form. */
+export class View {
+  readonly kind: Kind;
+  readonly #metadataOnly: boolean;
+  readonly matches: (object: Stored) => boolean;
+
+  constructor(kind: Kind, request: TestRequest, accept: string | undefined) {
+    this.kind = kind;
+    this.#metadataOnly = negotiate(accept ?? '*/*').includes('as=PartialObjectMetadata');
+    try {
+      this.matches = selection(kind, request);
+    } catch (error) {
+      throw new Failure(400, messageOf(error));
+    }
+  }
+
+  /** An object as it is sent. All versions of a CRD share their objects, which differ in `apiVersion` alone. */
+  object(object: JsonObject): JsonObject {
+    return this.#metadataOnly ? { ...this.#type, metadata: object.metadata } : { ...object, ...this.#type };
+  }
+
+  /** A list as it is sent. The items of a built-in kind do not state their type. */
+  list(objects: readonly Stored[], metadata: JsonObject): JsonObject {
+    const untyped = this.kind.isCustom || this.#metadataOnly ? {} : { kind: undefined, apiVersion: undefined };
+    const items = objects.map((object) => ({ ...this.object(object), ...untyped }));
+    return { ...this.#type, kind: `${this.#type.kind}List`, metadata, items };
+  }
+
+  get #type(): { kind: string; apiVersion: string } {
+    const { kind, apiVersion } = this.kind;
+    return this.#metadataOnly ? { kind: 'PartialObjectMetadata', apiVersion: 'meta.k8s.io/v1' } : { kind, apiVersion };
+  }
+}
+
+/** The first of the accepted types that is plain JSON or its metadata. kubectl asks for a Table first. */
+function negotiate(accept: string): string {
+  const type = accept
+    .split(',')
+    .find((type) => /^\s*(application\/(json|\*)|\*\/\*)/.test(type) && !/\bas=(?!PartialObjectMetadata)/.test(type));
+  if (type === undefined) throw new Failure(406, 'The test server answers in application/json alone');
+  return type;
+}
+
+function selection(kind: Kind, { namespace, query }: TestRequest): (object: Stored) => boolean {
+  const labels = parseLabelSelector(query.labelSelector ?? '');
+  const fields = parseFieldSelector(query.fieldSelector ?? '');
+  const supported = ['metadata.name', 'metadata.namespace', ...(kind.fields ?? [])];
+  for (const { field } of fields.requirements) {
+    if (!supported.includes(field)) throw new Error(`field label not supported: ${field}`);
+  }
+  return (object) =>
+    (namespace === undefined || object.metadata.namespace === namespace) &&
+    labels.matches(object.metadata.labels ?? {}) &&
+    fields.matches(object);
+}
