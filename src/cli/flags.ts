@@ -50,3 +50,38 @@ export function examples(calls: Readonly<Record<string, string>>): string {
   const entries = Object.entries(calls).map(([purpose, call]) => `  # ${purpose}\n  kube-informers ${call}`);
   return `\nExamples:\n${entries.join('\n\n')}`;
 }
+
+/** The flags that say which objects of a kind are meant. */
+export interface SelectionFlags {
+  readonly namespace?: string;
+  readonly allNamespaces?: boolean;
+  readonly selector?: string;
+  readonly fieldSelector?: string;
+}
+
+/** Gives a subcommand the {@link SelectionFlags}. */
+export function addSelectionFlags(command: Command): Command {
+  return command
+    .option('-n, --namespace <name>', "the namespace (default: the context's)", shortValue)
+    .option('-A, --all-namespaces', 'look in every namespace')
+    .option('-l, --selector <labels>', 'a label selector, such as app=web,tier!=cache', shortValue)
+    .option('--field-selector <fields>', 'a field selector, such as status.phase=Running', nonEmpty);
+}
+
+/** Gives a subcommand `-o`. The first format is the default. */
+export function addOutputFlag(command: Command, formats: readonly [string, ...string[]]): Command {
+  return command.option(
+    '-o, --output <format>',
+    `one of ${formats.join(', ')}`,
+    (text) => {
+      if (!formats.includes(shortValue(text))) throw new InvalidArgumentError(`Choose one of ${formats.join(', ')}.`);
+      return shortValue(text);
+    },
+    formats[0],
+  );
+}
+
+/** Parses the value of a flag with a short form. kubectl reads `-n=shop` as `-n shop`. */
+export function shortValue(value: string): string {
+  return nonEmpty(value.replace(/^=/, ''));
+}

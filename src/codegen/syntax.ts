@@ -25,10 +25,10 @@ export function memberName(name: string): string {
   return /^[a-z_$][\w$]*$/i.test(name) ? name : literal(name);
 }
 
-/** A kind or plural as the name of an export. No reserved word starts with a capital. */
+/** A kind or plural as the name of an export. It is neither a reserved word nor a name that generated code refers to. */
 export function exportName(name: string): string {
   const pascal = name.replace(/(?:^|[^a-z\d]+)([a-z\d]?)/gi, (_match, first: string) => first.toUpperCase());
-  return /^(\d|(KubeObject|ObjectMeta)$)/.test(pascal) ? `_${pascal}` : pascal;
+  return /^(\d|(KubeObject|ObjectMeta|Partial)$)/.test(pascal) ? `_${pascal}` : pascal;
 }
 
 /** A doc comment and its line break, or nothing. Only `tags` can hold a tag: in `text`, `@ts-ignore` is just words. */

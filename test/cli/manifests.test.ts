@@ -1,0 +1,119 @@
+import { join } from 'node:path';
+import { Readable } from 'node:stream';
+import { describe, expect, test } from 'vitest';
+import { readManifests } from '../../src/cli/manifests/index.js';
+import { folderWith } from './command.js';
+
+const read = (paths, stdin = '', options = {}) =>
+  readManifests(paths, { stdin: Readable.from([Buffer.from(stdin)]), signal: new AbortController().signal }, options);
+const objectsIn = async (content) => (await read(['-'], content)).map(({ object }) => object);
+const failureOf = (content) => read(['-'], content).then(expect.unreachable, (error) => error);
+
+const web = { apiVersion: 'apps/v1', kind: 'Deployment', metadata: { name: 'web', namespace: 'shop' } };
+const config = { apiVersion: 'v1', kind: 'ConfigMap', metadata: { name: 'config' }, data: { text: 'é }\n"{\n' } };
+const WEB = 'apiVersion: apps/v1\nkind: Deployment\nmetadata:\n  name: web\n  namespace: shop\n';
+const CONFIG = 'apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: config\ndata:\n  text: |\n    é }\n    "{\n';
+const CLEAN = `${WEB}---\n${CONFIG}`;
+
+describe('a file reads like a clean one', () => {
+  test.each(
+    Object.entries({
+      'as it is': CLEAN,
+      'with CRLF': CLEAN.replaceAll('\n', '\r\n'),
+      'with a byte-order mark': `\uFEFF${CLEAN}`,
+      'joined from files with byte-order marks': `\uFEFF${WEB}\uFEFF---\n\uFEFF${CONFIG}`,
+      'in UTF-16': Buffer.from(`\uFEFF${CLEAN}`, 'utf16le'),
+      'with empty documents and comments': `---\n---\n# note\n---\n${WEB}--- # next\n{}\n---\n${CONFIG}...\n---\n`,
+      'from Helm': `Pulled: example.com/web:1\nDigest: sha256:0a\n---\n# Source: web/a.yaml\n${WEB}  name: web\n---\n# Source: web/off.yaml\n---\n${CONFIG.replace('\ndata:', '\n  namespace:\ndata:')}`,
+      'as a List': JSON.stringify({ apiVersion: 'v1', kind: 'List', items: [web, config] }, null, '\t'),
+      'as JSON objects in a row': `${JSON.stringify(web)}\n${JSON.stringify(config, null, 2)}\n`,
+      'as JSON documents': `${JSON.stringify(web)}\n---\n${JSON.stringify(config)}`,
+      'with a list as the server sends it': `{ apiVersion: apps/v1, kind: DeploymentList, items: [{ metadata: ${JSON.stringify(web.metadata)} }] }\n---\n${CONFIG}`,
+    }),
+  )('%s', async (_name, content) => {
+    expect(await objectsIn(content)).toEqual([web, config]);
+  });
+});
+
+test('reads values as kubectl does', async () => {
+  const [{ spec }] = await objectsIn(
+    `${WEB}base: &base { a: 1 }\nspec:\n  <<: *base\n  paused: yes\n  mode: 0644\n  day: 2024-01-02\n  time: 12:30\n  op: =\n  id: e1\n  __proto__: own\n`,
+  );
+  expect(JSON.stringify(spec)).toBe(
+    '{"a":1,"paused":true,"mode":420,"day":"2024-01-02","time":"12:30","op":"=","id":"e1","__proto__":"own"}',
+  );
+});
+
+test('reads JSON that is nested 10,000 deep, or holds a megabyte of escapes', async () => {
+  const deep = `${'{"a":'.repeat(10_000)}1${'}'.repeat(10_000)}`;
+  const long = JSON.stringify('"\n'.repeat(500_000));
+  const [object] = await objectsIn(`{"spec":${deep},"long":${long},${JSON.stringify(web).slice(1)}`);
+  expect([object.metadata, object.long.length]).toEqual([web.metadata, 1_000_000]);
+});
+
+test('a kind that merely ends in List is an object', async () => {
+  expect(await objectsIn(WEB.replace('Deployment', 'AllowList'))).toEqual([{ ...web, kind: 'AllowList' }]);
+});
+
+test('reads the manifests in a folder in order, and subfolders on request', async () => {
+  const folder = folderWith({
+    'b.yml': `# note\n${WEB}`,
+    'a.JSON': `\n${JSON.stringify(config, null, 1)}\n${JSON.stringify({ apiVersion: 'v1', kind: 'List', items: [web] })}`,
+    'README.md': 'Not: [a manifest',
+    '._b.yml': '\0',
+    'more/c.yaml': WEB,
+  });
+  const sources = async (options) => (await read([folder], '', options)).map(({ source }) => source);
+  const top = ['a.JSON:2', 'a.JSON:12, item 1', 'b.yml:2'].map((name) => join(folder, name));
+  expect(await sources({})).toEqual(top);
+  expect(await sources({ recursive: true })).toEqual([...top, join(folder, 'more/c.yaml:1')]);
+});
+
+describe('a broken file is named with its line', () => {
+  test.each([
+    [`${WEB}spec:\n\treplicas: 1\n`, /:7: it is indented with a tab/],
+    [`${WEB}${CONFIG}`, /:7: a second object starts here/],
+    [`${WEB}---\nkind: Pod\n`, /:7: apiVersion is missing/],
+    [`${WEB}---\n- a\n`, /:7: this is not an object/],
+    [WEB.replace('web', '{{ .Release.Name }}'), /:4: .*render it first/],
+    [WEB.replace('web', '2024'), /:1: metadata.name must be text/],
+    [WEB.replace('shop', 'no'), /:1: metadata.namespace must be text/],
+    [`${WEB}spec: &loop\n  again: *loop\n`, /:7: an alias refers to nothing, or to itself/],
+    ['{\n "apiVersion": "v1"\n "kind": "Pod"\n}', /:[23]: /],
+    ['{"apiVersion":"v1","kind":"List","items":[{"apiVersion":"v1","kind":"Pod"}]}', /:1, item 1: metadata is missing/],
+  ])('%j', async (content, message) => {
+    expect(await failureOf(content)).toMatchObject({
+      code: 'INVALID_ARGUMENT',
+      message: expect.stringMatching(message),
+    });
+  });
+
+  test.each([
+    '*hunter2',
+    '"\\Uhunter2xx"',
+    '|hunter2',
+    '"a" hunter2',
+    '@hunter2',
+    '!h!unter2 x',
+    'hunter2: x',
+    ']hunter2',
+  ])('and the value %s is not quoted', async (value) => {
+    const error = await failureOf(
+      `apiVersion: v1\nkind: Secret\nmetadata: { name: s }\nstringData:\n  key: ${value}\n`,
+    );
+    expect(error.message).toMatch(/^standard input:5: /);
+    expect(`${error.stack} ${error.cause}`).not.toContain('unter');
+  });
+});
+
+test('refuses aliases that would fill the memory', async () => {
+  const levels = Array.from({ length: 12 }, (_, n) => `l${n + 1}: &l${n + 1} [${`*l${n},`.repeat(9)}]\n`);
+  expect((await failureOf(`${WEB}l0: &l0 x\n${levels.join('')}`)).message).toMatch(/aliases cannot be expanded/);
+});
+
+test('refuses input without objects, and a path that does not exist', async () => {
+  const folder = folderWith({ 'notes.txt': '' });
+  await expect(read(['-'], '# nothing\n')).rejects.toThrow('There are no objects in standard input');
+  await expect(read([folder])).rejects.toThrow(`There are no objects in ${folder}`);
+  await expect(read([join(folder, 'a.yaml')])).rejects.toThrow(/a\.yaml: there is no such file or folder/);
+});
