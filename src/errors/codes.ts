@@ -33,5 +33,16 @@ export type ErrorCode =
   | 'BAD_OBJECT'
   | 'CALLBACK_FAILED'
   | 'STOPPED'
+  // Controllers
+  | 'TERMINAL'
+  | 'LEADERSHIP_LOST'
+  // Operations
+  | 'FUNCTION_FAILED'
+  | 'INVALID_PIPELINE'
+  | 'UNSTABLE_REQUIREMENTS'
   // Waits
-  | 'TIMEOUT';
+  | 'TIMEOUT'
+  | 'DELETED'
+  | 'JOB_FAILED'
+  | 'PROGRESS_DEADLINE_EXCEEDED'
+  | 'RESOURCE_FAILED';

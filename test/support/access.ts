@@ -59,16 +59,17 @@ export class Access implements Address {
   /** Sends one request; a PATCH is a merge patch. Resolves to the answer's JSON, or rejects with its `statusCode`. */
   async request(method: string, path: string, body?: unknown): Promise<Json> {
     const type = method === 'PATCH' ? 'application/merge-patch+json' : 'application/json';
+    const payload = Buffer.from(JSON.stringify(body) ?? '');
     const options: RequestOptions = {
       method,
       agent: this.#agent,
       ca: readFileSync(this.caFile),
-      headers: { authorization: `Bearer ${this.token}`, 'content-type': type },
+      headers: { authorization: `Bearer ${this.token}`, 'content-type': type, 'content-length': payload.length },
     };
     const response = await new Promise<IncomingMessage>((resolve, reject) => {
       request(this.url + path, options, resolve)
         .on('error', reject)
-        .end(JSON.stringify(body));
+        .end(payload);
     });
     const { statusCode = 0, headers } = response;
     const answer = await text(response);
