@@ -21,7 +21,9 @@ export function fromKubeConfig(
   contextName = kubeConfig.currentContext,
 ): { profile: Profile; login?: CredentialSource } {
   const { cluster, user, namespace } = select(kubeConfig, contextName);
-  const ownLogin = toOwnLogin(user);
+  const address = cluster.server;
+  const isPlain = /^http:/i.test(address);
+  const ownLogin = isPlain || restrictsPlugins(kubeConfig) ? undefined : toOwnLogin(user);
   const profile = readProfile(
     new Fields(toClusterEntry(cluster), ORIGIN, 'cluster'),
     new Fields({ ...toUserEntry(user), ...ownLogin }, ORIGIN, 'user'),
@@ -38,7 +40,6 @@ export function fromKubeConfig(
     if (server === address) latest = kubeConfig.users.find(({ name }) => name === context?.user) ?? latest;
     return authenticate(kubeConfig, latest, profile.server, "Check the KubeConfig's user and authenticators");
   };
-  const address = cluster.server;
   return { profile, login };
 }
 
@@ -67,8 +68,12 @@ function toClusterEntry({ server, skipTLSVerify, caFile, caData, tlsServerName, 
   };
 }
 
-function toUserEntry({ certFile, certData, keyFile, keyData }: KubeConfigUser): object {
-  return { ...fileOrData('client-certificate', certFile, certData), ...fileOrData('client-key', keyFile, keyData) };
+function toUserEntry({ certFile, certData, keyFile, keyData, impersonateUser }: KubeConfigUser): object {
+  return {
+    as: impersonateUser,
+    ...fileOrData('client-certificate', certFile, certData),
+    ...fileOrData('client-key', keyFile, keyData),
+  };
 }
 
 function fileOrData(key: string, file: string | undefined, data: string | undefined): object {
@@ -78,11 +83,16 @@ function fileOrData(key: string, file: string | undefined, data: string | undefi
 /** Token files and plugins are not left to client-node, which keeps a token that the server has rejected. */
 function toOwnLogin(user: KubeConfigUser): object | undefined {
   if (user.token || user.username) return undefined;
-  const fields = new Fields(user, ORIGIN, 'user');
-  const as = fields.text('impersonateUser');
   if (isObject(user.exec) && !user.certFile && !user.certData) {
-    return { as, exec: { apiVersion: `${PLUGIN_GROUP}/v1beta1`, interactiveMode: 'IfAvailable', ...user.exec } };
+    return { exec: { apiVersion: `${PLUGIN_GROUP}/v1beta1`, interactiveMode: 'IfAvailable', ...user.exec } };
   }
-  const tokenFile = fields.map('authProvider').map('config').text('tokenFile');
-  return tokenFile ? { as, tokenFile } : undefined;
+  const tokenFile = new Fields(user, ORIGIN, 'user').map('authProvider').map('config').text('tokenFile');
+  return tokenFile ? { tokenFile } : undefined;
+}
+
+/** Version 2 can have a policy on which plugins may run, which only it can apply. In doubt, it has one. */
+function restrictsPlugins(kubeConfig: KubeConfigLike): boolean {
+  if (!('setExecCredentialPluginPolicy' in kubeConfig)) return false;
+  const { execAuth } = kubeConfig as { execAuth?: unknown };
+  return !isObject(execAuth) || !('policy' in execAuth) || execAuth.policy !== undefined;
 }

@@ -18,6 +18,7 @@ export interface KubeConfigUser {
   readonly keyFile?: string | undefined;
   readonly token?: string | undefined;
   readonly username?: string | undefined;
+  readonly impersonateUser?: string | undefined;
   readonly exec?: unknown;
   readonly authProvider?: unknown;
 }
