@@ -2,12 +2,15 @@ import type { EventEmitter } from 'eventemitter3';
 import type { Status } from '../errors/index.js';
 import type { KubeObject, Resource } from '../resources/index.js';
 
-/** A write that the server has accepted. */
+/** A write that has been sent. */
 export interface Write {
   readonly resource: Resource;
-  /** The server's answer. */
-  readonly result: KubeObject | Status;
-  readonly deleted: boolean;
+  /** Undefined for a cluster-scoped resource. */
+  readonly namespace: string | undefined;
+  /** Undefined where the server makes up the name. */
+  readonly name: string | undefined;
+  /** The server's answer. Without one, the write may have happened all the same. */
+  readonly answer: Promise<KubeObject | Status>;
 }
 
 /** The end of the wait for a response. */

@@ -101,7 +101,7 @@ export class ResourceApi<T extends KubeObject> {
   ): Promise<NoInfer<R>> {
     checkOptions(options, API_RULES.write);
     const target = this.#targetOf(object, options, options.subresource !== undefined);
-    return this.#write('create', target, json(this.#typed(object, options)), options);
+    return this.#write('create', target, json(this.#typed(object, options)), options, object.metadata?.name);
   }
 
   /** Replaces an object. Rejects with `CONFLICT` if it has changed since its `resourceVersion`. */
@@ -171,16 +171,18 @@ export class ResourceApi<T extends KubeObject> {
     return subresource === 'status' ? { apiVersion, kind, ...(object as object) } : object;
   }
 
-  async #write<R extends KubeObject | Status>(
+  #write<R extends KubeObject | Status>(
     verb: ApiRequest['verb'],
     target: Target,
     body: ApiRequest['body'],
     { fieldManager, force, dryRun, signal }: ApplyOptions,
+    name = target.name,
   ): Promise<R> {
     const query = { fieldManager, force, dryRun: dryRun ? 'All' : undefined };
-    const result = await this.#send<R>({ verb, target, query, body }, signal);
-    if (!dryRun) this.#context.activity.emit('write', { resource: this.#resource, result, deleted: verb === 'delete' });
-    return result;
+    const answer = this.#send<R>({ verb, target, query, body }, signal);
+    const { resource, namespace } = target;
+    if (!dryRun) this.#context.activity.emit('write', { resource, namespace, name, answer });
+    return answer;
   }
 
   #send<R>(request: ApiRequest, signal: AbortSignal | undefined): Promise<R> {

@@ -72,6 +72,13 @@ export class SharedInformerFactory implements Disposable, AsyncDisposable {
     }));
   }
 
+  /** @internal The running caches of a resource, in any of its versions. */
+  cachesOf({ group, plural }: Resource): SharedCache<unknown>[] {
+    return [...this.#caches.values()].filter(
+      ({ query: { resource } }) => resource.group === group && resource.plural === plural,
+    );
+  }
+
   /** Stops every handle, and any that is made later. */
   stop(): void {
     this.#lifetime.abort();
