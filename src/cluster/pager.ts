@@ -13,6 +13,8 @@ export interface PagerOptions {
   readonly pageSize: number | undefined;
   readonly answerWithinMs?: number;
   readonly signal: AbortSignal | undefined;
+  /** Called before each request. */
+  readonly onRequest?: () => void;
 }
 
 /**
@@ -22,7 +24,7 @@ export interface PagerOptions {
 export async function readList(
   client: Client,
   collection: Collection,
-  { pageSize, answerWithinMs, signal }: PagerOptions,
+  { pageSize, answerWithinMs, signal, onRequest }: PagerOptions,
   onItem: (item: JsonObject) => void,
 ): Promise<string | undefined> {
   const tokens = new Set<string>();
@@ -32,6 +34,7 @@ export async function readList(
   for (;;) {
     const request = collectionRequest('list', collection, { limit: pageSize, continue: token });
     emptyPages++;
+    onRequest?.();
     const metadata = await client.list({ ...request, answerWithinMs }, signal, (item) => {
       emptyPages = 0;
       onItem(withType(collection, isObject(item) ? item : {}));

@@ -42,6 +42,7 @@ export class Attempt<T> {
   /** Undefined until the list, if there is one, is committed. */
   #position: string | undefined;
   #liveAt: number | undefined;
+  #requests = 0;
   #advanced = false;
   #heard = false;
 
@@ -64,6 +65,7 @@ export class Attempt<T> {
     return {
       error,
       positioned: this.#position !== undefined,
+      requests: this.#requests,
       durationMs: clock.now() - startedAt,
       watchedMs: this.#liveAt === undefined ? 0 : clock.now() - this.#liveAt,
       advanced: this.#advanced,
@@ -91,13 +93,15 @@ export class Attempt<T> {
     const timeoutMs = WATCH_MS.least + WATCH_MS.spread * cluster.random();
     // Without a version, a streaming list is consistent: a stale one would let a wait succeed on the past.
     const plan = { resourceVersion: this.#position, sendInitialEvents: this.#position === undefined, timeoutMs };
+    this.#requests++;
     return openWatch(cluster, collection, plan, this.#scope.signal);
   }
 
   async #readPages(pageSize: number | undefined): Promise<void> {
     const { cluster, collection, mirror, trustVersions } = this.#context;
     const staging = mirror.stage(trustVersions);
-    const options = { pageSize, answerWithinMs: PAGE_WITHIN_MS, signal: this.#scope.signal };
+    const onRequest = (): void => void this.#requests++;
+    const options = { pageSize, answerWithinMs: PAGE_WITHIN_MS, signal: this.#scope.signal, onRequest };
     const version = await readList(cluster.client, collection, options, (item) => staging.apply('ADDED', item));
     if (version === undefined) {
       throw this.#error(
@@ -132,11 +136,13 @@ export class Attempt<T> {
   #commit(staging: Staging<T>, version: string): void {
     this.#scope.signal.throwIfAborted();
     this.#position = version;
+    this.#requests = 1;
     this.#context.onProgress(version, staging.commit(), true);
   }
 
   async #verify(position: string): Promise<void> {
     const { cluster, collection, mirror } = this.#context;
+    this.#requests++;
     if (await hasRewound(cluster, collection, position, mirror.newest(), this.#scope.signal)) {
       throw this.#error('REWOUND', `the server has lost changes from before version ${position}. Was etcd restored?`);
     }

@@ -17,6 +17,8 @@ export interface Plan {
   readonly verify: boolean;
   /** Failures since the last healthy watch. They set the delay. */
   readonly failures: number;
+  /** Requests that a delay has yet to make up for, as the next attempt follows at once. */
+  readonly owed: number;
   /** Watches in a row that got nowhere. They cast doubt on the position. */
   readonly strikes: number;
   /** Whether listeners are to hear of the last error. Routine ones only show in the status. */
@@ -29,6 +31,8 @@ export interface Outcome {
   readonly error: KubeError | undefined;
   /** Whether the attempt had a position to watch from: it resumed, or its list was committed. */
   readonly positioned: boolean;
+  /** How many requests it made. A list that was committed counts as one. */
+  readonly requests: number;
   readonly durationMs: number;
   /** How long the watch was open. */
   readonly watchedMs: number;
@@ -38,6 +42,8 @@ export interface Outcome {
   readonly heard: boolean;
 }
 
+type Pace = Pick<Plan, 'owed' | 'delayMs'>;
+
 /** Where a Reflector starts. */
 export const FIRST_PLAN: Plan = {
   action: 'list',
@@ -46,25 +52,30 @@ export const FIRST_PLAN: Plan = {
   hasPosition: false,
   verify: false,
   failures: 0,
+  owed: 0,
   strikes: 0,
   report: false,
 };
 
 /**
- * From the start of one attempt to the start of the next, by failures. An attempt is two requests or so, which keeps a
- * failing server at 10 requests in the first 10 s and then at 4 a minute, and finds it healed within 60 s.
+ * What each request adds to the time from the start of one attempt to the start of the next, by failures. Charging by
+ * the request keeps a failing server at 10 requests in the first 10 s and then under 4 a minute, fallbacks included.
  */
-const BACKOFF_MS = [250, 1_000, 3_000, 6_000, 12_000, 24_000];
-const MAX_BACKOFF_MS = 35_000;
+const BACKOFF_MS = [250, 1_000, 4_000, 8_000];
+const STEADY_BACKOFF_MS = 17_000;
+/** A server that has healed is found within a minute. */
+const MAX_DELAY_MS = 55_000;
 const JITTER = 0.4;
 /** Even watches that deliver do not follow each other faster than this. */
 const MIN_SPACING_MS = 50;
 /** A quiet watch has done its job if it lasted this long. A break needs longer, lest it be the rule. */
 const HEALTHY_AFTER_MS = { clean: 1_000, broken: 10_000 };
-const STRIKES_BEFORE_RELIST = 5;
+const STRIKES_BEFORE_RELIST = 4;
 
+/** The server is well, but cannot go on from the last version. */
+const HISTORY_LOST: readonly ErrorCode[] = ['EXPIRED', 'REWOUND'];
 /** The last version is of no use any more. */
-const POSITION_LOST: readonly ErrorCode[] = ['EXPIRED', 'REWOUND', 'TYPE_MISSING'];
+const POSITION_LOST: readonly ErrorCode[] = [...HISTORY_LOST, 'TYPE_MISSING'];
 /** The stream held something unreadable, which a watch from the same version may well meet again. */
 const UNREADABLE: readonly ErrorCode[] = ['PROTOCOL', 'FRAME_TOO_LARGE'];
 /** About the client or the type, so asking in another way would only add load. */
@@ -95,31 +106,36 @@ function afterWatch(plan: Plan, outcome: Outcome, random: Random): Plan {
   const resume = { ...plan, action: 'resume', hasPosition: true } as const;
   if (healthy && !error) {
     // Silence is also how a server answers a version that it has not reached.
-    return { ...resume, verify: !heard, failures: 0, strikes: 0, report: false, delayMs: MIN_SPACING_MS - durationMs };
+    const delayMs = MIN_SPACING_MS - durationMs;
+    return { ...resume, verify: !heard, failures: 0, owed: 0, strikes: 0, report: false, delayMs };
   }
 
-  const failures = healthy ? 1 : plan.failures + 1;
+  const before = healthy ? { ...plan, failures: 0, owed: 0 } : plan;
   const gotNowhere = !healthy || (error?.code === 'STALLED' && !heard);
   const strikes = gotNowhere ? plan.strikes + 1 : 0;
-  const retry = { ...resume, ...backOff(failures, outcome, random), verify: !!error || !heard, strikes };
-  if (isAmong(POSITION_LOST, error) || (isAmong(UNREADABLE, error) && failures > 1)) {
-    return { ...retry, action: 'list', hasPosition: false, strikes: 0 };
+  const retry = { ...resume, ...backOff(before, outcome, random), verify: true, strikes };
+  const relist = { ...retry, action: 'list', hasPosition: false, strikes: 0 } as const;
+  if (plan.action === 'resume' && isAmong(HISTORY_LOST, error)) {
+    // This is how a server that is back from an outage greets its clients, so the outage's backoff does not apply.
+    const delayMs = jitter(MIN_SPACING_MS, 4, random);
+    return { ...relist, ...atOnce(before, outcome), delayMs, report: !isAmong(ROUTINE, error) };
   }
+  if (isAmong(POSITION_LOST, error) || (isAmong(UNREADABLE, error) && retry.failures > 1)) return relist;
   if (strikes >= STRIKES_BEFORE_RELIST && !isAmong(SAME_FOR_ANY_REQUEST, error)) {
     // If a list works where the watch does not, the position is at fault. If it fails too, the position is kept.
-    return { ...retry, action: 'list', strikes: 0, delayMs: 0 };
+    return { ...relist, ...atOnce(before, outcome), hasPosition: true };
   }
   return retry;
 }
 
 function afterFailedList(plan: Plan, outcome: Outcome, random: Random): Plan {
   const { error } = outcome;
-  const retry = { ...plan, ...backOff(plan.failures + 1, outcome, random) };
+  const retry = { ...plan, ...backOff(plan, outcome, random) };
   if (plan.hasPosition) return { ...retry, action: 'resume' };
   if (plan.method === 'stream' && !isAmong(SAME_FOR_ANY_REQUEST, error)) {
     // Servers refuse a streaming list in many ways (422, an in-stream 500, never finishing), and none is news.
     const unsupported = error === undefined || error instanceof ApiError || error.code === 'STALLED';
-    return { ...plan, method: 'pages', delayMs: 0, report: !unsupported };
+    return { ...plan, ...atOnce(plan, outcome), method: 'pages', report: !unsupported };
   }
   // The continue token expired between two pages. One response cannot expire.
   if (plan.method === 'pages' && error?.code === 'EXPIRED') return { ...retry, method: 'whole' };
@@ -127,11 +143,19 @@ function afterFailedList(plan: Plan, outcome: Outcome, random: Random): Plan {
   return { ...retry, method: 'stream' };
 }
 
-function backOff(failures: number, outcome: Outcome, random: Random): Pick<Plan, 'failures' | 'delayMs' | 'report'> {
-  const { error, durationMs } = outcome;
+/** Waits for as long as the requests since the last wait deserve. */
+function backOff({ failures, owed }: Plan, outcome: Outcome, random: Random): Pace & Pick<Plan, 'failures' | 'report'> {
+  const { error, requests, durationMs } = outcome;
+  const costMs = (owed + requests) * (BACKOFF_MS[failures] ?? STEADY_BACKOFF_MS);
   return {
-    failures,
-    delayMs: jitter(BACKOFF_MS[failures - 1] ?? MAX_BACKOFF_MS, JITTER, random) - durationMs,
-    report: failures > 1 || (error !== undefined && !isAmong(ROUTINE, error)),
+    failures: failures + 1,
+    owed: 0,
+    delayMs: Math.min(jitter(costMs, JITTER, random), MAX_DELAY_MS) - durationMs,
+    report: failures > 0 || (error !== undefined && !isAmong(ROUTINE, error)),
   };
+}
+
+/** Tries something else without waiting, which the next wait makes up for. */
+function atOnce({ owed }: Plan, { requests }: Outcome): Pace {
+  return { owed: owed + requests, delayMs: 0 };
 }

@@ -23,31 +23,49 @@ async function list(body, using = decoder) {
 }
 
 const tricky = fc.string({ unit: fc.constantFrom('"', '\\', '{', '}', '[', ']', ',', '\n', 'é', '😀', '"items":[') });
-const value = fc.oneof(fc.jsonValue({ stringUnit: 'grapheme', maxDepth: 3 }), tricky, fc.dictionary(tricky, fc.array(tricky)));
+const value = fc.oneof(
+  fc.jsonValue({ stringUnit: 'grapheme', maxDepth: 3 }),
+  tricky,
+  fc.dictionary(tricky, fc.array(tricky)),
+);
 const cuts = fc.array(fc.nat(), { size: 'large' });
 const plain = (anything) => JSON.parse(JSON.stringify(anything));
 
 describe('the JSON decoder', () => {
   it('gives the same events for any split of the bytes', async () => {
-    const property = fc.asyncProperty(fc.array(value), fc.constantFrom('\n', '\r\n', '\n\n'), cuts, async (values, end, at) => {
-      const text = values.map((one) => JSON.stringify(one) + end).join('');
-      expect(await events(split(text, at))).toEqual(plain(values));
-    });
+    const property = fc.asyncProperty(
+      fc.array(value),
+      fc.constantFrom('\n', '\r\n', '\n\n'),
+      cuts,
+      async (values, end, at) => {
+        const text = values.map((one) => JSON.stringify(one) + end).join('');
+        expect(await events(split(text, at))).toEqual(plain(values));
+      },
+    );
     await fc.assert(property, { seed: 1, numRuns: 300 });
   });
 
   it('gives the same list for any split of the bytes, wherever the items stand', async () => {
-    const property = fc.asyncProperty(fc.array(value), value, value, fc.nat(2), cuts, async (items, before, after, indent, at) => {
-      const whole = { before, nested: { items: [1] }, 'not"items': [2], items, after };
-      expect(await list(split(JSON.stringify(whole, null, indent), at))).toEqual(plain(whole));
-    });
+    const property = fc.asyncProperty(
+      fc.array(value),
+      value,
+      value,
+      fc.nat(2),
+      cuts,
+      async (items, before, after, indent, at) => {
+        const whole = { before, nested: { items: [1] }, 'not"items': [2], items, after };
+        expect(await list(split(JSON.stringify(whole, null, indent), at))).toEqual(plain(whole));
+      },
+    );
     await fc.assert(property, { seed: 1, numRuns: 300 });
   });
 
   it('never takes a list that is cut short for a whole one', async () => {
     const text = '{"kind":"List","items":[{"a":"]}"},{"b":[1,2]}],"metadata":{}}';
     for (let length = 1; length < text.length; length++) {
-      await expect(list(split(text.slice(0, length))), text.slice(0, length)).rejects.toMatchObject({ code: 'PROTOCOL' });
+      await expect(list(split(text.slice(0, length))), text.slice(0, length)).rejects.toMatchObject({
+        code: 'PROTOCOL',
+      });
     }
   });
 
@@ -71,7 +89,11 @@ describe('the JSON decoder', () => {
       for (bytes = 0; bytes < 1e6; bytes += 100) yield Buffer.alloc(100, 'x');
     }
     const small = jsonDecoder(1000);
-    const reads = [() => events(endless('"'), small), () => list(endless('{"items":["'), small), () => small.value(endless('"'))];
+    const reads = [
+      () => events(endless('"'), small),
+      () => list(endless('{"items":["'), small),
+      () => small.value(endless('"')),
+    ];
     for (const read of reads) {
       await expect(read()).rejects.toMatchObject({ code: 'FRAME_TOO_LARGE' });
       expect(bytes).toBeLessThanOrEqual(1000);

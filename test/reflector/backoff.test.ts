@@ -2,7 +2,19 @@ import fc from 'fast-check';
 import { ApiError, KubeError } from 'kube-informers';
 import { describe, expect, it } from 'vitest';
 import { FIRST_PLAN, recover } from '../../src/reflector/recovery.js';
-import { bookmark, configMap, endOfList, hold, line, page, reply, reset, send, startRig, status } from '../support/rig.js';
+import {
+  bookmark,
+  configMap,
+  endOfList,
+  hold,
+  line,
+  page,
+  reply,
+  reset,
+  send,
+  startRig,
+  status,
+} from '../support/rig.js';
 
 let counter = 100;
 const FAULTS = {
@@ -20,7 +32,7 @@ const FAULTS = {
   'an in-stream 500': ['*', send(line('ERROR', status(500)))],
   'a 410 for every watch': ['stream watch', send(line('ERROR', status(410)))],
   'an end for every watch': ['stream watch', send(endOfList(1))],
-  'a new bookmark and an end': ['stream watch', (response) => response.end(bookmark(counter++))],
+  'a new bookmark and an end': ['*', (response) => response.end(bookmark(counter++))],
   'one old event and an end': ['stream watch', send(line('ADDED', configMap('a', 1)))],
   'a reset after acceptance': ['stream watch', (response) => response.write('\n', () => response.destroy())],
   'pages without end': ['*', page([], { resourceVersion: '1', continue: 'again' })],
@@ -30,30 +42,38 @@ describe.each([
   ['from the start', false],
   ['after a sync', true],
 ])('a server that fails %s', (_, afterSync) => {
-  it.each(Object.entries(FAULTS))('with %s is spared, and followed again within a minute', async (_name, [kinds, answer]) => {
-    const rig = await startRig();
-    await rig.put('a');
-    if (!afterSync) rig.answer(kinds, answer, Infinity);
-    const { informer, errors } = await rig.observe();
-    if (afterSync) {
-      await rig.clock.advance(20_000);
-      rig.takeRequests();
-      rig.answer(kinds, answer, Infinity);
-      rig.cut();
-    }
-    const start = rig.clock.now();
-    await rig.clock.advance(660_000);
-    const between = (from, to) => rig.requests.filter(({ at }) => at >= start + from && at < start + to).length;
-    expect(between(0, 10_000)).toBeLessThanOrEqual(10);
-    expect(between(60_000, 660_000)).toBeLessThanOrEqual(40);
-    expect(errors.length).toBeGreaterThan(5);
+  it.each(Object.entries(FAULTS))(
+    'with %s is spared, and followed again within a minute',
+    async (_name, [kinds, answer]) => {
+      const rig = await startRig();
+      await rig.put('a');
+      if (!afterSync) rig.answer(kinds, answer, Infinity);
+      const { informer, errors } = await rig.observe();
+      if (afterSync) {
+        await rig.clock.advance(20_000);
+        rig.takeRequests();
+        rig.answer(kinds, answer, Infinity);
+        rig.cut();
+      }
+      const start = rig.clock.now();
+      await rig.clock.advance(660_000);
+      const between = (from, to) => rig.requests.filter(({ at }) => at >= start + from && at < start + to).length;
+      expect(between(0, 10_000)).toBeLessThanOrEqual(10);
+      expect(between(60_000, 660_000)).toBeLessThanOrEqual(40);
+      expect(errors.length).toBeGreaterThan(5);
 
-    rig.heal();
-    await rig.put('b');
-    await rig.clock.advance(60_000);
-    expect(informer.status.state).toBe('live');
-    expect(informer.list().map(({ metadata }) => metadata.name).sort()).toEqual(['a', 'b']);
-  });
+      rig.heal();
+      await rig.put('b');
+      await rig.clock.advance(60_000);
+      expect(informer.status.state).toBe('live');
+      expect(
+        informer
+          .list()
+          .map(({ metadata }) => metadata.name)
+          .sort(),
+      ).toEqual(['a', 'b']);
+    },
+  );
 });
 
 describe('backoff', () => {
@@ -80,12 +100,26 @@ describe('backoff', () => {
   });
 
   it('never spins, nor waits past a minute unasked, whatever the order of failures', () => {
-    const codes = ['CONNECTION', 'STALLED', 'PROTOCOL', 'EXPIRED', 'REWOUND', 'FORBIDDEN', 'TYPE_MISSING', 'SERVER_ERROR'];
+    const codes = [
+      'CONNECTION',
+      'STALLED',
+      'PROTOCOL',
+      'EXPIRED',
+      'REWOUND',
+      'FORBIDDEN',
+      'TYPE_MISSING',
+      'SERVER_ERROR',
+    ];
     const failure = fc.record({
       error: fc.oneof(
         fc.constant(undefined),
         fc.constantFrom(...codes).map((code) => new KubeError(code, code)),
-        fc.nat(5000).map((retryAfterMs) => new ApiError('SERVER_ERROR', '', { statusCode: 503, reason: '', causes: [], retryAfterMs })),
+        fc
+          .nat(5000)
+          .map(
+            (retryAfterMs) =>
+              new ApiError('SERVER_ERROR', '', { statusCode: 503, reason: '', causes: [], retryAfterMs }),
+          ),
       ),
       listed: fc.boolean(),
       heard: fc.boolean(),
@@ -95,13 +129,17 @@ describe('backoff', () => {
       let plan = FIRST_PLAN;
       const delays = failures.map(({ error, listed, heard, random }) => {
         const positioned = plan.action === 'resume' || listed;
-        plan = recover(plan, { error, positioned, heard, advanced: false, durationMs: 0, watchedMs: 0 }, () => random);
+        plan = recover(
+          plan,
+          { error, positioned, heard, requests: 1, advanced: false, durationMs: 0, watchedMs: 0 },
+          () => random,
+        );
         expect(plan.delayMs).toBeGreaterThanOrEqual(error?.retryAfterMs ?? 0);
         return plan.delayMs;
       });
-      expect(Math.max(...delays)).toBeLessThan(50_000);
-      // At most one fallback follows a failure at once.
-      for (let i = 20; i < delays.length; i++) expect(delays[i - 1] + delays[i]).toBeGreaterThanOrEqual(35_000);
+      expect(Math.max(...delays)).toBeLessThan(60_000);
+      const steady = delays.slice(20);
+      expect(steady.reduce((sum, delay) => sum + delay) / steady.length).toBeGreaterThanOrEqual(15_000);
     });
     fc.assert(property, { seed: 1 });
   });

@@ -58,7 +58,12 @@ describe('the first list', () => {
     rig.answer('watch', hold());
     const { informer } = await rig.observe();
     expect(informer.list()).toEqual([configMap('a', 1), configMap('b', 2)]);
-    expect(rig.requests.slice(1).map(({ query }) => query.continue ?? query.resourceVersion)).toEqual([undefined, 'x/y=', 'z', '5']);
+    expect(rig.requests.slice(1).map(({ query }) => query.continue ?? query.resourceVersion)).toEqual([
+      undefined,
+      'x/y=',
+      'z',
+      '5',
+    ]);
   });
 
   it('discards its pages when the token expires, and reads one response instead', async () => {
@@ -69,13 +74,20 @@ describe('the first list', () => {
     const { events, errors } = await rig.observe();
     await rig.clock.advance(1000);
     expect([events, errors]).toEqual([['add a'], []]);
-    expect(rig.requests.filter(({ kind }) => kind === 'list').map(({ query }) => query.limit)).toEqual(['500', '500', undefined]);
+    expect(rig.requests.filter(({ kind }) => kind === 'list').map(({ query }) => query.limit)).toEqual([
+      '500',
+      '500',
+      undefined,
+    ]);
   });
 
   it('reads a compressed list, and a watch that is compressed piece by piece', async () => {
     const rig = await startRig({ streamingLists: false });
     const gzip = { 'content-encoding': 'gzip' };
-    rig.answer('list', reply(200, gzipSync(JSON.stringify({ metadata: { resourceVersion: '1' }, items: [configMap('a', 1)] })), gzip));
+    rig.answer(
+      'list',
+      reply(200, gzipSync(JSON.stringify({ metadata: { resourceVersion: '1' }, items: [configMap('a', 1)] })), gzip),
+    );
     rig.answer('watch', (response) => {
       response.writeHead(200, gzip);
       for (const name of ['b', 'c']) response.write(gzipSync(line('ADDED', configMap(name, 2))));
@@ -112,7 +124,7 @@ describe('a relist', () => {
     rig.cut();
     await rig.clock.advance(0);
     await change();
-    await rig.clock.advance(1000);
+    await rig.clock.advance(15_000);
   };
 
   it.each([true, false])('emits only what differs (streaming: %s)', async (streamingLists) => {
@@ -130,7 +142,12 @@ describe('a relist', () => {
     await relist(rig);
     await relist(rig);
     await rig.clock.advance(60_000);
-    expect(events).toEqual(['inferred delete deleted=1', 'update changed=2', 'inferred delete recreated=1', 'add recreated=2']);
+    expect(events).toEqual([
+      'inferred delete deleted=1',
+      'update changed=2',
+      'inferred delete recreated=1',
+      'add recreated=2',
+    ]);
     expect(informer.status).toMatchObject({ state: 'live', relists: 3 });
     expect(informer.byIndex('value', '1')).toEqual([same]);
     expect(informer.get('same')).toBe(same);
@@ -167,7 +184,8 @@ describe('a relist', () => {
 
   it('compares the content of objects that have no version', async () => {
     const rig = await startRig();
-    const list = (value) => [configMap('a', '', { data: { value } }), configMap('b', '')].map((object) => line('ADDED', object));
+    const list = (value) =>
+      [configMap('a', '', { data: { value } }), configMap('b', '')].map((object) => line('ADDED', object));
     rig.answer('stream', hold(...list('1'), endOfList(1)));
     rig.answer('stream', hold(...list('2'), endOfList(2)));
     const { events } = await rig.observe();

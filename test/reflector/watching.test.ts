@@ -1,6 +1,18 @@
 import { ConfigMaps } from 'kube-informers';
 import { describe, expect, it } from 'vitest';
-import { bookmark, configMap, endOfList, hold, line, page, reply, reset, send, startRig, status } from '../support/rig.js';
+import {
+  bookmark,
+  configMap,
+  endOfList,
+  hold,
+  line,
+  page,
+  reply,
+  reset,
+  send,
+  startRig,
+  status,
+} from '../support/rig.js';
 
 /** An informer that is live at version 10 with the object `a`, on a watch that the test writes to. */
 async function scripted(options = {}) {
@@ -55,9 +67,15 @@ describe('a watch', () => {
 
   it('reports an object without a name, and carries on', async () => {
     const { rig, watch, informer, events, codes } = await scripted();
-    watch.write(line('ADDED', { metadata: { resourceVersion: '11' } }) + line('ADDED', {}) + line('ADDED', configMap('b', 12)));
+    watch.write(
+      line('ADDED', { metadata: { resourceVersion: '11' } }) + line('ADDED', {}) + line('ADDED', configMap('b', 12)),
+    );
     await rig.clock.advance(0);
-    expect([events, codes(), informer.status.state]).toEqual([['add a', 'add b'], ['BAD_OBJECT', 'BAD_OBJECT'], 'live']);
+    expect([events, codes(), informer.status.state]).toEqual([
+      ['add a', 'add b'],
+      ['BAD_OBJECT', 'BAD_OBJECT'],
+      'live',
+    ]);
   });
 
   it('orders versions of any width, and follows those that have no order', async () => {
@@ -92,7 +110,10 @@ describe('a broken watch', () => {
     await rig.put('a', '2');
     expect(informer.status).toMatchObject({ state: 'stale', lastError: { code: 'CONNECTION' } });
     await rig.clock.advance(250);
-    expect([events, states]).toEqual([['add a=1', 'update a=2'], ['live', 'stale', 'live']]);
+    expect([events, states]).toEqual([
+      ['add a=1', 'update a=2'],
+      ['live', 'stale', 'live'],
+    ]);
     expect(informer.status).toMatchObject({ relists: 0, reconnects: 1, lastError: undefined });
   });
 
@@ -140,13 +161,19 @@ describe('a broken watch', () => {
     const { rig, watch, events, codes } = await scripted();
     rig.answer('watch', hold(line('DELETED', configMap('a', 12))));
     rig.answer('probe', reply(500));
-    watch.end(line('ADDED', configMap('b', 11)) + garbage + (garbage.endsWith('\n') ? line('ADDED', configMap('c', 13)) : ''));
+    watch.end(
+      line('ADDED', configMap('b', 11)) + garbage + (garbage.endsWith('\n') ? line('ADDED', configMap('c', 13)) : ''),
+    );
     await rig.clock.advance(1000);
-    expect([events, codes(), rig.requests[0].query.resourceVersion]).toEqual([['add a', 'add b', 'delete a'], ['PROTOCOL'], '11']);
+    expect([events, codes(), rig.requests[0].query.resourceVersion]).toEqual([
+      ['add a', 'add b', 'delete a'],
+      ['PROTOCOL'],
+      '11',
+    ]);
   });
 
   it.each([
-    ['is corrupt', send('{"type":"DELE\n'), 2000],
+    ['is corrupt', send('{"type":"DELE\n'), 3000],
     ['is refused', reply(500), 15_000],
     ['is reset', reset, 15_000],
     ['is closed at once', send(), 15_000],
@@ -223,7 +250,10 @@ describe('a server that has gone back', () => {
     rig.answer('stream', hold(line('ADDED', restored), endOfList(7)));
     rig.cut();
     await rig.clock.advance(5000);
-    expect([events, codes()]).toEqual([['add a', 'update a=restored'], ['CONNECTION', 'REWOUND']]);
+    expect([events, codes()]).toEqual([
+      ['add a', 'update a=restored'],
+      ['CONNECTION', 'REWOUND'],
+    ]);
   });
 
   it('is noticed after a watch that ends on time without a word', async () => {

@@ -9,7 +9,9 @@ const { json } = fc.letrec((tie) => ({
     fc.constantFrom('null', 'true', '0', '-0', '1', '"1"', '""', '"a"', '[]', '{}'),
     fc.array(tie('json'), { maxLength: 3 }).map((items) => `[${items.join()}]`),
     fc
-      .array(fc.tuple(fc.constantFrom('a', 'b', '0', '1', 'length', '__proto__', 'constructor'), tie('json')), { maxLength: 3 })
+      .array(fc.tuple(fc.constantFrom('a', 'b', '0', '1', 'length', '__proto__', 'constructor'), tie('json')), {
+        maxLength: 3,
+      })
       .map((members) => `{${members.map(([key, value]) => `"${key}":${value}`).join()}}`),
   ),
 }));

@@ -29,17 +29,26 @@ export const configMap = (name: string, resourceVersion: string | number, rest =
   metadata: { name, namespace: 'default', uid: `uid-${name}`, resourceVersion: String(resourceVersion) },
   ...rest,
 });
-export const status = (code: number, rest = {}) => ({ kind: 'Status', apiVersion: 'v1', status: 'Failure', code, ...rest });
+export const status = (code: number, rest = {}) => ({
+  kind: 'Status',
+  apiVersion: 'v1',
+  status: 'Failure',
+  code,
+  ...rest,
+});
 export const line = (type: string, object: unknown) => `${JSON.stringify({ type, object })}\n`;
 export const bookmark = (resourceVersion: string | number, annotations?: object) =>
   line('BOOKMARK', { metadata: { resourceVersion: String(resourceVersion), annotations } });
-export const endOfList = (resourceVersion: string | number) => bookmark(resourceVersion, { 'k8s.io/initial-events-end': 'true' });
+export const endOfList = (resourceVersion: string | number) =>
+  bookmark(resourceVersion, { 'k8s.io/initial-events-end': 'true' });
 
 /** Answers with a status and a body. */
 export const reply =
   (code: number, body: unknown = status(code), headers = {}): Answer =>
   (response) =>
-    response.writeHead(code, headers).end(typeof body === 'string' || Buffer.isBuffer(body) ? body : JSON.stringify(body));
+    response
+      .writeHead(code, headers)
+      .end(typeof body === 'string' || Buffer.isBuffer(body) ? body : JSON.stringify(body));
 /** Accepts a watch, sends these lines, and stays open. */
 export const hold =
   (...lines: (string | Buffer)[]): Answer =>
@@ -52,10 +61,18 @@ export const send = (...lines: string[]): Answer => reply(200, lines.join(''));
 /** Cuts the connection, or under HTTP/2 the stream, without an answer. */
 export const reset: Answer = (response) => response.destroy(new Error('reset'));
 /** Answers with a list. */
-export const page = (items: unknown[], metadata: object): Answer => reply(200, { kind: 'ConfigMapList', metadata, items });
+export const page = (items: unknown[], metadata: object): Answer =>
+  reply(200, { kind: 'ConfigMapList', metadata, items });
 
 /** Starts a rig that ends with the test. */
-export async function startRig({ tls, maxConcurrentStreams, logger, maxFrameBytes, random, ...options }: RigOptions = {}) {
+export async function startRig({
+  tls,
+  maxConcurrentStreams,
+  logger,
+  maxFrameBytes,
+  random,
+  ...options
+}: RigOptions = {}) {
   const clock = new ManualClock();
   const server = await startTestServer({ clock, ...options });
   const requests: Seen[] = [];
@@ -78,7 +95,9 @@ export async function startRig({ tls, maxConcurrentStreams, logger, maxFrameByte
     ? createSecureServer({ ...tls, settings: { maxConcurrentStreams } }, handle as () => void)
     : createServer({ keepAliveTimeout: 0 }, handle);
   front.on('connection', (socket: Socket) => sockets.add(socket.on('close', () => sockets.delete(socket))));
-  front.on('session', (session: ServerHttp2Session) => sessions.add(session.on('close', () => sessions.delete(session))));
+  front.on('session', (session: ServerHttp2Session) =>
+    sessions.add(session.on('close', () => sessions.delete(session))),
+  );
   await once(front.listen(0, '127.0.0.1'), 'listening');
 
   const kubeConfig = `${server.kubeConfig}.front`;
@@ -123,7 +142,8 @@ export async function startRig({ tls, maxConcurrentStreams, logger, maxFrameByte
     answer: (kinds: string, answer: Answer, times = 1) => void rules.push({ kinds, answer, times }),
     heal: () => void (rules = []),
     /** Creates or changes a ConfigMap on the server, and lets its event arrive. */
-    put: (name: string, value = '', metadata = {}) => settled(api.apply({ metadata: { name, ...metadata }, data: { value } })),
+    put: (name: string, value = '', metadata = {}) =>
+      settled(api.apply({ metadata: { name, ...metadata }, data: { value } })),
     remove: (name: string, namespace?: string) => settled(api.delete(name, { namespace })),
     /** An informer on ConfigMaps, with a record of what it says. It has synced if it can without waiting. */
     async observe(informerOptions = {}) {
@@ -162,7 +182,10 @@ function relay(url: string, incoming: IncomingMessage, response: ServerResponse)
   const headers = Object.fromEntries(Object.entries(incoming.headers).filter(([name]) => !name.startsWith(':')));
   const upstream = forward(url + incoming.url, { method: incoming.method, headers, agent: false }, (answer) => {
     const { 'content-type': type = '', 'retry-after': retryAfter } = answer.headers;
-    response.writeHead(answer.statusCode ?? 502, { 'content-type': type, ...(retryAfter && { 'retry-after': retryAfter }) });
+    response.writeHead(answer.statusCode ?? 502, {
+      'content-type': type,
+      ...(retryAfter && { 'retry-after': retryAfter }),
+    });
     response.write('');
     answer.on('error', () => response.destroy()).pipe(response);
   });
