@@ -4,10 +4,14 @@ import { describe, expect, test } from 'vitest';
 import { readManifests } from '../../src/cli/manifests/index.js';
 import { folderWith } from './command.js';
 
-const read = (paths, stdin = '', options = {}) =>
+const read = (paths: string[], stdin: string | Buffer = '', options = {}) =>
   readManifests(paths, { stdin: Readable.from([Buffer.from(stdin)]), signal: new AbortController().signal }, options);
-const objectsIn = async (content) => (await read(['-'], content)).map(({ object }) => object);
-const failureOf = (content) => read(['-'], content).then(expect.unreachable, (error) => error);
+const objectsIn = async (content: string | Buffer) => (await read(['-'], content)).map(({ object }) => object);
+const failureOf = (content: string) =>
+  read(['-'], content).then(
+    () => expect.unreachable(),
+    (error: Error) => error,
+  );
 
 const web = { apiVersion: 'apps/v1', kind: 'Deployment', metadata: { name: 'web', namespace: 'shop' } };
 const config = { apiVersion: 'v1', kind: 'ConfigMap', metadata: { name: 'config' }, data: { text: 'é }\n"{\n' } };
@@ -36,10 +40,10 @@ describe('a file reads like a clean one', () => {
 });
 
 test('reads values as kubectl does', async () => {
-  const [{ spec }] = await objectsIn(
+  const [object] = await objectsIn(
     `${WEB}base: &base { a: 1 }\nspec:\n  <<: *base\n  paused: yes\n  mode: 0644\n  day: 2024-01-02\n  time: 12:30\n  op: =\n  id: e1\n  __proto__: own\n`,
   );
-  expect(JSON.stringify(spec)).toBe(
+  expect(JSON.stringify(object?.spec)).toBe(
     '{"a":1,"paused":true,"mode":420,"day":"2024-01-02","time":"12:30","op":"=","id":"e1","__proto__":"own"}',
   );
 });
@@ -48,7 +52,7 @@ test('reads JSON that is nested 10,000 deep, or holds a megabyte of escapes', as
   const deep = `${'{"a":'.repeat(10_000)}1${'}'.repeat(10_000)}`;
   const long = JSON.stringify('"\n'.repeat(500_000));
   const [object] = await objectsIn(`{"spec":${deep},"long":${long},${JSON.stringify(web).slice(1)}`);
-  expect([object.metadata, object.long.length]).toEqual([web.metadata, 1_000_000]);
+  expect([object?.metadata, String(object?.long).length]).toEqual([web.metadata, 1_000_000]);
 });
 
 test('a kind that merely ends in List is an object', async () => {
@@ -63,7 +67,7 @@ test('reads the manifests in a folder in order, and subfolders on request', asyn
     '._b.yml': '\0',
     'more/c.yaml': WEB,
   });
-  const sources = async (options) => (await read([folder], '', options)).map(({ source }) => source);
+  const sources = async (options: object) => (await read([folder], '', options)).map(({ source }) => source);
   const top = ['a.JSON:2', 'a.JSON:12, item 1', 'b.yml:2'].map((name) => join(folder, name));
   expect(await sources({})).toEqual(top);
   expect(await sources({ recursive: true })).toEqual([...top, join(folder, 'more/c.yaml:1')]);
@@ -72,6 +76,10 @@ test('reads the manifests in a folder in order, and subfolders on request', asyn
 describe('a broken file is named with its line', () => {
   test.each([
     [`${WEB}spec:\n\treplicas: 1\n`, /:7: it is indented with a tab/],
+    [`\`\`\`yaml\n${WEB}\`\`\`\n`, /:1: this is a Markdown code fence/],
+    [`// note\n${JSON.stringify(web, null, 2)}`, /:1: a comment must start with #/],
+    [WEB.replace(': ', ':\u00a0'), /:1: it has a no-break space/],
+    ['{"apiVersion":"v1","kind":"list","items":[]}', /:1: kind must be List, but is "list"/],
     [`${WEB}${CONFIG}`, /:7: a second object starts here/],
     [`${WEB}---\nkind: Pod\n`, /:7: apiVersion is missing/],
     [`${WEB}---\n- a\n`, /:7: this is not an object/],

@@ -12,7 +12,7 @@ const V1 = 'widgetpolicies.v1.codegen.example.com.ts';
 const V1BETA1 = 'widgetpolicies.v1beta1.codegen.example.com.ts';
 const widgets = readFileSync(WIDGETS, 'utf8');
 
-function crd(spec, { kind = 'Foo', plural = 'foos', ...rest } = {}) {
+function crd(spec: object, { kind = 'Foo', plural = 'foos', ...rest }: Record<string, unknown> = {}) {
   const versions = [
     { name: 'v1', served: true, schema: { openAPIV3Schema: { type: 'object', properties: { spec } } } },
   ];
@@ -23,8 +23,9 @@ function crd(spec, { kind = 'Foo', plural = 'foos', ...rest } = {}) {
     spec: { group: 'example.com', scope: 'Cluster', names: { kind, plural }, versions, ...rest },
   };
 }
-const generate = (object) => generateModules([{ object, source: 'test' }])[0].text;
-const codegen = (stdin, out, ...flags) => command(['codegen', '-', '--out', out, ...flags], { stdin });
+const generate = (object: Record<string, unknown>) => generateModules([{ object, source: 'test' }])[0]!.text;
+const codegen = (stdin: string, out: string, ...flags: string[]) =>
+  command(['codegen', '-', '--out', out, ...flags], { stdin });
 
 const USE = `
 import type { Manifest, ObjectOf } from 'kube-informers';
@@ -90,7 +91,7 @@ test('writes a module for each served version, whose types say what the schema s
     .map((file) => program.getSourceFile(file))
     .flatMap((file) => [...program.getSyntacticDiagnostics(file), ...program.getSemanticDiagnostics(file)]);
   expect(
-    problems.map(({ file, messageText }) => [file.fileName, ts.flattenDiagnosticMessageText(messageText, ' ')]),
+    problems.map(({ file, messageText }) => [file?.fileName, ts.flattenDiagnosticMessageText(messageText, ' ')]),
   ).toEqual([]);
 });
 
@@ -135,9 +136,10 @@ test('no text in a CRD becomes code, a directive or a control character', () => 
       const field = { type: 'string', description, enum: [choice], default: choice };
       const code = generate(crd({ type: 'object', description, properties: { [name]: field } }));
       const file = ts.createSourceFile('foo.ts', code, ts.ScriptTarget.Latest);
-      expect([file.parseDiagnostics, file.commentDirectives, file.statements.length]).toEqual([[], undefined, 4]);
-      const members = file.statements[3].type.members.map((member) => [member.name.text, member.type.literal.text]);
-      expect(members).toEqual([[name, choice]]);
+      const { parseDiagnostics, commentDirectives } = file as unknown as Record<string, unknown>;
+      expect([parseDiagnostics, commentDirectives, file.statements.length]).toEqual([[], undefined, 4]);
+      const { members } = (file.statements[3] as ts.TypeAliasDeclaration).type as ts.TypeLiteralNode;
+      expect([...members]).toMatchObject([{ name: { text: name }, type: { literal: { text: choice } } }]);
       expect(code.replaceAll('\n', '')).not.toMatch(/[\p{Cc}\p{Cs}\u2028\u202e]/u);
     }),
     { seed: 7, numRuns: 500 },
@@ -183,7 +185,8 @@ test('does not overwrite a file that somebody wrote', async () => {
   expect(readdirSync(out)).toEqual([V1BETA1]);
 });
 
-const nested = (depth) => (depth === 0 ? { type: 'string' } : { type: 'object', properties: { a: nested(depth - 1) } });
+const nested = (depth: number): object =>
+  depth === 0 ? { type: 'string' } : { type: 'object', properties: { a: nested(depth - 1) } };
 
 test.each([
   [[{ ...crd({}), kind: 'Pod' }], /no CustomResourceDefinition/],

@@ -6,7 +6,7 @@ import { command, folderWith } from '../cli/command.js';
 import { controlPlane } from '../support/real.js';
 
 const WIDGETS = fileURLToPath(new URL('widgets.yaml', import.meta.url));
-const fromCluster = (name, out, ...flags) =>
+const fromCluster = (name: string, out: string, ...flags: string[]) =>
   command(['codegen', '--from-cluster', name, '--out', out, '--kubeconfig', controlPlane.kubeConfig, ...flags]);
 
 test('a CRD in the cluster gives the same modules as its file', async () => {

@@ -1,14 +1,17 @@
-import { ConfigMaps, SharedInformerFactory } from 'kube-informers';
+import { ConfigMaps, SharedInformerFactory, type ConfigMap, type WatchEvent } from 'kube-informers';
 import { observeEvents, observeList, observeObject, observeStatus } from 'kube-informers/rxjs';
 import { ManualClock, startTestServer } from 'kube-informers/testing';
-import { firstValueFrom } from 'rxjs';
+import { firstValueFrom, type Observable } from 'rxjs';
 import { expect, onTestFinished, test, vi } from 'vitest';
 
-const configMap = (name, value = '1', namespace = 'default') => ({ metadata: { name, namespace }, data: { value } });
-const eventually = (read) => expect.poll(read, { timeout: 30_000, interval: 5 });
+const configMap = (name: string, value = '1', namespace = 'default') => ({
+  metadata: { name, namespace },
+  data: { value },
+});
+const eventually = (read: () => unknown) => expect.poll(read, { timeout: 30_000, interval: 5 });
 const quiet = { onError: () => {} };
 
-async function setUp(...names) {
+async function setUp(...names: string[]) {
   const clock = new ManualClock();
   const server = await startTestServer({ clock });
   onTestFinished(() => server.close());
@@ -17,8 +20,8 @@ async function setUp(...names) {
   return { clock, server, api, informers: new SharedInformerFactory(await server.connect()) };
 }
 
-function record(observable, describe = (value) => value) {
-  const seen = [];
+function record<T>(observable: Observable<T>, describe: (value: T) => unknown = (value) => value) {
+  const seen: unknown[] = [];
   const subscription = observable.subscribe({
     next: (value) => seen.push(describe(value)),
     error: (error) => seen.push(`error ${error.code}`),
@@ -26,15 +29,16 @@ function record(observable, describe = (value) => value) {
   });
   return { seen, subscription };
 }
-const eventText = ({ type, object }) => `${type} ${object.metadata.name}`;
-const names = (list) => list.map(({ metadata }) => metadata.name).sort();
+const eventText = ({ type, object }: WatchEvent<ConfigMap>) => `${type} ${object.metadata.name}`;
+const names = (list: ConfigMap[]) => list.map(({ metadata }) => metadata.name).sort();
 
 test('observables are lazy, share one watch, and release it with the last subscriber', async () => {
   const { server, informers } = await setUp('a');
   const query = { namespace: 'default' };
-  const observables = [
+  const list = observeList(informers, ConfigMaps, query);
+  const observables: Observable<unknown>[] = [
     observeEvents(informers, ConfigMaps, query),
-    observeList(informers, ConfigMaps, query),
+    list,
     observeStatus(informers, ConfigMaps, query),
     observeObject(informers, ConfigMaps, 'a'),
     observeObject(informers, ConfigMaps, 'b'),
@@ -48,10 +52,10 @@ test('observables are lazy, share one watch, and release it with the last subscr
   const last = records.pop();
   for (const { subscription } of records) subscription.unsubscribe();
   expect(informers.caches()).toHaveLength(1);
-  last.subscription.unsubscribe();
+  last?.subscription.unsubscribe();
   await eventually(() => server.openWatches).toBe(0);
 
-  expect(names(await firstValueFrom(observables[1]))).toEqual(['a']);
+  expect(names(await firstValueFrom(list))).toEqual(['a']);
   expect(informers.caches()).toEqual([]);
 });
 
@@ -63,7 +67,12 @@ test('observeEvents gives every subscriber the existing objects, and then the ch
   await api.create(configMap('b'));
   await api.update(configMap('b', '2'));
   await api.delete('a');
-  await eventually(() => early.seen.map(eventText)).toEqual(['ADDED a', 'ADDED b', 'MODIFIED b', 'DELETED a']);
+  await eventually(() => (early.seen as WatchEvent<ConfigMap>[]).map(eventText)).toEqual([
+    'ADDED a',
+    'ADDED b',
+    'MODIFIED b',
+    'DELETED a',
+  ]);
   expect(early.seen.slice(2)).toMatchObject([{ previous: { data: { value: '1' } } }, { inferred: false }]);
 
   const late = record(events, eventText);
@@ -72,7 +81,7 @@ test('observeEvents gives every subscriber the existing objects, and then the ch
 
 test('observeObject follows one object through its absence, and ignores the others', async () => {
   const { api, informers } = await setUp('other');
-  const { seen } = record(observeObject(informers, ConfigMaps, 'a', { transform: ({ data }) => data.value }));
+  const { seen } = record(observeObject(informers, ConfigMaps, 'a', { transform: ({ data }) => data?.value }));
   await eventually(() => seen).toEqual([undefined]);
   await api.create(configMap('a', 'elsewhere', 'kube-system'));
   await api.create(configMap('a'));
@@ -91,7 +100,7 @@ test('observeList gives an empty list, the first change at once, and a burst as 
   await clock.advance(200);
 
   await Promise.all(Array.from({ length: 100 }, (_, index) => api.create(configMap(`c${index}`))));
-  await eventually(() => informers.caches()[0].size).toBe(100);
+  await eventually(() => informers.caches()[0]?.size).toBe(100);
   await clock.advance(199);
   expect(seen).toEqual([0, expect.any(Number)]);
   await clock.advance(1);
@@ -105,7 +114,9 @@ test('a refusal before the first sync fails the data, and shows in the status', 
   const { clock, server, informers } = await setUp('a');
   server.failNext(403, { times: Infinity });
   const onError = vi.fn();
-  const data = [observeEvents, observeList].map((observe) => record(observe(informers, ConfigMaps, { onError })));
+  const data = [observeEvents, observeList].map((observe) =>
+    record<unknown>(observe(informers, ConfigMaps, { onError })),
+  );
   const status = record(observeStatus(informers, ConfigMaps), ({ state, lastError }) => [state, lastError?.code]);
   await eventually(() => data.map(({ seen }) => seen)).toEqual([['error FORBIDDEN'], ['error FORBIDDEN']]);
   expect(status.seen).toEqual([
@@ -121,7 +132,7 @@ test('a refusal before the first sync fails the data, and shows in the status', 
 
 test('a failure after the first sync goes to onError, and the events go on', async () => {
   const { clock, server, api, informers } = await setUp('a');
-  const errors = [];
+  const errors: string[] = [];
   const { seen } = record(
     observeEvents(informers, ConfigMaps, { onError: ({ code }) => errors.push(code) }),
     eventText,
@@ -162,6 +173,8 @@ test('wrong arguments are refused', async () => {
   const { informers } = await setUp();
   expect(() => observeObject(informers, ConfigMaps, 'default/a')).toThrow(/name must be/);
   expect(() => observeList(informers, ConfigMaps, { throttleMs: -1 })).toThrow(/throttleMs must be/);
+  // @ts-expect-error: a slip that JavaScript allows
   expect(() => observeEvents(informers.cluster, ConfigMaps)).toThrow(/informers must be a SharedInformerFactory/);
+  // @ts-expect-error: likewise
   expect(record(observeEvents(informers, ConfigMaps, { lableSelector: 'a' })).seen).toEqual(['error INVALID_ARGUMENT']);
 });

@@ -57,6 +57,13 @@ const PROBLEMS: Partial<Record<ErrorCode, string>> = {
   TAB_AS_INDENT: 'it is indented with a tab. Use spaces',
 };
 
+/** What copying from a page leaves on a line. The parser sees only its effect. */
+const LEFTOVERS: readonly (readonly [RegExp, string])[] = [
+  [/^\s*```/, 'this is a Markdown code fence. Remove it'],
+  [/^\s*\/[/*]/, 'a comment must start with #'],
+  [/(^ *|:)\u00a0/, 'it has a no-break space where a plain one belongs'],
+];
+
 /** Far more than people write, and far less than a file needs to fill the memory with copies. */
 const MAX_ALIASES = 10_000;
 
@@ -75,7 +82,11 @@ function parseYaml(file: string, text: string): Document[] {
   });
   return documents.map((document) => {
     const [offset, problem] = problemIn(document) ?? [];
-    if (offset !== undefined) throw wrongCall(`${at(offset)}: ${problem ?? 'this is not valid YAML or JSON'}`);
+    if (offset !== undefined) {
+      const line = text.split('\n')[lineCounter.linePos(offset).line - 1] ?? '';
+      const [, leftover] = LEFTOVERS.find(([pattern]) => pattern.test(line)) ?? [];
+      throw wrongCall(`${at(offset)}: ${leftover ?? problem ?? 'this is not valid YAML or JSON'}`);
+    }
     const source = at(document.contents?.range[0] ?? 0);
     try {
       return { value: document.toJS({ maxAliasCount: MAX_ALIASES }) as unknown, source };

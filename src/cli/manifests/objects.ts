@@ -1,3 +1,4 @@
+import { show } from '../../errors/index.js';
 import { isObject, type JsonObject } from '../../json/index.js';
 import type { ObjectMeta } from '../../resources/index.js';
 import { wrongCall } from '../exit.js';
@@ -35,7 +36,10 @@ export function objectsIn({ value, source }: Document): ManifestEntry[] {
   }
 
   const { metadata } = value;
-  if (!isObject(metadata)) throw wrongCall(`${source}: metadata is missing`);
+  if (!isObject(metadata)) {
+    const problem = Array.isArray(value.items) ? `kind must be List, but is ${show(kind)}` : 'metadata is missing';
+    throw wrongCall(`${source}: ${problem}`);
+  }
   // A template leaves `namespace:` empty where no value was set, and Kubernetes takes that for absent.
   const stated = Object.fromEntries(Object.entries(metadata).filter(([, field]) => field !== null && field !== ''));
   requireText(stated, 'generateName' in stated && !('name' in stated) ? 'generateName' : 'name', source, 'metadata.');

@@ -18,8 +18,8 @@ const FILE_PROBLEMS: Readonly<Record<string, string>> = {
 };
 
 /**
- * The objects in these files, folders or `-` for standard input, in order, with Lists
- * unpacked. Subfolders count only if `recursive`. Throws a wrong call for a path without objects, and for a broken file, which it names with the line.
+ * The objects in these files, folders or `-` for standard input, in order, with Lists unpacked. Subfolders count
+ * only if `recursive`. Throws a wrong call for a path without objects, and for a broken file, which it names by line.
  */
 export async function readManifests(
   paths: readonly string[],
