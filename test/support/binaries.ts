@@ -11,9 +11,8 @@ const INSTALLERS = ['micromamba', 'mamba', 'conda'];
 export class NoBinariesError extends Error {
   constructor(cause: string) {
     super(
-      `${cause}\nTo run a real control plane, put micromamba, mamba or conda on PATH, which installs one from ` +
-        'conda-forge, or set KUBEBUILDER_ASSETS to a folder that holds etcd, kube-apiserver, kube-controller-manager ' +
-        'and kubectl.',
+      `${cause}\nPut micromamba, mamba or conda on PATH, to install from conda-forge. For a control plane, you can ` +
+        'instead set KUBEBUILDER_ASSETS to a folder that holds etcd, kube-apiserver, kube-controller-manager and kubectl.',
     );
   }
 }
@@ -44,12 +43,13 @@ export function cachePath(name: string): string {
   return resolve(process.env.XDG_CACHE_HOME || join(homedir(), '.cache'), 'kube-informers', name);
 }
 
-async function install(name: string, packages: string[]): Promise<string> {
+/** Installs conda-forge packages into the cache as `name`, unless they are there, and resolves to their `bin` folder. */
+export async function install(name: string, packages: string[]): Promise<string> {
   const prefix = cachePath(name);
   const bin = join(prefix, 'bin');
   if (existsSync(bin)) return bin;
   const installer = INSTALLERS.map(which).find(Boolean);
-  if (!installer) throw new NoBinariesError('The Kubernetes binaries are not installed.');
+  if (!installer) throw new NoBinariesError(`Not installed: ${packages.join(', ')}.`);
 
   console.error(`Installing ${packages.join(' ')} from conda-forge into ${prefix}`);
   mkdirSync(dirname(prefix), { recursive: true });

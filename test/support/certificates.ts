@@ -20,6 +20,13 @@ export async function createClientCa(dir: string): Promise<string> {
   return cert;
 }
 
+/** Makes a self-signed certificate for a server on loopback. */
+export async function createServerCertificate(dir: string): Promise<CertificateFiles> {
+  const { cert, key } = files(dir, 'server');
+  await openssl('req', '-x509', ...newKey(key, '/CN=server'), '-addext', 'subjectAltName=IP:127.0.0.1', '-out', cert);
+  return { cert, key };
+}
+
 /** Signs a certificate for a user in the given groups. */
 export async function signClientCertificate(dir: string, user: string, groups: string[]): Promise<CertificateFiles> {
   const serial = String(randomInt(2 ** 47));

@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { cpSync, rmSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { join, resolve } from 'node:path';
 import { Access, kubeConfigText, uniqueName } from './access.js';
 import { findBinaries } from './binaries.js';
 import { createClientCa } from './certificates.js';
@@ -20,6 +20,10 @@ export interface ControlPlaneOptions {
   readonly lists?: keyof typeof LIST_FLAGS;
   /** Makes the server accept what `clientCertificate()` signs. It needs openssl. */
   readonly clientCertificates?: boolean;
+  /** The path of an etcd to run, instead of the one beside kube-apiserver. */
+  readonly etcd?: string;
+  /** Starts with the objects of a folder that `snapshot()` made, which stays as it is. */
+  readonly snapshot?: string;
 }
 
 const LIST_FLAGS = {
@@ -50,6 +54,7 @@ export class ControlPlane extends Access implements AsyncDisposable {
   readonly #etcdUrl: string;
   readonly #etcdData: string;
   #flags: string[] = [];
+  #etcdProgram = 'etcd';
   #etcd?: Program;
   #apiServer?: Program;
 
@@ -61,7 +66,14 @@ export class ControlPlane extends Access implements AsyncDisposable {
   }
 
   /** The first start, which {@link startControlPlane} makes. */
-  async start({ flags = [], controllers, lists, clientCertificates }: ControlPlaneOptions): Promise<void> {
+  async start({
+    flags = [],
+    controllers,
+    lists,
+    clientCertificates,
+    etcd,
+    snapshot,
+  }: ControlPlaneOptions): Promise<void> {
     const nobody = randomUUID();
     const users = { admin: { token: this.token }, nobody: { token: nobody } };
     const { privateKey } = generateKeyPairSync('ec', { namedCurve: 'P-256' });
@@ -86,6 +98,8 @@ export class ControlPlane extends Access implements AsyncDisposable {
       ...(lists ? LIST_FLAGS[lists] : []),
       ...flags,
     ];
+    if (etcd) this.#etcdProgram = resolve(etcd);
+    if (snapshot) cpSync(snapshot, this.#etcdData, { recursive: true });
     await this.#startEtcd();
     await this.resume();
     if (controllers) await this.#startControllers();
@@ -159,7 +173,7 @@ export class ControlPlane extends Access implements AsyncDisposable {
       '--heartbeat-interval=20',
       '--election-timeout=200',
     ];
-    this.#etcd = await this.#run('etcd', flags, () => this.#callEtcd('kv/range', { key: btoa('ready') }));
+    this.#etcd = await this.#run(this.#etcdProgram, flags, () => this.#callEtcd('kv/range', { key: btoa('ready') }));
   }
 
   async #startControllers(): Promise<void> {
@@ -179,10 +193,10 @@ export class ControlPlane extends Access implements AsyncDisposable {
 
   /** Starts a program, and waits until `probe` succeeds. */
   async #run(name: string, flags: string[], probe: () => Promise<unknown>): Promise<Program> {
-    const program = this.#workspace.start(join(this.bin, name), flags);
+    const program = this.#workspace.start(resolve(this.bin, name), flags);
     const { child } = program;
     await until('it to be ready', () => {
-      if (child.pid === undefined) throw new Error(`it is not in ${this.bin}`);
+      if (child.pid === undefined) throw new Error(`there is no program at ${child.spawnfile}`);
       if ((child.exitCode ?? child.signalCode) !== null) throw new Error('it exited');
       return probe().then(
         () => true,
