@@ -1,0 +1,2 @@
+export type { Cause, CauseCode } from './cause.js';
+export { diagnose } from './diagnose.js';

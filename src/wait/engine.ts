@@ -1,0 +1,175 @@
+import { checkCluster, type Cluster } from '../cluster/index.js';
+import { callbackError, callSafely, checkOptions, is, KubeError, processWarnings } from '../errors/index.js';
+import { isNamespace, keyOf, type KubeObject } from '../resources/index.js';
+import { abortable, formatDuration, Scope } from '../time/index.js';
+import { diagnose } from './diagnosis/index.js';
+import { DELETION, type Goal } from './goals.js';
+import { explain, MOST_OBJECTS_SHOWN, summarize, unmet, WaitError, type WaitProgress } from './progress.js';
+import { Roster, type Row } from './roster.js';
+import type { Defaults, Target } from './targets.js';
+
+/** The options of every wait. */
+export interface WaitOptions {
+  /** For the targets that state none. Default: the context's for a name, and all namespaces for a selector. */
+  readonly namespace?: string | undefined;
+  /** Rejects with `TIMEOUT` after this long. Default: 5 minutes. `Infinity` never does, and 0 looks just once. */
+  readonly timeoutMs?: number | undefined;
+  /** Rejects with `signal.reason`. */
+  readonly signal?: AbortSignal | undefined;
+  /** Called once the objects have been read, and whenever what it is told changes. If it throws, the wait goes on. */
+  readonly onProgress?: ((progress: WaitProgress) => unknown) | undefined;
+  /** Takes an empty list, or a selector that matches nothing, for success. A wait for deletion always does. */
+  readonly allowEmpty?: boolean | undefined;
+}
+
+const RULES = {
+  namespace: isNamespace,
+  timeoutMs: is.duration,
+  signal: is.signal,
+  onProgress: is.function,
+  allowEmpty: is.boolean,
+};
+const DEFAULT_TIMEOUT_MS = 5 * 60_000;
+/** How long the server has to answer the one look of `timeoutMs: 0`. */
+const ONE_LOOK_MS = 30_000;
+
+/** How a wait ended, short of a refusal or an abort. */
+interface Outcome {
+  readonly rows: readonly Row[];
+  readonly isMet: boolean;
+  /** Set if the rows may be out of date. */
+  readonly lag: { readonly lastError: KubeError | undefined } | undefined;
+}
+
+/** The one engine beneath all waits. Resolves to the objects as they were when all of them met the goal. */
+export async function runWait(
+  cluster: Cluster,
+  goal: Goal,
+  findTargets: (defaults: Defaults, signal: AbortSignal) => Target[] | Promise<Target[]>,
+  options: WaitOptions,
+): Promise<KubeObject[]> {
+  checkCluster(cluster);
+  checkOptions(options, RULES);
+  const { namespace, timeoutMs = DEFAULT_TIMEOUT_MS, allowEmpty = false } = options;
+  const limitMs = timeoutMs || ONE_LOOK_MS;
+  using call = new Scope(options.signal, cluster.signal);
+  using watching = new Scope(call.signal);
+  call.signal.throwIfAborted();
+
+  let onTimeout = (): void => {
+    watching.abort(
+      new KubeError('TIMEOUT', `The server has not said within ${formatDuration(limitMs)} what it serves`),
+    );
+  };
+  watching.defer(cluster.clock.after(limitMs, () => onTimeout()));
+  const targets = await findTargets({ cluster, namespace }, watching.signal);
+  for (const { resource } of targets) goal.checkResource?.(resource);
+  if (targets.length === 0 && !allowEmpty && goal !== DELETION) {
+    throw new KubeError('INVALID_ARGUMENT', 'There are no objects to wait for. Set allowEmpty if that is a success');
+  }
+
+  const wait = new Wait(cluster, goal, targets, options, watching);
+  onTimeout = () => wait.end();
+  const outcome = await abortable(wait.outcome, call.signal);
+  if (outcome.isMet) return outcome.rows.flatMap(({ object }) => object ?? []);
+  throw await abortable(toError(cluster, goal, outcome, timeoutMs, call.signal), call.signal);
+}
+
+/** Follows the targets until there is an outcome, and reports progress on the way. */
+class Wait {
+  readonly outcome: Promise<Outcome>;
+  readonly #goal: Goal;
+  readonly #options: WaitOptions;
+  readonly #scope: Scope;
+  readonly #roster: Roster;
+  readonly #warn: (error: KubeError) => void;
+  #resolve!: (outcome: Outcome) => void;
+  #reject!: (error: unknown) => void;
+  #reported: WaitProgress | undefined;
+
+  constructor(cluster: Cluster, goal: Goal, targets: readonly Target[], options: WaitOptions, scope: Scope) {
+    this.outcome = new Promise((resolve, reject) => ([this.#resolve, this.#reject] = [resolve, reject]));
+    this.#goal = goal;
+    this.#options = options;
+    this.#scope = scope;
+    this.#warn = processWarnings(() => cluster.clock.now());
+    const context = { cluster, goal, signal: scope.signal, update: (change?: () => void) => this.#update(change) };
+    this.#roster = new Roster(context, targets, options.allowEmpty === true || goal === DELETION);
+    this.#update();
+  }
+
+  /** Ends the wait as it stands. */
+  end(isMet = false): void {
+    const lagging = this.#roster.lagging();
+    const lag = lagging.find(({ lastError }) => lastError) ?? lagging[0];
+    this.#resolve({ rows: this.#roster.rows(), isMet, lag });
+    this.#scope.abort();
+  }
+
+  #update(change?: () => void): void {
+    if (this.#scope.signal.aborted) return;
+    try {
+      change?.();
+      this.#check();
+    } catch (error) {
+      this.#reject(error);
+      this.#scope.abort();
+    }
+  }
+
+  #check(): void {
+    const rows = this.#roster.rows();
+    const lagging = this.#roster.lagging();
+    const lastError = lagging.find((status) => status.lastError)?.lastError;
+    const hasFailed = rows.some(({ verdict }) => verdict.state === 'failed');
+    const isSyncing = lagging.some(({ state }) => state === 'syncing');
+    if (!isSyncing || lastError || hasFailed) this.#report(rows, lastError);
+
+    if (hasFailed) this.end();
+    else if (lagging.length > 0) return;
+    else if (rows.every(({ verdict }) => verdict.state === 'done')) {
+      if (!this.#roster.followLeavers()) this.end(true);
+    } else if (this.#options.timeoutMs === 0 && !rows.some(({ verdict }) => verdict.settle)) this.end();
+  }
+
+  #report(rows: readonly Row[], lastError: KubeError | undefined): void {
+    const { onProgress } = this.#options;
+    if (!onProgress) return;
+    const objects = rows.map(({ progress }) => progress);
+    const last = this.#reported;
+    const isSame = last?.objects.length === objects.length && last.objects.every((one, at) => one === objects[at]);
+    if (isSame && last.lastError?.message === lastError?.message) return;
+    const progress = { message: summarize(objects, this.#goal.wording, lastError), objects, lastError };
+    this.#reported = progress;
+    callSafely(
+      () => onProgress(progress),
+      (thrown) => this.#warn(callbackError({ role: 'onProgress' }, thrown)),
+    );
+  }
+}
+
+async function toError(
+  cluster: Cluster,
+  goal: Goal,
+  { rows, lag }: Outcome,
+  timeoutMs: number,
+  signal: AbortSignal,
+): Promise<WaitError> {
+  const open = unmet(rows.map(({ object, verdict: { state, code } }) => ({ object, state, code })));
+  const code = open[0]?.code ?? 'TIMEOUT';
+  // Pods do not explain a deletion, and a server that cannot be watched would only keep the caller waiting.
+  const isWorthAsking = goal !== DELETION && !lag?.lastError;
+  const suspects = open
+    .slice(0, MOST_OBJECTS_SHOWN)
+    .flatMap((row) => (row.code === 'DELETED' ? [] : (row.object ?? [])));
+  const causes = await diagnose(cluster, isWorthAsking ? suspects : [], signal);
+
+  const objects = rows.map(({ object, progress }) => ({ ...progress, causes: (object && causes.get(object)) ?? [] }));
+  let message = explain(objects, goal.wording, code === 'TIMEOUT' ? timeoutMs : undefined);
+  if (lag && code === 'TIMEOUT') {
+    message += `\n  The server could not be watched: ${lag.lastError?.message ?? 'it has not answered'}`;
+  }
+  const [{ name, namespace } = {}] = unmet(objects);
+  const key = name === undefined ? undefined : keyOf({ name, namespace });
+  return new WaitError(code, message, objects, { cause: lag?.lastError, key });
+}

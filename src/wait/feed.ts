@@ -1,0 +1,65 @@
+import { isPermanent, type KubeError } from '../errors/index.js';
+import { SharedInformerFactory, type Informer, type QueryOptions } from '../informer/index.js';
+import type { CacheStatus } from '../reflector/index.js';
+import type { KubeObject, ObjectName, Resource } from '../resources/index.js';
+import { DELETION } from './goals.js';
+import type { WaitContext } from './member.js';
+
+/** What a feed tells, and is told. Each call is made through {@link WaitContext.update}. */
+export interface FeedListener {
+  /** The cache has gone live, for the first time or after a gap in which anything may have happened. */
+  onLive(objects: readonly KubeObject[]): void;
+  /** While live: the object of that name has changed, or has left. */
+  onChange(name: ObjectName, object: KubeObject | undefined): void;
+  /** The server refuses for good. Default: the wait rejects. */
+  onRefusal?: ((error: KubeError) => void) | undefined;
+}
+
+/** A server that has just restarted answers 403 until it has read its roles, and 404 until it has read its CRDs. */
+const REFUSAL_GRACE_MS = 5000;
+
+/** One informer of a wait. It speaks only while its cache is live, so that nothing is decided on old news. */
+export class Feed {
+  readonly #informer: Informer;
+
+  constructor(
+    context: WaitContext,
+    resource: Resource,
+    query: Omit<QueryOptions<KubeObject, KubeObject>, 'transform'>,
+    listener: FeedListener,
+  ) {
+    const { cluster, goal, signal } = context;
+    const options = { ...query, metadataOnly: goal === DELETION, signal };
+    const informer = (this.#informer = new SharedInformerFactory(cluster).informer(resource, options));
+    let hasSynced = false;
+    let isLive = false;
+    let refusedAt: number | undefined;
+
+    const onEvent = ({ metadata: { name, namespace } }: KubeObject): void => {
+      if (isLive) context.update(() => listener.onChange({ name, namespace }, informer.get(name, { namespace })));
+    };
+    informer.on('add', onEvent).on('update', onEvent).on('delete', onEvent);
+    informer.on('status', ({ state }) => {
+      isLive = state === 'live';
+      hasSynced ||= isLive;
+      refusedAt = undefined;
+      if (state !== 'stopped') context.update(() => isLive && listener.onLive(informer.list()));
+    });
+    informer.on('error', (error) =>
+      context.update(() => {
+        refusedAt = isPermanent(error) ? (refusedAt ?? cluster.clock.now()) : undefined;
+        if (refusedAt === undefined || (hasSynced && cluster.clock.now() - refusedAt < REFUSAL_GRACE_MS)) return;
+        if (!listener.onRefusal) throw error;
+        listener.onRefusal(error);
+      }),
+    );
+  }
+
+  get status(): CacheStatus {
+    return this.#informer.status;
+  }
+
+  stop(): void {
+    this.#informer.stop();
+  }
+}

@@ -1,0 +1,17 @@
+export type { Cause, CauseCode } from './diagnosis/index.js';
+export type { WaitOptions } from './engine.js';
+export type { WaitGoal, WantedCondition } from './goals.js';
+export { WaitError, type ObjectDiagnosis, type ObjectProgress, type WaitProgress } from './progress.js';
+export type { NamedObject, WaitSelector, WaitTarget, Which } from './targets.js';
+export { resourceStatus, rolloutStatus, type ResourceStatus, type RolloutStatus } from './verdicts/index.js';
+export {
+  waitFor,
+  waitForAll,
+  waitForCondition,
+  waitForDeletion,
+  waitForDeploymentReady,
+  waitForJob,
+  waitForReady,
+  waitForRollout,
+  type Waited,
+} from './waits.js';

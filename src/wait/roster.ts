@@ -1,0 +1,147 @@
+import type { KubeError } from '../errors/index.js';
+import type { CacheStatus } from '../reflector/index.js';
+import { keyOf, type KubeObject, type ObjectName, type Resource } from '../resources/index.js';
+import { Feed } from './feed.js';
+import { DELETION, done, waiting } from './goals.js';
+import { Member, progressOf, UNREAD, type WaitContext } from './member.js';
+import type { OneObject, Selection, Target } from './targets.js';
+
+/** One line of a wait: an object, or a selector that has none. */
+export type Row = Pick<Member, 'object' | 'verdict' | 'progress'>;
+
+/** Up to this many objects of a kind are watched by name, which asks the least of the server and of the user's role. */
+const MOST_WATCHES_PER_KIND = 8;
+const NO_MATCH = 'nothing matches';
+
+/** The objects of a wait, and the watches that keep them current. */
+export class Roster {
+  readonly #context: WaitContext;
+  readonly #allowEmpty: boolean;
+  readonly #feeds = new Set<Feed>();
+  /** For each target, its rows now. */
+  readonly #rows: (() => Iterable<Row>)[];
+  /** Members of a wait for deletion that have left their selector. */
+  readonly #leavers: Member[] = [];
+
+  constructor(context: WaitContext, targets: readonly Target[], allowEmpty: boolean) {
+    this.#context = context;
+    this.#allowEmpty = allowEmpty;
+    const named = new Map<string, Member>();
+    this.#rows = targets.flatMap((target) => {
+      if (target.name === undefined) return this.#watchSelection(target);
+      const key = `${typeKey(target.resource)} ${keyOf(target)}`;
+      if (named.has(key)) return [];
+      const member = new Member(target, context);
+      named.set(key, member);
+      return () => [member];
+    });
+    this.#watchNamed([...named.values()]);
+  }
+
+  /** In the order of the targets. */
+  rows(): Row[] {
+    return this.#rows.flatMap((rows) => [...rows()]);
+  }
+
+  /** The status of every watch that is not live. */
+  lagging(): CacheStatus[] {
+    return Array.from(this.#feeds, ({ status }) => status).filter(({ state }) => state !== 'live');
+  }
+
+  /** An object also leaves a selector when a label changes, so leavers are followed by name. Says if there were any. */
+  followLeavers(): boolean {
+    const leavers = this.#leavers.splice(0);
+    this.#watchNamed(leavers);
+    return leavers.length > 0;
+  }
+
+  #watchNamed(members: readonly Member[]): void {
+    for (const ofKind of groupBy(members, ({ resource }) => typeKey(resource))) {
+      const namespaces = groupBy(ofKind, ({ namespace }) => namespace);
+      const watchEach = (groups: readonly Group[]): void => groups.forEach((group) => this.#watchGroup(group));
+      if (ofKind.length <= MOST_WATCHES_PER_KIND) watchEach(groupBy(ofKind, keyOf));
+      else if (namespaces.length <= MOST_WATCHES_PER_KIND) watchEach(namespaces);
+      else this.#watchGroup(ofKind, () => watchEach(namespaces));
+    }
+  }
+
+  /** Opens the narrowest watch that covers all of `members`. */
+  #watchGroup(members: Group, ifForbidden?: () => void): void {
+    const { resource, name, namespace } = members[0].target;
+    const byKey = new Map(groupBy(members, keyOf).map((group) => [keyOf(group[0].target), group]));
+    const query = {
+      namespace: members.every(({ target }) => target.namespace === namespace) ? namespace : undefined,
+      fieldSelector: members.every(({ target }) => target.name === name) ? { 'metadata.name': name } : undefined,
+      filter: ({ metadata }: KubeObject) => byKey.has(keyOf(metadata)),
+    };
+    const feed = new Feed(this.#context, resource, query, {
+      onLive(objects) {
+        const present = new Map(objects.map((object) => [keyOf(object.metadata), object]));
+        for (const member of members) member.seeNamed(present.get(keyOf(member.target)));
+      },
+      onChange: (changed, object) => byKey.get(keyOf(changed))?.forEach((member) => member.seeNamed(object)),
+      onRefusal: (error: KubeError) => {
+        if (!ifForbidden || error.code !== 'FORBIDDEN') throw error;
+        this.#feeds.delete(feed);
+        feed.stop();
+        ifForbidden();
+      },
+    });
+    this.#feeds.add(feed);
+  }
+
+  #watchSelection(selection: Selection): () => Iterable<Row> {
+    const { resource, namespace, labelSelector, fieldSelector } = selection;
+    const isDeletion = this.#context.goal === DELETION;
+    const matching = new Map<string, Member>();
+    /** Those that match, and in a wait for deletion those that once did. */
+    const shown = isDeletion ? new Map<string, Member>() : matching;
+    const standIn = (verdict: Row['verdict']): Row => ({
+      object: undefined,
+      verdict,
+      progress: progressOf(selection, verdict),
+    });
+    const empty = standIn(this.#allowEmpty ? done(NO_MATCH) : waiting(NO_MATCH));
+    let whileEmpty = standIn(UNREAD);
+
+    const onChange = (changed: ObjectName, object: KubeObject | undefined): void => {
+      const key = keyOf(changed);
+      let member = matching.get(key);
+      if (object) {
+        const { name, namespace, uid } = object.metadata;
+        if (!member || member.target.uid !== uid)
+          member = new Member({ resource, name, namespace, uid }, this.#context);
+        matching.set(key, member);
+        shown.set(key, member);
+        member.seeMatching(object);
+      } else if (member && matching.delete(key) && isDeletion) {
+        member.decide(done('gone'));
+        member.object = undefined;
+        this.#leavers.push(member);
+      }
+    };
+    const onLive = (objects: readonly KubeObject[]): void => {
+      whileEmpty = empty;
+      const present = new Set(objects.map(({ metadata }) => keyOf(metadata)));
+      for (const [key, { target }] of matching) if (!present.has(key)) onChange(target, undefined);
+      for (const object of objects) onChange(object.metadata, object);
+    };
+    this.#feeds.add(
+      new Feed(this.#context, resource, { namespace, labelSelector, fieldSelector }, { onLive, onChange }),
+    );
+    return () => (shown.size > 0 ? shown.values() : [whileEmpty]);
+  }
+}
+
+type Group = [Member, ...Member[]];
+
+const typeKey = ({ apiVersion, plural }: Resource): string => `${apiVersion} ${plural}`;
+
+function groupBy(members: readonly Member[], toKey: (target: OneObject) => string | undefined): Group[] {
+  const groups = new Map<string | undefined, Group>();
+  for (const member of members) {
+    const key = toKey(member.target);
+    if (!groups.get(key)?.push(member)) groups.set(key, [member]);
+  }
+  return [...groups.values()];
+}

@@ -1,0 +1,69 @@
+import { isObject } from '../../json/index.js';
+
+// A custom resource can hold anything, and a manifest has no defaults. These readers take any value, and never throw.
+
+/** One of `status.conditions`. Text that is absent reads as empty. */
+export interface Condition {
+  readonly type: string;
+  readonly status: string;
+  readonly reason: string;
+  readonly message: string;
+  readonly lastUpdateTime: string;
+  readonly observedGeneration: number | undefined;
+}
+
+/** The value at a path such as `status.phase`. `null` counts as absent. */
+export function valueAt(object: unknown, path: string): unknown {
+  return path.split('.').reduce((value, key) => (isObject(value) ? value[key] : undefined), object) ?? undefined;
+}
+
+/** The text at a path, or empty text. */
+export function textAt(object: unknown, path: string): string {
+  const value = valueAt(object, path);
+  return typeof value === 'string' ? value : '';
+}
+
+/** The whole number at a path, if there is one. */
+export function integerAt(object: unknown, path: string): number | undefined {
+  const value = valueAt(object, path);
+  return Number.isInteger(value) ? (value as number) : undefined;
+}
+
+/** A count in `status`. The server leaves out those that are 0. */
+export function statusCount(object: unknown, field: string): number {
+  return integerAt(object, `status.${field}`) ?? 0;
+}
+
+/** The items of the array at a path, or none. */
+export function itemsAt(object: unknown, path: string): readonly unknown[] {
+  const value = valueAt(object, path);
+  return Array.isArray(value) ? value : [];
+}
+
+/** An object's kind with its group, such as `Pod` or `Deployment.apps`: another group may use the same kind. */
+export function groupKind(object: unknown): string {
+  const [group, version] = textAt(object, 'apiVersion').split('/');
+  return textAt(object, 'kind') + (group && version !== undefined ? `.${group}` : '');
+}
+
+/** Whether the object's deletion has been asked for. That cannot be undone. */
+export function isTerminating(object: unknown): boolean {
+  return textAt(object, 'metadata.deletionTimestamp') !== '';
+}
+
+/** The object's conditions, in their order. */
+export function conditionsOf(object: unknown): Condition[] {
+  return itemsAt(object, 'status.conditions').map((condition) => ({
+    type: textAt(condition, 'type'),
+    status: textAt(condition, 'status'),
+    reason: textAt(condition, 'reason'),
+    message: textAt(condition, 'message'),
+    lastUpdateTime: textAt(condition, 'lastUpdateTime'),
+    observedGeneration: integerAt(condition, 'observedGeneration'),
+  }));
+}
+
+/** The first condition of that type, and of that status if one is given. */
+export function findCondition(object: unknown, type: string, status?: string): Condition | undefined {
+  return conditionsOf(object).find((one) => one.type === type && one.status === (status ?? one.status));
+}

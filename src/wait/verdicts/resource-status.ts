@@ -1,0 +1,62 @@
+import { is, type Rule } from '../../errors/index.js';
+import { BUILT_IN_RULES } from './built-in-status.js';
+import { conditionsOf, groupKind, integerAt, isTerminating, itemsAt, valueAt } from './fields.js';
+import { describeCondition, notObserved } from './phrases.js';
+import { current, failed, inProgress, unreadable, type ResourceStatus } from './status.js';
+
+const isInteger: Rule = ['a whole number', Number.isInteger];
+
+/**
+ * Decides as kstatus does, for an object of any kind. A kind without rules of its own is judged by its
+ * `observedGeneration` and its `Reconciling`, `Stalled` and `Ready` conditions, and is `Current` if it has none.
+ * Throws `BAD_OBJECT` where kstatus gives an error: one of those fields has the wrong type, or a Pod's phase is unknown.
+ *
+ * @param now - Matters only for a Pod that cannot be scheduled, which counts as `Failed` once it is 15 s old.
+ */
+export function resourceStatus(object: object, now: Date = new Date()): ResourceStatus {
+  checkField(object, 'metadata.deletionTimestamp', is.string);
+  if (isTerminating(object)) return { status: 'Terminating', message: 'being deleted' };
+  return (
+    byGeneration(object) ??
+    byStandardConditions(object) ??
+    BUILT_IN_RULES.get(groupKind(object))?.(object, now) ??
+    byReadyCondition(object)
+  );
+}
+
+function byGeneration(object: object): ResourceStatus | undefined {
+  checkField(object, 'metadata.generation', isInteger);
+  const generation = integerAt(object, 'metadata.generation');
+  if (generation === undefined) return undefined;
+  checkField(object, 'status.observedGeneration', isInteger);
+  const observed = integerAt(object, 'status.observedGeneration') ?? generation;
+  return observed === generation ? undefined : inProgress(notObserved(generation, observed));
+}
+
+function byStandardConditions(object: object): ResourceStatus | undefined {
+  checkField(object, 'status', is.object);
+  checkField(object, 'status.conditions', is.array);
+  for (const [index, condition] of itemsAt(object, 'status.conditions').entries()) {
+    const name = `status.conditions[${index}]`;
+    if (!is.object[1](condition ?? {})) throw unreadable(`${name} is not an object`);
+    for (const field of ['type', 'status', 'reason', 'message']) checkField(condition, field, is.string, `${name}.`);
+  }
+  const condition = conditionsOf(object).find(
+    ({ type, status }) => status === 'True' && (type === 'Reconciling' || type === 'Stalled'),
+  );
+  return condition && (condition.type === 'Stalled' ? failed : inProgress)(describeCondition(condition));
+}
+
+function byReadyCondition(object: object): ResourceStatus {
+  const ready = conditionsOf(object).find(
+    ({ type, status }) => type === 'Ready' && ['True', 'False', 'Unknown'].includes(status),
+  );
+  if (!ready) return current('exists');
+  return (ready.status === 'True' ? current : inProgress)(describeCondition(ready));
+}
+
+/** The value stays out of the message, as nothing says what a field of the wrong type holds. */
+function checkField(object: unknown, path: string, [expected, test]: Rule, prefix = ''): void {
+  const value = valueAt(object, path);
+  if (value !== undefined && !test(value)) throw unreadable(`${prefix}${path} is not ${expected}`);
+}

@@ -1,0 +1,144 @@
+import type { Cluster } from '../cluster/index.js';
+import {
+  Deployments,
+  Jobs,
+  type AnyObject,
+  type DaemonSet,
+  type Deployment,
+  type Job,
+  type KubeObject,
+  type Resource,
+  type StatefulSet,
+} from '../resources/index.js';
+import { runWait, type WaitOptions } from './engine.js';
+import {
+  COMPLETION,
+  conditionGoal,
+  predicateGoal,
+  toGoal,
+  type Goal,
+  type WaitGoal,
+  type WantedCondition,
+} from './goals.js';
+import { isSingle, resolveTargets, targetsOf, type NamedObject, type WaitTarget, type Which } from './targets.js';
+
+/** What a wait resolves to: the object if one was named, and an array for a list or a selector. */
+export type Waited<T, W extends Which> = W extends string | NamedObject ? T : T[];
+
+/**
+ * Waits until a Deployment's current generation is observed, every replica is updated and available, no old one is
+ * left, and it is not being deleted. Rejects with a `WaitError` that says what was unmet, and why.
+ *
+ * @example
+ * ```ts
+ * await waitForDeploymentReady(cluster, 'web', { namespace: 'shop', timeoutMs: 120_000 });
+ * ```
+ */
+export async function waitForDeploymentReady<W extends Which>(
+  cluster: Cluster,
+  which: W,
+  options: WaitOptions = {},
+): Promise<Waited<Deployment, W>> {
+  return waitForReady(cluster, Deployments, which, options);
+}
+
+/** Waits as `kubectl rollout status` does, but does not fail on a deadline that an earlier revision missed. */
+export async function waitForRollout<T extends Deployment | StatefulSet | DaemonSet | AnyObject, W extends Which>(
+  cluster: Cluster,
+  resource: Resource<T>,
+  which: W,
+  options: WaitOptions = {},
+): Promise<Waited<T, W>> {
+  return waitOn(cluster, resource, which, toGoal('rollout'), options);
+}
+
+/**
+ * Waits until objects of any kind are ready. `resourceStatus` decides, except that a Job must be complete, a Pod fails
+ * only in the phase `Failed`, and a condition from an older generation does not count.
+ */
+export async function waitForReady<T extends KubeObject, W extends Which>(
+  cluster: Cluster,
+  resource: Resource<T>,
+  which: W,
+  options: WaitOptions = {},
+): Promise<Waited<T, W>> {
+  return waitOn(cluster, resource, which, toGoal('ready'), options);
+}
+
+/** Waits for a condition, given by its type or as `{ type, status }`. One from an older generation does not count. */
+export async function waitForCondition<T extends KubeObject, W extends Which>(
+  cluster: Cluster,
+  resource: Resource<T>,
+  which: W,
+  condition: string | WantedCondition,
+  options: WaitOptions = {},
+): Promise<Waited<T, W>> {
+  return waitOn(cluster, resource, which, conditionGoal(condition), options);
+}
+
+/** Waits until a Job is complete. Rejects with `JOB_FAILED` as soon as it has failed. */
+export async function waitForJob<W extends Which>(
+  cluster: Cluster,
+  which: W,
+  options: WaitOptions = {},
+): Promise<Waited<Job, W>> {
+  return waitOn(cluster, Jobs, which, COMPLETION, options);
+}
+
+/**
+ * Waits until `predicate` returns something truthy. It is called once for each version of an object, and not awaited.
+ *
+ * @example
+ * ```ts
+ * const pod = await waitFor(cluster, Pods, 'web-0', (pod) => pod.status?.podIP, { namespace: 'shop' });
+ * ```
+ */
+export async function waitFor<T extends KubeObject, W extends Which>(
+  cluster: Cluster,
+  resource: Resource<T>,
+  which: W,
+  predicate: (object: T) => unknown,
+  options: WaitOptions = {},
+): Promise<Waited<T, W>> {
+  return waitOn(cluster, resource, which, predicateGoal(predicate), options);
+}
+
+/** Waits until objects are gone from the server. One that is absent already, or has been replaced, is gone. */
+export async function waitForDeletion(
+  cluster: Cluster,
+  resource: Resource,
+  which: Which,
+  options: WaitOptions = {},
+): Promise<void> {
+  await waitOn(cluster, resource, which, toGoal('delete'), options);
+}
+
+/**
+ * Waits for objects of mixed kinds, until all of them meet the goal at the same time. Resolves to the objects, in the
+ * order of the targets, or to none for `'delete'`.
+ *
+ * @example
+ * ```ts
+ * await waitForAll(cluster, [{ resource: Deployments, name: 'web' }, { resource: Jobs, labelSelector: 'app=db' }], 'ready');
+ * ```
+ */
+export async function waitForAll(
+  cluster: Cluster,
+  targets: readonly WaitTarget[],
+  goal: WaitGoal,
+  options: WaitOptions = {},
+): Promise<AnyObject[]> {
+  const objects = await runWait(cluster, toGoal(goal), (...context) => resolveTargets(targets, ...context), options);
+  return goal === 'delete' ? [] : (objects as AnyObject[]);
+}
+
+async function waitOn<T extends KubeObject, W extends Which>(
+  cluster: Cluster,
+  resource: Resource<T>,
+  which: W,
+  goal: Goal,
+  options: WaitOptions,
+): Promise<Waited<T, W>> {
+  const objects = await runWait(cluster, goal, (defaults) => targetsOf(resource, which, defaults), options);
+  return (isSingle(which) ? objects[0] : objects) as Waited<T, W>;
+}
