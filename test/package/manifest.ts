@@ -1,0 +1,22 @@
+import { readFileSync } from 'node:fs';
+import { join, posix } from 'node:path';
+import { fileURLToPath } from 'node:url';
+
+/** The checkout. */
+export const ROOT = fileURLToPath(new URL('../..', import.meta.url));
+
+/** The project's package.json. */
+export const MANIFEST = JSON.parse(readFileSync(join(ROOT, 'package.json'), 'utf8')) as {
+  name: string;
+  version: string;
+  engines: { node: string };
+  exports: Record<string, unknown>;
+};
+
+/** What users can import, and the source of each. */
+export const ENTRY_POINTS = Object.keys(MANIFEST.exports)
+  .filter((subpath) => subpath !== './package.json')
+  .map((subpath) => ({
+    specifier: posix.join(MANIFEST.name, subpath),
+    source: join(ROOT, 'src', subpath, 'index.ts'),
+  }));
