@@ -1,0 +1,20 @@
+import { checkArgument, type Rule } from '../../errors/index.js';
+import type { KubeObject } from '../../resources/index.js';
+
+const isStored: Rule = [
+  'an object that came from the server, with its kind, name and uid',
+  (value) => {
+    const { kind, metadata } = Object(value) as Partial<KubeObject>;
+    return Boolean(kind && metadata?.name && metadata.uid);
+  },
+];
+
+/** Throws unless the argument `name` is an object that others can refer to. */
+export function checkStored(name: string, object: KubeObject): void {
+  checkArgument(name, object, isStored);
+}
+
+/** A time as the server keeps it in conditions and Events, so that what is read back equals what was written. */
+export function toSeconds(date: Date): string {
+  return date.toISOString().replace(/\.\d+Z$/, 'Z');
+}

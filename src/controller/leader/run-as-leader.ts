@@ -1,0 +1,161 @@
+import { checkCluster, type Cluster } from '../../cluster/index.js';
+import {
+  checkArgument,
+  hasCode,
+  is,
+  isPermanent,
+  KubeError,
+  messageOf,
+  processWarnings,
+  show,
+} from '../../errors/index.js';
+import { keyOf } from '../../resources/index.js';
+import { abortable, formatDuration, jitter, onAbort, Scope, sleep } from '../../time/index.js';
+import { isAbortOf } from '../abort.js';
+import { telemetryOf } from '../telemetry.js';
+import { LeaseLock } from './lease-lock.js';
+import { toElection, type Election, type LeaderOptions } from './options.js';
+
+/**
+ * Waits to hold a Lease, and runs `work` while it does. Resolves when the work has ended or `signal` has stopped it, and
+ * the Lease is released.
+ *
+ * If the Lease is not renewed in time, the work's signal aborts before another replica can take over, and the call
+ * rejects with `LEADERSHIP_LOST`. It does so in time even if the work will not end, so that the process can exit.
+ */
+export async function runAsLeader(
+  cluster: Cluster,
+  options: LeaderOptions,
+  work: (signal: AbortSignal) => unknown,
+): Promise<void> {
+  checkCluster(cluster);
+  const candidate = new Candidate(cluster, toElection(cluster, options));
+  checkArgument('work', work, is.function);
+  using scope = new Scope(options.signal, cluster.signal);
+  const { elections } = telemetryOf(cluster);
+  elections.add(candidate);
+  try {
+    await candidate.lead(await candidate.acquire(scope.signal), work, scope.signal);
+  } catch (error) {
+    if (!isAbortOf(scope.signal, error)) throw error;
+  } finally {
+    elections.delete(candidate);
+    await candidate.release();
+  }
+}
+
+/** One replica in one election. */
+class Candidate {
+  readonly name: string;
+  leading = false;
+  readonly #cluster: Cluster;
+  readonly #election: Election;
+  readonly #lock: LeaseLock;
+  readonly #fields: object;
+  /** Aborts with `LEADERSHIP_LOST`. */
+  readonly #loss = new AbortController();
+
+  constructor(cluster: Cluster, election: Election) {
+    this.name = election.name;
+    this.#cluster = cluster;
+    this.#election = election;
+    this.#lock = new LeaseLock(cluster, election);
+    this.#fields = { lease: keyOf(election), identity: election.identity };
+  }
+
+  /** Resolves to the time at which the successful claim began. */
+  async acquire(signal: AbortSignal): Promise<number> {
+    const { clock, random, logger } = this.#cluster;
+    const { retryPeriodMs, renewDeadlineMs } = this.#election;
+    const warn = processWarnings(() => clock.now());
+    logger.info(this.#fields, 'Waiting for the Lease');
+    for (let hasReachedLease = false; ;) {
+      const claimedAt = clock.now();
+      try {
+        // A process that was frozen meanwhile may have lost what the answer says it holds.
+        if ((await this.#lock.claim(signal)) && clock.now() < claimedAt + renewDeadlineMs) return claimedAt;
+        hasReachedLease = true;
+      } catch (thrown) {
+        signal.throwIfAborted();
+        const error = thrown as KubeError;
+        // Later refusals are sat out, as a restarting server answers 403 for a moment.
+        if (!hasReachedLease && (isPermanent(error) || hasCode(error, 'NOT_FOUND'))) throw error;
+        logger.warn(this.#fields, error.message);
+        warn(error);
+      }
+      // Less than a period, so that a released Lease is taken within one.
+      await sleep(clock, jitter(retryPeriodMs / 2, 0.6, random), signal);
+    }
+  }
+
+  /** Runs the work. A clean stop aborts it, but the Lease is renewed until it has ended. */
+  async lead(claimedAt: number, work: (signal: AbortSignal) => unknown, stop: AbortSignal): Promise<void> {
+    stop.throwIfAborted();
+    const { clock, logger } = this.#cluster;
+    const { leaseDurationMs, renewDeadlineMs } = this.#election;
+    const loss = this.#loss.signal;
+    using term = new Scope(loss, this.#cluster.signal);
+    using working = new Scope(loss, stop);
+    using patience = new Scope();
+    const graceMs = (leaseDurationMs - renewDeadlineMs) / 2;
+    patience.defer(onAbort(loss, (reason) => patience.deadline(clock, graceMs, () => reason)));
+
+    this.leading = true;
+    term.defer(() => (this.leading = false));
+    logger.info(this.#fields, 'Holding the Lease');
+    void this.#renew(claimedAt, term);
+    try {
+      await abortable(Promise.resolve(work(working.signal)), patience.signal);
+    } catch (error) {
+      if (!loss.aborted) throw error;
+    }
+    loss.throwIfAborted();
+  }
+
+  /** A Lease that was lost is left to expire: its work may still be running, and the server is likely out of reach. */
+  async release(): Promise<void> {
+    if (this.#loss.signal.aborted || this.#cluster.signal.aborted) return;
+    await this.#lock.release().catch((error: unknown) => {
+      this.#cluster.logger.warn(this.#fields, `The Lease is left to expire. ${messageOf(error)}`);
+    });
+  }
+
+  async #renew(claimedAt: number, term: Scope): Promise<void> {
+    const { clock, logger } = this.#cluster;
+    const { retryPeriodMs, renewDeadlineMs } = this.#election;
+    let lastError: unknown;
+    // The deadline counts from before the request, and has a timer of its own, which no request can hold up.
+    const armDeadline = (from: number): (() => void) =>
+      clock.after(from + renewDeadlineMs - clock.now(), () => {
+        this.#lose(`it was not renewed for ${formatDuration(renewDeadlineMs)}`, lastError);
+      });
+    let disarm = armDeadline(claimedAt);
+    term.defer(() => disarm());
+
+    for (let triedAt = claimedAt; ;) {
+      try {
+        await sleep(clock, triedAt + retryPeriodMs - clock.now(), term.signal);
+        triedAt = clock.now();
+        const isHeld = await this.#lock.claim(term.signal);
+        term.signal.throwIfAborted();
+        if (!isHeld) return this.#lose(`${show(this.#lock.holder)} holds it`);
+        disarm();
+        disarm = armDeadline(triedAt);
+        lastError = undefined;
+      } catch (error) {
+        if (term.signal.aborted) return;
+        lastError = error;
+        logger.warn(this.#fields, messageOf(error));
+      }
+    }
+  }
+
+  #lose(why: string, cause?: unknown): void {
+    const detail = cause === undefined ? '' : `. ${messageOf(cause)}`;
+    const error = new KubeError('LEADERSHIP_LOST', `Lost the Lease ${keyOf(this.#election)}: ${why}${detail}`, {
+      cause,
+    });
+    this.#loss.abort(error);
+    this.#cluster.logger.error(this.#fields, error.message);
+  }
+}

@@ -1,0 +1,191 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import type { Cluster, Write } from '../cluster/index.js';
+import { callbackError, checkOptions, hasCode, KubeError } from '../errors/index.js';
+import type { Informer, SharedInformerFactory } from '../informer/index.js';
+import { isObject } from '../json/index.js';
+import { keyOf, type KubeObject, type ObjectName, type Resource } from '../resources/index.js';
+import { formatDuration, Scope } from '../time/index.js';
+import { isAbortOf } from './abort.js';
+import { addFinalizer, removeFinalizer } from './helpers/finalizers.js';
+import type { ControllerOptions, ReconcileContext, ReconcileResult } from './options.js';
+import { OwnWrites } from './own-writes.js';
+import { isDelay, type Priority } from './queue/options.js';
+import { WorkQueue } from './queue/work-queue.js';
+import { Sources, type Sink } from './sources.js';
+import { telemetryOf, type ControllerState, type Outcome, type Telemetry } from './telemetry.js';
+
+/** What a controller is, apart from any run of it. */
+export interface Definition {
+  readonly informers: SharedInformerFactory;
+  readonly resource: Resource;
+  readonly name: string;
+  readonly options: ControllerOptions<KubeObject>;
+  readonly report: (error: KubeError) => void;
+}
+
+type Step = (object: KubeObject, context: ReconcileContext) => Promise<ReconcileResult>;
+
+/** One run of a controller: its informers, its queue and its workers, until `scope` ends. */
+export class Run implements ControllerState, Sink {
+  readonly name: string;
+  readonly concurrency: number;
+  readonly queue: WorkQueue;
+  readonly running = new Map<string, number>();
+  readonly onError: (error: KubeError) => void;
+  readonly #cluster: Cluster;
+  readonly #resource: Resource;
+  readonly #options: ControllerOptions<KubeObject>;
+  readonly #scope: Scope;
+  readonly #telemetry: Telemetry;
+  readonly #sources: Sources;
+  readonly #ownWrites: OwnWrites;
+  /** The objects that `onGone` has yet to hear of, by key and oldest first. */
+  readonly #gone = new Map<string, KubeObject[]>();
+
+  constructor({ informers, resource, name, options, report }: Definition, scope: Scope) {
+    const { concurrency = 1, backoff, rateLimit } = options;
+    const telemetry = (this.#telemetry = telemetryOf(informers.cluster));
+    this.name = name;
+    this.concurrency = concurrency;
+    this.onError = report;
+    this.#cluster = informers.cluster;
+    this.#resource = resource;
+    this.#options = options;
+    this.#scope = scope;
+    this.queue = new WorkQueue({
+      clock: this.#cluster.clock,
+      backoff,
+      rateLimit,
+      observer: {
+        onReady: () => telemetry.events.emit('ready', name),
+        onDelayed: () => telemetry.events.emit('delayed', name),
+        onTaken: (waitedMs) => telemetry.events.emit('taken', name, waitedMs),
+      },
+    });
+    scope.defer(() => void this.queue.shutdown());
+    this.#ownWrites = new OwnWrites(informers, scope, report);
+    this.#sources = new Sources(informers, resource, options, this, scope.signal);
+  }
+
+  /** Resolves when the scope has ended and so has every reconcile. */
+  async work(): Promise<void> {
+    const { signal } = this.#scope;
+    this.#telemetry.controllers.add(this);
+    try {
+      await this.#sources.synced({ timeoutMs: this.#options.syncTimeoutMs ?? 120_000, signal });
+      this.#sources.listen();
+      this.#cluster.logger.info({ controller: this.name }, 'The controller has started');
+      await Promise.all(Array.from({ length: this.concurrency }, () => this.#worker()));
+    } catch (error) {
+      if (signal.aborted || hasCode(error, 'STOPPED')) return;
+      const { code, message } = error as KubeError;
+      throw new KubeError(code, `The controller ${this.name} cannot start. ${message}`, { cause: error });
+    } finally {
+      this.#telemetry.controllers.delete(this);
+    }
+  }
+
+  enqueue({ name, namespace }: ObjectName, priority: Priority): void {
+    this.queue.add(this.#resource.namespaced ? keyOf({ name, namespace }) : name, { priority });
+  }
+
+  onGone(object: KubeObject): void {
+    const key = keyOf(object.metadata);
+    if (this.#options.onGone) this.#gone.set(key, [...(this.#gone.get(key) ?? []), object]);
+  }
+
+  onStopped(): void {
+    this.#scope.abort(new KubeError('STOPPED', `An informer of the controller ${this.name} was stopped`));
+  }
+
+  async #worker(): Promise<void> {
+    for (let key; (key = await this.queue.take()) !== undefined && !this.#scope.signal.aborted;) {
+      await this.#process(key);
+      // Reconciles that never wait would otherwise keep the watches and the Lease from their sockets.
+      await nextTurn();
+    }
+  }
+
+  async #process(key: string): Promise<void> {
+    const gone = this.#gone.get(key);
+    const slash = key.indexOf('/');
+    const object =
+      gone?.[0] ?? this.#sources.primary.get(key.slice(slash + 1), { namespace: key.slice(0, Math.max(slash, 0)) });
+    if (!object) return this.queue.done(key);
+
+    const writes: Write[] = [];
+    const { clock } = this.#cluster;
+    const startedAt = clock.now();
+    this.running.set(key, startedAt);
+    const { outcome, requeueAfterMs } = await this.#ownWrites.record(writes, () =>
+      this.#attempt(key, object, gone ? this.#announceGone : this.#reconcile),
+    );
+    this.running.delete(key);
+    if (this.#scope.signal.aborted) return;
+    this.#telemetry.events.emit('reconciled', this.name, outcome, clock.now() - startedAt);
+    if (gone && outcome !== 'error') {
+      const rest = this.#gone.get(key)?.slice(1) ?? [];
+      if (rest.length > 0) this.#gone.set(key, rest);
+      else this.#gone.delete(key);
+      // The name may belong to a new object by now.
+      this.queue.add(key);
+    }
+
+    const handBack = (): void =>
+      outcome === 'error' ? this.queue.retry(key) : this.queue.done(key, { requeueAfterMs });
+    // The key stays taken until the caches show what was written. The worker does not wait for that.
+    if (writes.length > 0) void this.#ownWrites.cached(writes, key).then(handBack);
+    else handBack();
+  }
+
+  async #attempt(key: string, object: KubeObject, step: Step): Promise<ReconcileResult & { outcome: Outcome }> {
+    const { timeoutMs } = this.#options;
+    const { kind } = this.#resource;
+    const role = `The controller ${this.name}`;
+    using scope = new Scope(this.#scope.signal);
+    scope.deadline(this.#cluster.clock, timeoutMs, () => {
+      const problem = `did not finish ${kind} ${key} within ${formatDuration(timeoutMs ?? 0)}`;
+      const error = new KubeError('TIMEOUT', `${role} ${problem}`, { key });
+      // Reported now, as a reconcile that ignores its signal may never end.
+      this.#telemetry.events.emit('timeout', this.name);
+      this.onError(error);
+      return error;
+    });
+    try {
+      const { requeueAfterMs } = await step(object, {
+        signal: scope.signal,
+        failures: this.queue.failures(key),
+        owned: <T extends KubeObject>(resource: Resource<T>) => this.#sources.owned(object, resource) as T[],
+        informer: <T extends KubeObject>(resource: Resource<T>) => this.#sources.informer(resource) as Informer<T>,
+      });
+      return { outcome: requeueAfterMs === undefined ? 'success' : 'requeue_after', requeueAfterMs };
+    } catch (thrown) {
+      if (!isAbortOf(scope.signal, thrown)) this.onError(callbackError({ role, kind, key }, thrown));
+      return { outcome: hasCode(thrown, 'TERMINAL') ? 'terminal' : 'error' };
+    }
+  }
+
+  readonly #announceGone: Step = async (object, context) => {
+    await this.#options.onGone?.(object, context);
+    return {};
+  };
+
+  readonly #reconcile: Step = async (cached, context) => {
+    const { finalizer } = this.#options;
+    const { signal } = context;
+    if (finalizer && cached.metadata.deletionTimestamp) {
+      if (!cached.metadata.finalizers?.includes(finalizer.name)) return {};
+      await finalizer.cleanup(cached, context);
+      await removeFinalizer(this.#cluster, this.#resource, cached, finalizer.name, { signal });
+      return {};
+    }
+    const object = finalizer
+      ? await addFinalizer(this.#cluster, this.#resource, cached, finalizer.name, { signal })
+      : cached;
+    const result: unknown = object && (await this.#options.reconcile(object, context));
+    // An arrow function returns whatever its last call did, such as the object that it wrote.
+    if (!isObject(result) || 'kind' in result) return {};
+    checkOptions(result as ReconcileResult, { requeueAfterMs: isDelay });
+    return result;
+  };
+}
