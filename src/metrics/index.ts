@@ -1,0 +1,2 @@
+export type { Handler } from './handler.js';
+export { Metrics, type MetricsOptions } from './metrics.js';

@@ -1,0 +1,69 @@
+import { Registry, type RegistryContentType } from 'prom-client';
+import { checkArgument, checkOptions, is, KubeError, type Rule } from '../errors/index.js';
+import type { SharedInformerFactory } from '../informer/index.js';
+import { Scope } from '../time/index.js';
+import { measureCaches } from './caches.js';
+import { measureControllers, measureElections } from './controllers.js';
+import { createHandler, type Handler } from './handler.js';
+import { Instruments } from './instruments.js';
+import { measureRequests, REQUESTS_TOTAL } from './requests.js';
+
+/** Options of {@link Metrics}. */
+export interface MetricsOptions {
+  /** The prom-client registry to join, such as an application's own. Default: a new one. */
+  readonly registry?: Registry<RegistryContentType> | undefined;
+}
+
+const hasMethod = (expected: string, method: string): Rule => [
+  expected,
+  (value) => is.function[1]((Object(value) as Record<string, unknown>)[method]),
+];
+
+/**
+ * Prometheus metrics and health checks for a factory's caches, and for the controllers, elections and requests of its
+ * cluster. Counting starts here, so make it before running those.
+ *
+ * @example
+ * ```ts
+ * const metrics = new Metrics(informers);
+ * createServer(metrics.handler).listen(8080);
+ * ```
+ */
+export class Metrics implements Disposable, AsyncDisposable {
+  /** What `/metrics` serves. Add your own metrics to it. */
+  readonly registry: Registry<RegistryContentType>;
+  /** Answers `/healthz`, `/readyz` and `/metrics`. */
+  readonly handler: Handler;
+  readonly #scope = new Scope();
+
+  constructor(informers: SharedInformerFactory, options: MetricsOptions = {}) {
+    checkArgument('informers', informers, hasMethod('a SharedInformerFactory', 'informer'));
+    checkOptions(options, { registry: hasMethod("prom-client's Registry", 'registerMetric') });
+    this.registry = options.registry ?? new Registry();
+    if (this.registry.getSingleMetric(REQUESTS_TOTAL)) {
+      throw new KubeError('INVALID_ARGUMENT', `The registry already has ${REQUESTS_TOTAL}. Give each Metrics its own`);
+    }
+    this.handler = createHandler(informers, this.registry);
+    const instruments = new Instruments(this.registry, this.#scope);
+    measureRequests(informers.cluster, instruments);
+    measureCaches(informers, instruments);
+    measureControllers(informers.cluster, instruments);
+    measureElections(informers.cluster, instruments);
+  }
+
+  /** Stops counting, and takes the library's metrics out of the registry. */
+  stop(): void {
+    this.#scope.abort();
+  }
+
+  /** Stops at the end of a `using` block. */
+  [Symbol.dispose](): void {
+    this.stop();
+  }
+
+  /** Stops at the end of an `await using` block. */
+  [Symbol.asyncDispose](): Promise<void> {
+    this.stop();
+    return Promise.resolve();
+  }
+}
