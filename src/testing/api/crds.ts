@@ -13,6 +13,7 @@ interface CrdSpec {
   readonly versions: readonly {
     readonly name: string;
     readonly served?: boolean;
+    readonly storage?: boolean;
     readonly subresources?: { readonly status?: object };
     readonly selectableFields?: readonly { readonly jsonPath: string }[];
   }[];
@@ -42,12 +43,15 @@ export function establish(crd: Stored, now: string): Stored {
   } catch (error) {
     throw invalid(subject, 'spec', 'Invalid', `needs a group, names and versions (${messageOf(error)})`);
   }
-  const { group, scope, names, conversion } = crd.spec as CrdSpec;
+  const { group, scope, names, versions, conversion } = crd.spec as CrdSpec;
   if (subject.name !== `${names.plural}.${group}`) {
     throw invalid(subject, 'metadata.name', 'Invalid', 'must be spec.names.plural+"."+spec.group');
   }
   if (!['Namespaced', 'Cluster'].includes(scope)) {
     throw invalid(subject, 'spec.scope', 'Invalid', 'must be "Cluster" or "Namespaced"');
+  }
+  if (versions.filter(({ storage }) => storage).length !== 1) {
+    throw invalid(subject, 'spec.versions', 'Invalid', 'must have exactly one version marked as storage version');
   }
   if (conversion?.strategy === 'Webhook') throw unimplemented('conversion webhooks');
 

@@ -8,7 +8,7 @@ const VERBS = ['create', 'delete', 'get', 'list', 'patch', 'update', 'watch'];
 export function discover(path: string, kinds: readonly Kind[]): JsonObject {
   if (path === '/version') return { major: '1', minor: '34', gitVersion: 'v1.34.0+kube-informers-test-server' };
   if (path === '/api') return { kind: 'APIVersions', versions: ['v1'], serverAddressByClientCIDRs: [] };
-  if (path.startsWith('/openapi/')) throw unimplemented('OpenAPI documents');
+  if (!/^\/apis?(\/|$)/.test(path)) throw unimplemented(`the path ${JSON.stringify(path || '/')}`);
 
   const groups = [...new Set(kinds.map(({ group }) => group))].filter(Boolean).map((name) => {
     const versions = [...new Set(kinds.filter(({ group }) => group === name).map(({ version }) => version))]

@@ -3,7 +3,7 @@ import { messageOf } from '../../errors/index.js';
 import { stringifyJson } from '../../json/index.js';
 import type { Clock } from '../../time/index.js';
 import { discover } from './discovery.js';
-import { listPage } from './list.js';
+import { listPage, requireVersion } from './list.js';
 import type { Registry } from './registry.js';
 import { parseRequest, type TestRequest } from './request.js';
 import { Failure, noSuchPath, unimplemented } from './status.js';
@@ -53,10 +53,12 @@ export async function handle(
     if (resource === 'watch') throw unimplemented('the deprecated /watch/ paths');
     const kind = registry.kinds.find((kind) => kind.plural === resource && kind.apiVersion === apiVersion);
     if (!kind || (namespace && !kind.namespaced) || (subresource === 'status' && !kind.hasStatus)) throw noSuchPath();
+    if (kind.isComputed) throw unimplemented(kind.plural);
     if (subresource && subresource !== 'status') throw unimplemented(`the subresource ${JSON.stringify(subresource)}`);
     const { accept, 'content-type': type = '', 'user-agent': userAgent = '' } = incoming.headers;
     const view = new View(kind, request, accept);
 
+    if (verb === 'get' || verb === 'list') requireVersion(registry.storage, query);
     if (verb === 'get') return reply(200, view.object(registry.get(kind, { name: name ?? '', namespace })));
     if (verb === 'list') return reply(200, listPage(registry.storage, view, query));
     if (verb === 'watch') {

@@ -18,6 +18,10 @@ export interface Traits {
   readonly returnsDeleted?: boolean;
   /** Whether a name may be any segment of a path, rather than a DNS name. */
   readonly hasFreeNames?: boolean;
+  /** Whether a deletion leaves its dependents behind, unless it asks otherwise. */
+  readonly orphansByDefault?: boolean;
+  /** Whether a real server works out its answers, where this one could only store objects. */
+  readonly isComputed?: boolean;
   /** Whether it comes from a CRD. */
   readonly isCustom?: boolean;
 }
@@ -29,11 +33,16 @@ const withStatus = { hasStatus: true, initialStatus: {} };
 const workload = { ...withStatus, hasGeneration: true };
 const claim = { hasStatus: true, initialStatus: { phase: 'Pending' }, returnsDeleted: true };
 const rbac = { hasFreeNames: true };
+const computed = { isComputed: true };
 const under = (parent: string, ...fields: string[]): string[] => fields.map((field) => `${parent}.${field}`);
 
 const TRAITS: Readonly<Record<string, Traits>> = {
+  apiservices: withStatus,
+  bindings: computed,
+  certificatesigningrequests: { ...withStatus, shortNames: ['csr'] },
   clusterrolebindings: rbac,
   clusterroles: rbac,
+  componentstatuses: { ...computed, shortNames: ['cs'] },
   configmaps: { shortNames: ['cm'] },
   cronjobs: { ...workload, shortNames: ['cj'] },
   customresourcedefinitions: { ...workload, shortNames: ['crd', 'crds'], returnsDeleted: true },
@@ -49,9 +58,13 @@ const TRAITS: Readonly<Record<string, Traits>> = {
       ...['reason', 'reportingComponent', 'type'],
     ],
   },
+  flowschemas: workload,
   horizontalpodautoscalers: { ...withStatus, shortNames: ['hpa'] },
   ingresses: { ...workload, shortNames: ['ing'] },
-  jobs: workload,
+  ipaddresses: { hasFreeNames: true, shortNames: ['ip'] },
+  jobs: { ...workload, orphansByDefault: true },
+  limitranges: { shortNames: ['limits'] },
+  localsubjectaccessreviews: computed,
   namespaces: { ...claim, shortNames: ['ns'], initialStatus: { phase: 'Active' }, fields: ['status.phase'] },
   networkpolicies: { hasGeneration: true, shortNames: ['netpol'] },
   nodes: { hasStatus: true, shortNames: ['no'], fields: ['spec.unschedulable'] },
@@ -67,15 +80,28 @@ const TRAITS: Readonly<Record<string, Traits>> = {
       ...under('status', 'nominatedNodeName', 'phase', 'podIP'),
     ],
   },
+  priorityclasses: { shortNames: ['pc'] },
+  prioritylevelconfigurations: workload,
   replicasets: { ...workload, shortNames: ['rs'], fields: ['status.replicas'] },
+  replicationcontrollers: { ...workload, shortNames: ['rc'], fields: ['status.replicas'], orphansByDefault: true },
+  resourceclaims: withStatus,
   resourcequotas: { ...withStatus, shortNames: ['quota'], returnsDeleted: true },
   rolebindings: rbac,
   roles: rbac,
   secrets: { fields: ['type'] },
+  selfsubjectaccessreviews: computed,
+  selfsubjectreviews: computed,
+  selfsubjectrulesreviews: computed,
   serviceaccounts: { shortNames: ['sa'], returnsDeleted: true },
+  servicecidrs: withStatus,
   services: { ...withStatus, shortNames: ['svc'], returnsDeleted: true, fields: under('spec', 'clusterIP', 'type') },
   statefulsets: { ...workload, shortNames: ['sts'] },
   storageclasses: { shortNames: ['sc'], returnsDeleted: true },
+  subjectaccessreviews: computed,
+  tokenreviews: computed,
+  validatingadmissionpolicies: workload,
+  volumeattachments: withStatus,
+  volumeattributesclasses: { shortNames: ['vac'] },
 };
 
 /** Every resource that the library exports. */

@@ -16,6 +16,12 @@ export function forbiddenOption(option: string, problem: string): Failure {
   return invalid({ kind: 'ListOptions' }, option, 'Forbidden', problem);
 }
 
+/** Refuses a read at a version that the server has not reached. */
+export function requireVersion({ revision }: Storage, query: TestRequest['query']): void {
+  const version = numberIn(query, 'resourceVersion');
+  if (version > revision) throw tooLarge(version, revision);
+}
+
 /** One page of a list. */
 export function listPage(storage: Storage, view: View, query: TestRequest['query']): JsonObject {
   checkListOptions(query);
@@ -49,7 +55,6 @@ function checkListOptions(query: TestRequest['query']): void {
 
 function firstCursor(storage: Storage, query: TestRequest['query']): Cursor {
   const version = numberIn(query, 'resourceVersion');
-  if (version > storage.revision) throw tooLarge(version, storage.revision);
   // From before `resourceVersionMatch` existed, a limit makes the version exact.
   const match = query.resourceVersionMatch || (numberIn(query, 'limit') > 0 ? 'Exact' : 'NotOlderThan');
   return { revision: match === 'Exact' && version > 0 ? version : storage.revision, after: '' };

@@ -122,15 +122,18 @@ export class Registry {
       ...(generation && !deletionTimestamp && { generation: generation + 1 }),
     });
     const isGone = isReleased(marked);
-    if (deletion.dryRun) return { object: isGone ? before : marked, isGone };
-    if (!isGone) return { object: this.storage.put(kind, marked), isGone };
-    return { object: this.#remove(kind, before), isGone };
+    // A pod is marked first even if it goes at once, so a watch sees two events.
+    const isMarked = !isGone || isKind(kind, Pods);
+    if (deletion.dryRun) return { object: isMarked ? marked : before, isGone };
+    const last = isMarked ? this.storage.put(kind, marked) : before;
+    return { object: isGone ? this.#remove(kind, last) : last, isGone };
   }
 
   #admit(kind: Kind, object: Stored, before: Stored | undefined, write: Write): Stored {
-    validate(kind, object, before);
     const now = this.timestamp();
-    const tracked = trackFields(kind, withDefaults(kind, object, now), before, write, now);
+    const defaulted = withDefaults(kind, object, now);
+    validate(kind, defaulted, before);
+    const tracked = trackFields(kind, defaulted, before, write, now);
     // The round trip drops undefined fields, so that objects compare as their JSON does.
     return JSON.parse(stringifyJson(tracked)) as Stored;
   }
@@ -167,11 +170,14 @@ function withServerFields(object: Stored, source: ObjectMeta): Stored {
   return withMetadata(object, { name, uid, resourceVersion, generation, creationTimestamp, ...deletion });
 }
 
-/** What a write to the status subresource leaves. For a built-in kind, it also writes annotations and mostly labels. */
+/** What a write to the status subresource leaves. For a built-in kind, it also writes most metadata. */
 function withStatusOf(kind: Kind, before: Stored, { metadata, status }: Stored): Stored {
   if (kind.isCustom) return { ...before, status };
   const { labels } = isKind(kind, Deployments) ? before.metadata : metadata;
-  return { ...withMetadata(before, { labels, annotations: metadata.annotations }), status };
+  return {
+    ...withMetadata(before, { labels, annotations: metadata.annotations, finalizers: metadata.finalizers }),
+    status,
+  };
 }
 
 /** The part of an object whose changes `generation` counts. A Deployment's annotations are copied to its ReplicaSets. */

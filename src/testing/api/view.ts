@@ -52,9 +52,10 @@ function negotiate(accept: string): string {
 function selection(kind: Kind, { namespace, query }: TestRequest): (object: Stored) => boolean {
   const labels = parseLabelSelector(query.labelSelector ?? '');
   const fields = parseFieldSelector(query.fieldSelector ?? '');
-  const supported = ['metadata.name', 'metadata.namespace', ...(kind.fields ?? [])];
+  const supported = ['metadata.name', ...(kind.namespaced ? ['metadata.namespace'] : []), ...(kind.fields ?? [])];
   for (const { field } of fields.requirements) {
-    if (!supported.includes(field)) throw new Error(`field label not supported: ${field}`);
+    if (!supported.includes(field))
+      throw new Error(`field label not supported: ${field}. The test server knows ${supported.join(', ')}`);
   }
   return (object) =>
     (namespace === undefined || object.metadata.namespace === namespace) &&

@@ -3,9 +3,9 @@ import { stringifyJson, type JsonObject } from '../../json/index.js';
 import { CustomResourceDefinitions, Events, resourceName } from '../../resources/index.js';
 import { every, Scope, type Clock } from '../../time/index.js';
 import { isKind } from './kinds.js';
-import { forbiddenOption } from './list.js';
+import { forbiddenOption, requireVersion } from './list.js';
 import { isTrue, numberIn, type TestRequest } from './request.js';
-import { Failure, tooLarge } from './status.js';
+import { Failure } from './status.js';
 import { withMetadata, type Change, type Storage } from './storage.js';
 import type { View } from './view.js';
 
@@ -69,7 +69,7 @@ export class Watches {
     };
 
     try {
-      if (isStreamingList && version > storage.revision) throw tooLarge(version, storage.revision);
+      if (isStreamingList) requireVersion(storage, query);
       if (isStreamingList || (version === 0 && query.sendInitialEvents === undefined)) {
         for (const object of storage.list(view.kind).filter(view.matches)) send('ADDED', view.object(object));
         if (isStreamingList) bookmark({ 'k8s.io/initial-events-end': 'true' });

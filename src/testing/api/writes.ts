@@ -44,6 +44,9 @@ export function serveWrite(registry: Registry, call: WriteCall): Answer {
   ) {
     throw new Failure(405, 'the server does not allow this method on the requested resource');
   }
+  if (query.dryRun !== undefined && query.dryRun !== 'All') {
+    throw invalid({ kind: 'WriteOptions' }, 'dryRun', 'Invalid', 'must be "All"');
+  }
   const manager = query.fieldManager || call.userAgent.replace(/\/.*/, '') || 'unknown';
   const write = { manager, subresource, dryRun: query.dryRun !== undefined };
 
@@ -59,8 +62,11 @@ export function serveWrite(registry: Registry, call: WriteCall): Answer {
 
   const patch = kind.isCustom && call.contentType === STRATEGIC ? undefined : PATCHES.get(call.contentType);
   if (!patch) throw unsupportedType(call);
+  if (query.force !== undefined) {
+    throw invalid({ kind: 'PatchOptions' }, 'force', 'Forbidden', 'may not be specified for non-apply patch');
+  }
   const target = { ...registry.get(kind, { name, namespace }), apiVersion: kind.apiVersion };
-  return ok(registry.update(kind, objectIn(call, patch(target, parse(call.body))), write));
+  return storePatched(registry, call, patch(target, parse(call.body)), write);
 }
 
 const ok = (object: JsonObject): Answer => ({ statusCode: 200, object });
@@ -83,7 +89,18 @@ function apply(registry: Registry, call: WriteCall, live: Stored | undefined, wr
   }
   if (!live && !call.subresource) throw new Failure(409, 'uid mismatch: the object to apply to no longer exists');
   const merged = mergeIntent(kind, registry.get(kind, intent.metadata), intent, applying);
-  return ok(registry.update(kind, objectIn(call, { ...merged, apiVersion: kind.apiVersion }), applying));
+  return storePatched(registry, call, { ...merged, apiVersion: kind.apiVersion }, applying);
+}
+
+/** In a patch a uid is no precondition but an immutable field, and a custom object's status takes no metadata at all. */
+function storePatched(registry: Registry, call: WriteCall, patched: unknown, write: Write): Answer {
+  const { kind, subresource } = call;
+  const object = objectIn(call, patched);
+  const { name, uid } = registry.get(kind, object.metadata).metadata;
+  if ((object.metadata.uid ?? uid) !== uid && !(kind.isCustom && subresource)) {
+    throw invalid({ kind: kind.kind, name }, 'metadata.uid', 'Invalid', 'field is immutable');
+  }
+  return ok(registry.update(kind, withMetadata(object, { uid }), write));
 }
 
 function remove(registry: Registry, call: WriteCall, name: string): Answer {
@@ -91,6 +108,10 @@ function remove(registry: Registry, call: WriteCall, name: string): Answer {
   const options: JsonObject = { ...query, ...(call.body ? (readJson(call) as JsonObject) : {}) };
   if ((options.propagationPolicy ?? 'Background') !== 'Background' || options.orphanDependents) {
     throw unimplemented('any propagationPolicy but Background');
+  }
+  if (kind.orphansByDefault && !options.propagationPolicy) {
+    const dependents = registry.storage.dependentsOf(registry.get(kind, { name, namespace }));
+    if (dependents.length > 0) throw unimplemented(`orphaning, the default propagationPolicy of ${kind.plural}`);
   }
   const grace = options.gracePeriodSeconds as number | string | undefined;
   const { object, isGone } = registry.delete(

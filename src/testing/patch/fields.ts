@@ -61,15 +61,20 @@ function toTree(fields: Iterable<readonly [string, unknown]>): Tree {
   return root;
 }
 
-/** Puts an object together again. */
-export function fromFields(fields: Iterable<readonly [string, unknown]>): JsonObject {
-  const build = (node: unknown): unknown => {
+/** Puts an object together from `base` and, over it, `top`. The list items that `top` names come in its order. */
+export function fromFields(base: Fields, top: Fields): JsonObject {
+  const build = (node: unknown, guide: unknown): unknown => {
     if (!(node instanceof Map)) return node;
-    const children = [...(node as Tree)];
-    if (children.some(([step]) => !step.startsWith('f:'))) return children.map(([, item]) => build(item));
-    return Object.fromEntries(children.map(([step, inner]) => [step.slice(2), build(inner)]));
+    const named: Tree = guide instanceof Map ? (guide as Tree) : new Map<string, unknown>();
+    const inner = (step: string): unknown => build((node as Tree).get(step), named.get(step));
+    const steps = [...(node as Tree).keys()];
+    if (steps.every((step) => step.startsWith('f:'))) {
+      return Object.fromEntries(steps.map((step) => [step.slice(2), inner(step)]));
+    }
+    const ordered = [...named.keys()];
+    return steps.map((step) => inner(named.has(step) ? (ordered.shift() ?? step) : step));
   };
-  return build(toTree(fields)) as JsonObject;
+  return build(toTree([...base, ...top]), toTree(top)) as JsonObject;
 }
 
 /** Writes paths as the `fieldsV1` of a manager. */

@@ -1,5 +1,5 @@
 import { equalJson, isObject, type JsonObject } from '../../json/index.js';
-import { Failure } from '../api/status.js';
+import { Failure, unimplemented } from '../api/status.js';
 
 type Edit = 'add' | 'replace' | 'remove';
 
@@ -36,7 +36,9 @@ function edit(node: unknown, [step, ...rest]: readonly string[], op: Edit, value
   if (step === undefined) return value;
   const old = child(node, step);
   const action = rest.length > 0 ? 'replace' : op;
-  if (old === undefined && action !== 'add') throw rejected(`there is no ${JSON.stringify(step)}`);
+  // Unlike the RFC, a real server lets `replace` add a field to an object.
+  const mayBeNew = rest.length === 0 && (op === 'add' || (op === 'replace' && isObject(node)));
+  if (old === undefined && !mayBeNew) throw rejected(`there is no ${JSON.stringify(step)}`);
   const replacement = action === 'remove' ? [] : [edit(old, rest, op, value)];
 
   if (isObject(node)) {
@@ -50,6 +52,7 @@ function edit(node: unknown, [step, ...rest]: readonly string[], op: Edit, value
 }
 
 function child(node: unknown, step: string): unknown {
+  if (Array.isArray(node) && /^-\d/.test(step)) throw unimplemented('negative indexes in JSON patches');
   if (Array.isArray(node)) return /^\d+$/.test(step) ? node[Number(step)] : undefined;
   return isObject(node) && Object.hasOwn(node, step) ? node[step] : undefined;
 }

@@ -46,7 +46,7 @@ export function mergeIntent(kind: Kind, live: Stored, intent: Stored, writer: Wr
   for (const path of pathsOf(entries.find((entry) => isOf(entry, writer)))) if (!isKept(path)) fields.delete(path);
   const { uid, resourceVersion } = intent.metadata;
   const preconditions = uid || resourceVersion ? toFields(kind, { metadata: { uid, resourceVersion } }) : [];
-  return fromFields([...fields, ...intended, ...preconditions]);
+  return fromFields(fields, new Map([...intended, ...preconditions]));
 }
 
 /** Returns `after` with its `managedFields`. Throws if an apply would change another manager's field unforced. */
