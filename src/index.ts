@@ -59,3 +59,4 @@ export {
   type RawEvent,
   type WatchStreamOptions,
 } from './watch-stream/index.js';
+export * from './wait/index.js';
