@@ -1,7 +1,14 @@
 import { hasCode, KubeError } from '../errors/index.js';
 
 /** The command's exit codes. Those for signals are what a shell reports: 128 and the signal's number. */
-export const EXIT = { success: 0, failure: 1, wrongCall: 2, interrupted: 130, terminated: 143 } as const;
+export const EXIT = {
+  success: 0,
+  failure: 1,
+  wrongCall: 2,
+  interrupted: 130,
+  closedPipe: 141,
+  terminated: 143,
+} as const;
 
 /** Why the session's signal aborts: Ctrl-C, SIGTERM or a closed pipe. The command then ends without a message. */
 export class Interruption extends Error {

@@ -10,7 +10,7 @@ const lifetime = new AbortController();
 process.once('SIGINT', () => lifetime.abort(new Interruption(EXIT.interrupted)));
 process.once('SIGTERM', () => lifetime.abort(new Interruption(EXIT.terminated)));
 stdout.on('error', (error: NodeJS.ErrnoException) => {
-  lifetime.abort(error.code === 'EPIPE' ? new Interruption(EXIT.success) : error);
+  lifetime.abort(error.code === 'EPIPE' ? new Interruption(EXIT.closedPipe) : error);
 });
 // There is nowhere left to report this.
 stderr.on('error', () => undefined);
@@ -23,3 +23,5 @@ process.exitCode = await run(argv.slice(2), {
   signal: lifetime.signal,
   clock: systemClock,
 });
+// Output that nobody is reading, as behind a pager, must not keep an interrupted command alive.
+if (lifetime.signal.aborted && stdout.writableLength > 0) process.exit();

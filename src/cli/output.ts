@@ -43,7 +43,7 @@ export class Output {
     this.stream.write(`${this.format(spans)}\n`);
   }
 
-  /** Writes text of several lines, such as YAML or a message with its causes. */
+  /** Writes text of several lines, such as YAML or help. */
   text(text: string): void {
     for (const line of text.replace(/\n$/, '').split('\n')) this.line(line);
   }
@@ -58,9 +58,16 @@ export class Output {
     this.line(['yellow', 'warning: '], message);
   }
 
-  /** Resolves once the reader has room for more. */
+  /** Writes a message after `error:`. Only a line break before an indented detail is kept. */
+  error(message: string): void {
+    const [first = '', ...details] = message.split(/\n(?= {2})/);
+    this.line(['red', 'error: '], first);
+    for (const detail of details) this.line(detail);
+  }
+
+  /** Resolves once the reader has room for more, or is gone, or `signal` aborts. */
   async drained(signal: AbortSignal): Promise<void> {
-    if (this.stream.writableNeedDrain) await once(this.stream, 'drain', { signal });
+    if (this.stream.writableNeedDrain) await once(this.stream, 'drain', { signal }).catch(() => undefined);
   }
 
   /** What `line` writes, without the line break. */

@@ -5,6 +5,8 @@ import { addCodegen } from './codegen/command.js';
 import { EXIT, exitCodeOf, Interruption } from './exit.js';
 import { Output, type Environment, type OutputStream } from './output.js';
 import type { Session } from './session.js';
+import { addWait } from './wait/command.js';
+import { addWatch } from './watch/command.js';
 
 /** The process that the command runs in, or a test's stand-in for it. */
 export interface Host extends Omit<Session, 'out' | 'err'> {
@@ -14,20 +16,21 @@ export interface Host extends Omit<Session, 'out' | 'err'> {
 }
 
 /** Each declares its flags, and imports what does the work only when it is called. */
-const SUBCOMMANDS: readonly ((program: Command, session: Session) => void)[] = [addCodegen];
+const SUBCOMMANDS: readonly ((program: Command, session: Session) => void)[] = [addWait, addWatch, addCodegen];
 
 /** Runs the command with these arguments, and returns its exit code. */
 export async function run(args: readonly string[], { stdout, stderr, env, ...host }: Host): Promise<number> {
   const session = { ...host, out: new Output(stdout, env), err: new Output(stderr, env) };
   try {
     await program(session).parseAsync(args, { from: 'user' });
-    session.signal.throwIfAborted();
+    // A reader that has seen enough takes nothing away from a subcommand that came to its end.
+    if (exitCodeOf(session.signal.reason) !== EXIT.closedPipe) session.signal.throwIfAborted();
     return EXIT.success;
   } catch (thrown) {
     // Commander has already printed its help or its complaint.
     if (thrown instanceof CommanderError) return thrown.exitCode === 0 ? EXIT.success : EXIT.wrongCall;
     const cause: unknown = session.signal.aborted ? session.signal.reason : thrown;
-    if (!(cause instanceof Interruption)) session.err.text(`error: ${messageOf(cause)}`);
+    if (!(cause instanceof Interruption)) session.err.error(messageOf(cause));
     return exitCodeOf(cause);
   }
 }

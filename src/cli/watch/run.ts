@@ -1,0 +1,66 @@
+import { checkArgument, isPermanent } from '../../errors/index.js';
+import { SharedInformerFactory, type Informer } from '../../informer/index.js';
+import type { WatchEvent } from '../../reflector/index.js';
+import { isName, resourceName, type AnyObject } from '../../resources/index.js';
+import { parseFieldSelector } from '../../selectors/index.js';
+import { connectWith, type ConnectionFlags, type SelectionFlags } from '../flags.js';
+import type { Output } from '../output.js';
+import type { Session } from '../session.js';
+import { TroubleLog } from '../trouble.js';
+import { diffPrinter } from './diff.js';
+import { tablePrinter } from './table.js';
+
+/** The flags of `kube-informers watch`. */
+export interface WatchFlags extends ConnectionFlags, SelectionFlags {
+  readonly output: 'table' | 'json' | 'diff';
+}
+
+/** Prints the events of `target`, which is `KIND` or `KIND/NAME`, until the session is interrupted. */
+export async function watchObjects(target: string, flags: WatchFlags, session: Session): Promise<void> {
+  const { out, err, signal } = session;
+  const [kind = '', ...rest] = target.split('/');
+  const name = rest.length > 0 ? rest.join('/') : undefined;
+  if (name !== undefined) checkArgument('The name', name, isName);
+
+  await using cluster = await connectWith(flags, session);
+  const resource = await cluster.resolve(kind, { signal });
+  const namespace = flags.allNamespaces || !resource.namespaced ? undefined : (flags.namespace ?? cluster.namespace);
+  const byName = name && parseFieldSelector({ 'metadata.name': name }).toString();
+  const informer = new SharedInformerFactory(cluster).informer(resource, {
+    namespace,
+    labelSelector: flags.selector,
+    fieldSelector: [flags.fieldSelector, byName].filter(Boolean).join(','),
+    dropManagedFields: true,
+    signal,
+  });
+  reportTrouble(informer, err);
+  await informer.synced();
+  if (informer.size === 0) {
+    err.line(['dim', `No matching ${resourceName(resource)}${namespace ? ` in ${namespace}` : ''} yet. Watching.`]);
+  }
+
+  const printers = {
+    table: () => tablePrinter(session, informer.list(), resource.namespaced && namespace === undefined),
+    diff: () => diffPrinter(session, resource),
+    json: () => (event: WatchEvent<AnyObject>) => out.json({ ...event, previous: undefined }),
+  };
+  const print = printers[flags.output]();
+  for await (const event of informer.events()) {
+    print(event);
+    // Behind a slow reader, the informer merges events; the stream would keep them all.
+    await out.drained(signal);
+  }
+}
+
+function reportTrouble(informer: Informer<AnyObject>, err: Output): void {
+  const trouble = new TroubleLog(err);
+  informer.on('error', (error) => {
+    const { state } = informer.status;
+    if (state === 'live') err.warning(error.message);
+    // A refusal before the first sync ends the command, which prints it.
+    else if (state !== 'syncing' || !isPermanent(error)) trouble.failed(error);
+  });
+  informer.on('status', ({ state }) => {
+    if (state === 'live') trouble.recovered();
+  });
+}
