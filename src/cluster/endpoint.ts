@@ -33,6 +33,4 @@ export interface Endpoint {
   refresh(rejected: Access, signal: AbortSignal, failure: KubeError): Promise<Access | undefined>;
   /** client-node's `KubeConfig` for the same server and identity. */
   toKubeConfig<T extends KubeConfigLike>(type?: new () => T): Promise<T>;
-  /** Ends whatever is still running, such as an exec plugin. */
-  close(): void;
 }

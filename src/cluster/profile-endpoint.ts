@@ -94,10 +94,6 @@ export class ProfileEndpoint implements Endpoint {
     await configure(kubeConfig, this.#profile, () => this.access());
     return kubeConfig as T;
   }
-
-  close(): void {
-    // Nothing runs but for a request, and ends with it.
-  }
 }
 
 function loginSource(profile: Profile, clock: Clock): CredentialSource {

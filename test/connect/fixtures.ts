@@ -4,7 +4,7 @@ import { createSecureServer } from 'node:http2';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { inspect } from 'node:util';
-import { ConfigMaps, connect } from 'kube-informers';
+import { ConfigMaps, connect, defineResource } from 'kube-informers';
 import { afterEach, beforeEach, onTestFinished, vi } from 'vitest';
 import { createAuthority } from './pki.js';
 import { listen } from './proxies.js';
@@ -152,3 +152,17 @@ export function createPlugin(script, entry = {}) {
 
 /** The script that prints `output`, with variables filled in. */
 export const print = (output) => `cat <<END\n${output}\nEND`;
+
+const SelfSubjectReviews = defineResource({
+  group: 'authentication.k8s.io',
+  version: 'v1',
+  kind: 'SelfSubjectReview',
+  plural: 'selfsubjectreviews',
+  namespaced: false,
+});
+
+/** Who a real server takes the caller for, on a connection of its own. */
+export async function whoAmI(options?) {
+  await using cluster = await connect(options);
+  return (await cluster.api(SelfSubjectReviews).create({ metadata: {} })).status.userInfo;
+}

@@ -94,7 +94,9 @@ async function handshake(peer: string, name: string, options: ConnectionOptions 
     ...options,
     servername: isIP(name) ? '' : name,
     checkServerIdentity: (_host, certificate) => checkServerIdentity(name, certificate),
-  }).on('error', () => undefined);
+  });
+  // Node leaves a socket open after an alert that follows the handshake, and HTTP/2 reports nothing until it closes.
+  socket.on('error', () => socket.destroy());
   try {
     await once(socket, 'secureConnect');
     return socket;

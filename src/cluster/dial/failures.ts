@@ -25,13 +25,14 @@ export function untrusted(peer: string, error: unknown): KubeError {
  */
 export function refusedCertificate(error: unknown): KubeError | undefined {
   const { code } = Object(error) as { code?: unknown };
-  const alert = /^ERR_SSL_.*ALERT_(.*CERTIFICATE.*|UNKNOWN_CA|ACCESS_DENIED)$/.exec(String(code))?.[1];
+  const alert = /^ERR_SSL_.*ALERT_(.*CERTIFICATE.*|UNKNOWN_CA|ACCESS_DENIED|HANDSHAKE_FAILURE)$/.exec(String(code))?.[1];
   if (alert === undefined) return undefined;
-  const reason = alert.toLowerCase().replaceAll('_', ' ');
-  return new KubeError(
-    'TLS',
-    `the server demands a client certificate that it trusts (${reason}). Check the user's client-certificate`,
-  );
+  // TLS 1.2 has no alert of its own for a missing certificate.
+  const problem =
+    alert === 'HANDSHAKE_FAILURE'
+      ? 'refused the handshake: it demands a client certificate, or shares no cipher with Node'
+      : `demands a client certificate that it trusts (${alert.toLowerCase().replaceAll('_', ' ')})`;
+  return new KubeError('TLS', `the server ${problem}. Check the user's client-certificate`);
 }
 
 /** The error for a failure to reach `peer`. No cause is kept, as a proxy library's errors hold the proxy's password. */
