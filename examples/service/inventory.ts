@@ -59,7 +59,7 @@ export class Inventory {
   /** Calls `listener` whenever an answer may have changed. */
   onChange(listener: () => void): void {
     for (const informer of this.#informers) {
-      for (const event of ['add', 'update', 'delete', 'status'] as const) informer.on(event, listener);
+      for (const event of ['add', 'update', 'delete', 'status', 'error'] as const) informer.on(event, listener);
     }
   }
 

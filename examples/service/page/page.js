@@ -72,7 +72,7 @@ function showFreshness({ state, since, reason }) {
   const headline =
     state === 'syncing'
       ? 'There is no data yet: the cluster has not been read.'
-      : `This data is stale. Changes since ${new Date(since).toLocaleTimeString()} may be missing.`;
+      : `This data is stale, and has been since ${new Date(since).toLocaleTimeString()} or earlier.`;
   document.title = state === 'live' ? 'Rollouts' : `Rollouts (${STATES[state].toLowerCase()})`;
   document.body.dataset.state = state;
   byId('warning').hidden = state === 'live';
