@@ -52,7 +52,7 @@ export class Client {
   /** Sends a request whose answer is a list. Hands over its items as they arrive, and resolves to its metadata. */
   list(request: ApiRequest, signal: AbortSignal | undefined, onItem: (item: unknown) => void): Promise<JsonObject> {
     return this.#call(request, signal, async (body) => {
-      const list = await this.#decoder.list(body, onItem);
+      const list = await this.#decoder.list(body, onItem, request);
       // Taking anything else for an empty list would empty a cache.
       if (!isList(list)) throw new KubeError('PROTOCOL', 'the answer is not a list');
       return isObject(list.metadata) ? list.metadata : {};
@@ -65,7 +65,7 @@ export class Client {
     try {
       const { response, access } = await this.#send(request, exchange);
       return {
-        frames: this.#frames(exchange, response),
+        frames: this.#frames(request, exchange, response),
         refusal: (status) => refusalError(request, access, { status }),
         [Symbol.dispose]: () => exchange[Symbol.dispose](),
       };
@@ -80,9 +80,9 @@ export class Client {
     return this.#pool.close();
   }
 
-  async *#frames(exchange: Exchange, response: HttpResponse): AsyncGenerator {
+  async *#frames(request: ApiRequest, exchange: Exchange, response: HttpResponse): AsyncGenerator {
     try {
-      yield* this.#decoder.events(exchange.read(response));
+      yield* this.#decoder.events(exchange.read(response), request);
     } catch (error) {
       throw this.#explain(exchange, error);
     }

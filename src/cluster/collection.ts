@@ -7,6 +7,7 @@ import {
   type FieldSelectorInput,
   type LabelSelectorInput,
 } from '../selectors/index.js';
+import type { DecodeOptions } from './decode/decoder.js';
 import { describeRequest, type ApiRequest } from './request.js';
 
 /** Which objects of a resource are meant. */
@@ -27,7 +28,7 @@ export const COLLECTION_RULES = {
 };
 
 /** The objects that a list or a watch is about, in the form in which the server is told. */
-export interface Collection {
+export interface Collection extends DecodeOptions {
   readonly resource: Resource;
   readonly namespace: string | undefined;
   readonly labelSelector: string;
@@ -56,8 +57,9 @@ export function collectionRequest(
   collection: Collection,
   query: ApiRequest['query'],
 ): ApiRequest {
-  const { resource, namespace, labelSelector, fieldSelector, metadataOnly } = collection;
-  return { verb, target: { resource, namespace }, query: { labelSelector, fieldSelector, ...query }, metadataOnly };
+  const { resource, namespace, labelSelector, fieldSelector, metadataOnly, mayFreeze } = collection;
+  const target = { resource, namespace };
+  return { verb, target, query: { labelSelector, fieldSelector, ...query }, metadataOnly, mayFreeze };
 }
 
 /** An error about a list or watch of the collection. */

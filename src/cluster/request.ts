@@ -1,5 +1,6 @@
 import { show } from '../errors/index.js';
 import { resourceName, type Resource } from '../resources/index.js';
+import type { DecodeOptions } from './decode/decoder.js';
 
 /** What RBAC calls a request. */
 export type Verb = 'get' | 'list' | 'watch' | 'create' | 'update' | 'patch' | 'delete';
@@ -13,7 +14,7 @@ export interface Target {
 }
 
 /** One request to the API. Its names have been checked; escaping them is done here. */
-export interface ApiRequest {
+export interface ApiRequest extends DecodeOptions {
   readonly verb: Verb;
   /** A resource, or the path of a discovery document. */
   readonly target: Target | string;

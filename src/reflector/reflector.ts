@@ -68,7 +68,8 @@ export class Reflector<Source extends KubeObject, T = Source> {
     checkArgument('store', store, ['a Store', (value) => value instanceof Store]);
     checkOptions(options, RULES);
     this.#cluster = cluster;
-    this.#collection = toCollection(resource, options);
+    // A transform may change its argument.
+    this.#collection = { ...toCollection(resource, options), mayFreeze: !options.transform };
     this.#options = options;
     this.#warn = processWarnings(() => cluster.clock.now());
     // Deferred, so that nobody hears of a bad object while the store is halfway through a write.

@@ -1,6 +1,6 @@
 import { callbackError, is, KubeError } from '../errors/index.js';
 import { keyOf, type KubeObject, type ObjectMeta } from '../resources/index.js';
-import { copyForSharing, share, type Entry, type Identity } from '../store/index.js';
+import { copyForSharing, freezeDeep, share, type Entry, type Identity } from '../store/index.js';
 
 /** What to keep of each object. `Source` is what the server sends, and `T` what is cached. */
 export interface ShapeOptions<Source, T> {
@@ -44,7 +44,9 @@ export class Shaper<T> {
     try {
       if (filter && !filter(object)) return undefined;
       role = 'The transform';
-      this.#last = transform ? transformed(object, transform, like) : whole(object, like);
+      if (transform) this.#last = transformed(object, transform, like);
+      // What the decoder has frozen, it has shared already.
+      else this.#last = whole(Object.isFrozen(metadata) ? freezeDeep(object) : share(object, like?.object));
       return this.#last;
     } catch (thrown) {
       this.#onError(callbackError({ role, kind, key: keyOf(metadata) }, thrown));
@@ -53,8 +55,7 @@ export class Shaper<T> {
   }
 }
 
-function whole<T>(source: KubeObject, like: Entry<T> | undefined): Entry<T> {
-  const object = share(source, like?.object);
+function whole<T>(object: KubeObject): Entry<T> {
   return { identity: object.metadata, object: object as T };
 }
 

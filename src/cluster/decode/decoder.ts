@@ -1,5 +1,12 @@
-import { Frame } from './frame.js';
+import { DeltaParser } from './delta.js';
+import { Frame, parseJson, type Parse } from './frame.js';
 import { ListSplitter } from './list.js';
+
+/** What the reader of a list or watch can put up with. */
+export interface DecodeOptions {
+  /** Objects may come deeply frozen, and share parts with each other. That takes less time and memory. */
+  readonly mayFreeze?: boolean | undefined;
+}
 
 /** Turns the bytes of a response into values, as they arrive. Nothing else in the library knows the wire format. */
 export interface Decoder {
@@ -8,14 +15,15 @@ export interface Decoder {
   /** Reads a response that is one value. */
   value(body: AsyncIterable<Buffer>): Promise<unknown>;
   /** Reads a list, handing over its items one by one. Resolves to the list without them. */
-  list(body: AsyncIterable<Buffer>, onItem: (item: unknown) => void): Promise<unknown>;
+  list(body: AsyncIterable<Buffer>, onItem: (item: unknown) => void, options?: DecodeOptions): Promise<unknown>;
   /** Reads the events of a watch. */
-  events(body: AsyncIterable<Buffer>): AsyncIterable<unknown>;
+  events(body: AsyncIterable<Buffer>, options?: DecodeOptions): AsyncIterable<unknown>;
 }
 
 const NEWLINE = 0x0a;
+const ADDED = Buffer.from('{"type":"ADDED"');
 
-/** The decoder for JSON. It holds at most one object of up to `maxFrameBytes` at a time. */
+/** The decoder for JSON. It holds at most one object of up to `maxFrameBytes` at a time, and one small one before it. */
 export function jsonDecoder(maxFrameBytes: number): Decoder {
   return {
     mediaType: 'application/json',
@@ -26,14 +34,14 @@ export function jsonDecoder(maxFrameBytes: number): Decoder {
       return frame.take();
     },
 
-    async list(body, onItem) {
-      const splitter = new ListSplitter(maxFrameBytes, onItem);
+    async list(body, onItem, { mayFreeze } = {}) {
+      const splitter = new ListSplitter(maxFrameBytes, mayFreeze ? new DeltaParser().parse : parseJson, onItem);
       for await (const chunk of body) splitter.push(chunk);
       return splitter.end();
     },
 
-    async *events(body) {
-      const line = new Frame(maxFrameBytes);
+    async *events(body, { mayFreeze } = {}) {
+      const line = new Frame(maxFrameBytes, mayFreeze ? additionsByDelta() : parseJson);
       for await (const chunk of body) {
         let start = 0;
         for (let end = chunk.indexOf(NEWLINE); end >= 0; end = chunk.indexOf(NEWLINE, start)) {
@@ -48,4 +56,10 @@ export function jsonDecoder(maxFrameBytes: number): Decoder {
       if (last !== undefined) yield last;
     },
   };
+}
+
+/** New objects come in the order of their names or of their creation, so each is like the last. Changes come in any. */
+function additionsByDelta(): Parse {
+  const delta = new DeltaParser();
+  return (bytes) => (ADDED.equals(bytes.subarray(0, ADDED.length)) ? delta.parse(bytes) : parseJson(bytes));
 }

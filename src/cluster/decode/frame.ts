@@ -1,13 +1,21 @@
 import { KubeError } from '../../errors/index.js';
 
+/** Turns the bytes of one JSON value into that value. */
+export type Parse = (bytes: Buffer) => unknown;
+
+/** Bytes become text only here, so a character that is split over two pieces stays whole. */
+export const parseJson: Parse = (bytes) => JSON.parse(bytes.toString());
+
 /** Collects the bytes of one JSON value, which may arrive in any number of pieces, and parses it. */
 export class Frame {
   readonly #maxBytes: number;
+  readonly #parse: Parse;
   #pieces: Buffer[] = [];
   #bytes = 0;
 
-  constructor(maxBytes: number) {
+  constructor(maxBytes: number, parse = parseJson) {
     this.#maxBytes = maxBytes;
+    this.#parse = parse;
   }
 
   /** Adds a piece. Throws as soon as the frame is past the limit, so memory stays bounded. */
@@ -23,20 +31,20 @@ export class Frame {
     this.#pieces.push(piece);
   }
 
-  /** The text so far. Bytes become text only here, so a character that is split over two pieces stays whole. */
-  text(): string {
-    return (this.#pieces.length === 1 ? (this.#pieces[0] as Buffer) : Buffer.concat(this.#pieces)).toString();
+  /** The bytes so far. */
+  peek(): Buffer {
+    return this.#pieces.length === 1 ? (this.#pieces[0] as Buffer) : Buffer.concat(this.#pieces);
   }
 
   /** Parses the frame and starts the next. A blank frame gives `undefined`. */
   take(): unknown {
-    const text = this.text();
+    const bytes = this.peek();
     this.#pieces = [];
     this.#bytes = 0;
     try {
-      return JSON.parse(text);
+      return this.#parse(bytes);
     } catch {
-      if (text.trim() === '') return undefined;
+      if (bytes.toString().trim() === '') return undefined;
       // The parser's own message quotes the text, which may be a Secret's.
       throw new KubeError('PROTOCOL', 'the answer is cut short or is not JSON. Is a proxy in the way?');
     }

@@ -1,5 +1,5 @@
 import { KubeError } from '../../errors/index.js';
-import { Frame } from './frame.js';
+import { Frame, type Parse } from './frame.js';
 
 const QUOTE = 0x22;
 const COMMA = 0x2c;
@@ -13,7 +13,7 @@ const ITEM_DEPTH = 2;
 
 /**
  * Cuts a list into its items as the bytes arrive. It only finds the boundaries: every byte but the commas between
- * items goes through `JSON.parse`, as part of an item or of the envelope around them.
+ * items is parsed, as part of an item or of the envelope around them.
  */
 export class ListSplitter {
   readonly #envelope: Frame;
@@ -26,9 +26,9 @@ export class ListSplitter {
   #inItems = false;
   #hasItems = false;
 
-  constructor(maxFrameBytes: number, onItem: (item: unknown) => void) {
+  constructor(maxFrameBytes: number, parseItem: Parse, onItem: (item: unknown) => void) {
     this.#envelope = new Frame(maxFrameBytes);
-    this.#item = new Frame(maxFrameBytes);
+    this.#item = new Frame(maxFrameBytes, parseItem);
     this.#onItem = onItem;
   }
 
@@ -44,7 +44,7 @@ export class ListSplitter {
         start = this.#inItems ? at + 1 : at;
       } else if (byte === OPEN_BRACKET) {
         this.#envelope.add(chunk.subarray(start, at + 1));
-        this.#inItems = /[{,]\s*"items"\s*:\s*\[$/.test(this.#envelope.text());
+        this.#inItems = /[{,]\s*"items"\s*:\s*\[$/.test(this.#envelope.peek().toString());
         start = at + 1;
       }
     }

@@ -1,0 +1,204 @@
+import { LRUCache } from 'lru-cache';
+
+const QUOTE = 0x22;
+const COMMA = 0x2c;
+const COLON = 0x3a;
+const OPEN_BRACKET = 0x5b;
+const BACKSLASH = 0x5c;
+const CLOSE_BRACKET = 0x5d;
+const OPEN_BRACE = 0x7b;
+const CLOSE_BRACE = 0x7d;
+
+/** Bounds what the parser keeps of the last frame. */
+const MAX_FRAME_BYTES = 256 * 1024;
+const MAX_DEPTH = 64;
+/** How many keys to look past, for the counterpart of a key whose predecessors have gone. */
+const LOOKAHEAD = 8;
+/** Where less than half of a frame is like the last one, `JSON.parse` is faster, and gets this many frames. */
+const REST_FRAMES = 16;
+
+/** Short texts recur all over a list (times, nodes, addresses), and so are held once. */
+const shortValues = new LRUCache<string, string>({ max: 4096 });
+const SHORT_BYTES = 48;
+
+/** A value, and how its text divides. */
+interface Part {
+  readonly bytes: number;
+  readonly value: unknown;
+  /** An array's elements, or an object's keys and values in turn. One byte of punctuation precedes each. */
+  readonly parts: readonly Part[];
+  /** For an object, the JSON of one with the same keys and no content. */
+  readonly blank: string | undefined;
+}
+
+const NO_PARTS: readonly Part[] = [];
+
+/**
+ * Parses the items of a list by their difference from the one before. Neighbours are mostly the same bytes, and
+ * wherever the bytes are the same, the frozen value from last time is used again, unparsed and uncopied.
+ *
+ * It only finds the boundaries of what differs: each key, string and number is still read by `JSON.parse`, and so is
+ * any frame that is not plain, compact JSON. A result is deeply frozen or not at all.
+ */
+export class DeltaParser {
+  #last: { readonly bytes: Buffer; readonly root: Part } | undefined;
+  #resting = 0;
+
+  /** Gives what `JSON.parse` gives, and throws where it throws. */
+  readonly parse = (bytes: Buffer): unknown => {
+    if (this.#resting-- > 0 || bytes.length > MAX_FRAME_BYTES) return JSON.parse(bytes.toString());
+    try {
+      const reader = new Reader(bytes, this.#last?.bytes ?? Buffer.alloc(0));
+      const root = reader.readAll(this.#last?.root);
+      this.#resting = this.#last && reader.reusedBytes < bytes.length / 2 ? REST_FRAMES : 0;
+      this.#last = { bytes, root };
+      return root.value;
+    } catch {
+      this.#resting = REST_FRAMES;
+      return JSON.parse(bytes.toString());
+    }
+  };
+}
+
+/** Reads one frame beside the last. Throughout, `like` is the counterpart of a value there, and `likeAt` its offset. */
+class Reader {
+  readonly #bytes: Buffer;
+  readonly #view: DataView;
+  readonly #last: DataView;
+  #at = 0;
+  /** With the last frame moved by `#shift`, the two agree from here up to `#sameUntil`. */
+  #shift = 0;
+  #sameUntil = -1;
+  reusedBytes = 0;
+
+  constructor(bytes: Buffer, last: Buffer) {
+    this.#bytes = bytes;
+    this.#view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
+    this.#last = new DataView(last.buffer, last.byteOffset, last.length);
+  }
+
+  readAll(like: Part | undefined): Part {
+    const root = this.#read(like, 0, 0);
+    expect(this.#at === this.#bytes.length);
+    return root;
+  }
+
+  #read(like: Part | undefined, likeAt: number, depth: number): Part {
+    // One byte more, or the number 12 would pass for a 1.
+    if (like && this.#matches(likeAt, like.bytes + 1)) {
+      this.#at += like.bytes;
+      this.reusedBytes += like.bytes;
+      return like;
+    }
+    expect(depth < MAX_DEPTH);
+    const first = this.#bytes[this.#at];
+    if (first === OPEN_BRACE) return this.#readObject(like?.blank ? like : undefined, likeAt + 1, depth + 1);
+    if (first === OPEN_BRACKET) return this.#readArray(like?.parts ?? NO_PARTS, likeAt + 1, depth + 1);
+    return this.#readScalar();
+  }
+
+  #readArray(likes: readonly Part[], likeAt: number, depth: number): Part {
+    const start = this.#at++;
+    const parts: Part[] = [];
+    while (!this.#skip(CLOSE_BRACKET)) {
+      expect(parts.length === 0 || this.#skip(COMMA));
+      const like = likes[parts.length];
+      parts.push(this.#read(like, likeAt, depth));
+      likeAt += span(like);
+    }
+    return { bytes: this.#at - start, value: Object.freeze(parts.map(({ value }) => value)), parts, blank: undefined };
+  }
+
+  #readObject(like: Part | undefined, likeAt: number, depth: number): Part {
+    const start = this.#at++;
+    const likes = like?.parts ?? NO_PARTS;
+    const parts: Part[] = [];
+    let next = 0;
+    let sameKeys = true;
+    while (!this.#skip(CLOSE_BRACE)) {
+      expect(parts.length === 0 || this.#skip(COMMA));
+      const key = this.#read(likes[next], likeAt, depth);
+      expect(typeof key.value === 'string' && this.#skip(COLON));
+      sameKeys &&= key.value === likes[parts.length]?.value;
+      const found = indexOfKey(likes, next, key.value);
+      while (next < found) likeAt += span(likes[next++]);
+      // A key that is new may stand in for the one in its place, as in managedFields, so that value is tried too.
+      parts.push(key, this.#read(likes[next + 1], likeAt + span(likes[next]), depth));
+      if (found >= 0) likeAt += span(likes[next++]) + span(likes[next++]);
+    }
+    const blank = (sameKeys && parts.length === likes.length && like?.blank) || blankOf(parts);
+    return { bytes: this.#at - start, value: fill(blank, parts), parts, blank };
+  }
+
+  #readScalar(): Part {
+    const bytes = this.#bytes;
+    const start = this.#at;
+    let at = start;
+    if (bytes[at] === QUOTE) {
+      for (at++; at < bytes.length && bytes[at] !== QUOTE; at++) if (bytes[at] === BACKSLASH) at++;
+      at++;
+    } else {
+      while (at < bytes.length && bytes[at] !== COMMA && bytes[at] !== CLOSE_BRACE && bytes[at] !== CLOSE_BRACKET) at++;
+    }
+    this.#at = at;
+    return { bytes: at - start, value: scalar(bytes.toString('utf8', start, at)), parts: NO_PARTS, blank: undefined };
+  }
+
+  #skip(byte: number): boolean {
+    if (this.#bytes[this.#at] !== byte) return false;
+    this.#at++;
+    return true;
+  }
+
+  /** Whether the next `length` bytes are those at `likeAt`. One scan serves every part up to the next difference. */
+  #matches(likeAt: number, length: number): boolean {
+    const shift = likeAt - this.#at;
+    if (shift !== this.#shift || this.#at > this.#sameUntil) {
+      const view = this.#view;
+      const last = this.#last;
+      const end = Math.min(view.byteLength, last.byteLength - shift);
+      let at = this.#at;
+      while (at + 4 <= end && view.getInt32(at, true) === last.getInt32(at + shift, true)) at += 4;
+      while (at < end && view.getUint8(at) === last.getUint8(at + shift)) at++;
+      this.#shift = shift;
+      this.#sameUntil = at;
+    }
+    return this.#at + length <= this.#sameUntil;
+  }
+}
+
+function expect(holds: boolean): void {
+  if (!holds) throw new SyntaxError('not compact JSON');
+}
+
+/** From the start of a part to the start of the next. */
+function span(part: Part | undefined): number {
+  return part ? part.bytes + 1 : 0;
+}
+
+function indexOfKey(parts: readonly Part[], from: number, key: unknown): number {
+  const end = Math.min(parts.length, from + 2 * LOOKAHEAD);
+  for (let index = from; index < end; index += 2) if (parts[index]?.value === key) return index;
+  return -1;
+}
+
+function scalar(text: string): unknown {
+  if (text.length > SHORT_BYTES) return JSON.parse(text);
+  const known = shortValues.get(text);
+  if (known !== undefined) return known;
+  const value: unknown = JSON.parse(text);
+  if (typeof value === 'string') shortValues.set(text, value);
+  return value;
+}
+
+function blankOf(parts: readonly Part[]): string {
+  const keys = parts.filter((_, index) => index % 2 === 0);
+  return `{${keys.map(({ value }) => `${JSON.stringify(value)}:null`).join()}}`;
+}
+
+/** An object from `JSON.parse` has no spare room, unlike one built key by key, and `__proto__` is a key like any other. */
+function fill(blank: string, parts: readonly Part[]): object {
+  const object = JSON.parse(blank) as Record<string, unknown>;
+  for (let index = 0; index < parts.length; index += 2) object[parts[index]?.value as string] = parts[index + 1]?.value;
+  return Object.freeze(object);
+}
