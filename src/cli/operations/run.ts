@@ -1,0 +1,110 @@
+import { findCondition, runAsLeader } from '../../controller/index.js';
+import { messageOf } from '../../errors/index.js';
+import { SharedInformerFactory } from '../../informer/index.js';
+import { checkCrds, OperationsEngine, outcomeOf, type OperationsManifest } from '../../operations/index.js';
+import { keyOf } from '../../resources/index.js';
+import { wrongCall } from '../exit.js';
+import { connectWith, type ConnectionFlags } from '../flags.js';
+import { readManifests, type ManifestEntry } from '../manifests/index.js';
+import type { Span } from '../output.js';
+import type { Session } from '../session.js';
+import { loadFunctions } from './functions.js';
+
+/** The flags of `kube-informers operations run`. */
+export interface RunFlags extends ConnectionFlags {
+  readonly functions: string;
+  readonly group?: string;
+  readonly filename?: readonly string[];
+  readonly recursive?: boolean;
+  readonly leaderElect?: boolean;
+  readonly leaderElectNamespace?: string;
+  readonly concurrency?: number;
+  readonly concurrencyPerWatch?: number;
+}
+
+/** Runs the engine until the command is interrupted, and prints a line for each thing that happens. */
+export async function runOperations(flags: RunFlags, session: Session): Promise<void> {
+  const { group, filename, concurrency, concurrencyPerWatch } = flags;
+  const { signal } = session;
+  if (!group && !filename) throw wrongCall('Give --group GROUP to run the objects in the cluster, or -f MANIFESTS');
+  if (flags.leaderElectNamespace && !flags.leaderElect)
+    throw wrongCall('--leader-elect-namespace needs --leader-elect');
+  const entries = filename ? ownEntries(await readManifests(filename, session, flags), session) : [];
+  const functions = await loadFunctions(flags.functions);
+
+  await using cluster = await connectWith(flags, session);
+  const engine = new OperationsEngine(new SharedInformerFactory(cluster), {
+    functions,
+    group,
+    concurrency,
+    concurrencyPerWatch,
+  });
+  for (const { object, source } of entries) {
+    try {
+      engine.apply(object as unknown as OperationsManifest);
+    } catch (error) {
+      throw wrongCall(`${source}: ${messageOf(error)}`);
+    }
+  }
+  narrate(engine, session);
+  if (!group || !flags.leaderElect) return await engine.run({ signal });
+
+  // A replica that could never work must say so now, and not when its turn comes.
+  await checkCrds(cluster, group, signal);
+  const lease = { name: `operations.${group}`, namespace: flags.leaderElectNamespace, signal };
+  print(session, `Waiting for the Lease ${lease.name}`);
+  await runAsLeader(cluster, lease, (leading) => {
+    print(session, `Holding the Lease ${lease.name}`);
+    return engine.run({ signal: leading });
+  });
+}
+
+/** A file for Crossplane also holds its Functions, and often the objects to watch. */
+function ownEntries(entries: readonly ManifestEntry[], { err }: Session): ManifestEntry[] {
+  const own = new Map<string, ManifestEntry>();
+  for (const entry of entries) {
+    const { kind, metadata } = entry.object;
+    const id = `${kind} ${metadata.name ?? metadata.generateName ?? ''}`;
+    const twin = own.get(id);
+    if (twin) throw wrongCall(`${entry.source}: ${id} is also at ${twin.source}`);
+    if (kind === 'WatchOperation' || kind === 'Operation') own.set(id, entry);
+    else err.warning(`${entry.source}: ${id} is skipped, as only a WatchOperation or an Operation is run`);
+  }
+  if (own.size === 0) throw wrongCall('There is no WatchOperation or Operation in the manifests');
+  return [...own.values()];
+}
+
+function print({ out, clock }: Session, ...spans: Span[]): void {
+  out.line(['dim', `${clock.date().toISOString()} `], ...spans);
+}
+
+function narrate(engine: OperationsEngine, session: Session): void {
+  const states = new Map<string, string>();
+  /** Notes an object's state, and tells whether it is news. */
+  const isNews = (id: string, state: string, isGone: boolean): boolean => {
+    const hasChanged = states.get(id) !== state;
+    if (isGone) states.delete(id);
+    else states.set(id, state);
+    return hasChanged && !isGone;
+  };
+
+  engine.on('watchOperation', (object, { isGone }) => {
+    const id = `WatchOperation ${object.metadata.name}`;
+    const reason = findCondition(object, 'Watching')?.reason ?? 'WatchStarting';
+    if (isNews(id, reason, isGone) && reason !== 'WatchStarting') print(session, `${id}: ${reason}`);
+  });
+  engine.on('operation', (operation, { isGone }) => {
+    const id = `Operation ${operation.metadata.name}`;
+    const outcome = outcomeOf(operation);
+    // One that has finished when it is first seen is history.
+    const wasSeen = states.has(id);
+    if (!isNews(id, outcome ?? 'unfinished', isGone) || !outcome || !wasSeen) return;
+    const { trigger } = operation.spec;
+    const cause = trigger ? ` (${trigger.kind} ${keyOf(trigger)} ${trigger.event.toLowerCase()})` : '';
+    print(session, `${id}: `, [outcome === 'succeeded' ? 'green' : 'red', outcome], cause);
+  });
+  engine.on('event', ({ type, kind, name, reason, message }) => {
+    print(session, `${kind} ${name}: `, [type === 'Warning' ? 'yellow' : 'cyan', `${type} ${reason}`], `: ${message}`);
+  });
+  engine.on('error', ({ message }) => session.err.warning(message));
+}

@@ -1,0 +1,29 @@
+import type { Cluster } from '../cluster/index.js';
+import type { SharedInformerFactory } from '../informer/index.js';
+import type { KubeObject } from '../resources/index.js';
+import type { Ledger } from './ledger/index.js';
+import type { Lineage } from './lineage.js';
+import type { Operation } from './objects/index.js';
+import type { OperationFunctions } from './pipeline/index.js';
+import type { Problem } from './problem.js';
+
+/** What the parts of one run of the engine share. */
+export interface Context {
+  readonly informers: SharedInformerFactory;
+  readonly cluster: Cluster;
+  readonly functions: OperationFunctions;
+  readonly ledger: Ledger;
+  readonly lineage: Lineage;
+  /** The object that each unfinished Operation was created for, by the Operation's name. It is never stored. */
+  readonly lastSeen: Map<string, KubeObject>;
+  /** How many unfinished Operations one WatchOperation may have. */
+  readonly concurrencyPerWatch: number;
+  /** Aborts when the run ends. */
+  readonly signal: AbortSignal;
+  /** Aborts the attempt of an Operation, if it is in one. */
+  abort(operation: Operation): void;
+  /** Records an event about a WatchOperation or an Operation. */
+  record(object: KubeObject, type: 'Normal' | 'Warning', reason: string, message: string): void;
+  /** Records a problem as a warning event. */
+  warn(object: KubeObject, problem: Problem): void;
+}

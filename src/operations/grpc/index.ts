@@ -1,0 +1,1 @@
+export { grpcFunction, type GrpcFunctionOptions } from './grpc-function.js';

@@ -1,0 +1,46 @@
+import type { Cluster } from '../../cluster/index.js';
+import { hasCode, KubeError } from '../../errors/index.js';
+import type { AnyObject, Resource } from '../../resources/index.js';
+import { describe, type ObjectRef, type ResourceSelector } from '../objects/index.js';
+
+/** The resource of an object. Throws if it lacks a namespace: the engine's own would be a guess. */
+export async function resourceOf(cluster: Cluster, ref: ObjectRef, signal: AbortSignal): Promise<Resource<AnyObject>> {
+  const resource = await cluster.resolve({ apiVersion: ref.apiVersion, kind: ref.kind }, { signal });
+  if (resource.namespaced && !ref.namespace)
+    throw new KubeError('INVALID_PIPELINE', `${describe(ref)} needs a namespace`);
+  return resource;
+}
+
+/** The objects that a selector selects, from the server. */
+export async function fetchSelected(
+  cluster: Cluster,
+  selector: ResourceSelector,
+  signal: AbortSignal,
+): Promise<AnyObject[]> {
+  const { apiVersion, kind, name, matchLabels = {} } = selector;
+  const where = { namespace: selector.namespace === '' ? undefined : selector.namespace, signal };
+  if (name === undefined) {
+    const api = cluster.api(await cluster.resolve({ apiVersion, kind }, { signal }));
+    return (await api.list({ ...where, labelSelector: { matchLabels } })).items;
+  }
+  try {
+    return [await cluster.api(await resourceOf(cluster, { ...selector, name }, signal)).get(name, where)];
+  } catch (error) {
+    if (hasCode(error, 'NOT_FOUND')) return [];
+    throw error;
+  }
+}
+
+/** An object as it is now, or `undefined` if it is gone: a namesake does not count, and its kind may have gone with it. */
+export async function fetchObject(
+  cluster: Cluster,
+  { uid, ...ref }: ObjectRef & { readonly uid?: string | undefined },
+  signal: AbortSignal,
+): Promise<AnyObject | undefined> {
+  try {
+    return (await fetchSelected(cluster, ref, signal)).find(({ metadata }) => !uid || metadata.uid === uid);
+  } catch (error) {
+    if (hasCode(error, 'TYPE_MISSING', 'UNKNOWN_RESOURCE')) return undefined;
+    throw error;
+  }
+}

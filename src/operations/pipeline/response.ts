@@ -1,0 +1,48 @@
+import { KubeError, messageOf } from '../../errors/index.js';
+import type { JsonObject } from '../../json/index.js';
+import { copyJson } from '../json.js';
+import {
+  anyObject,
+  choice,
+  conform,
+  fields,
+  listOf,
+  mapOf,
+  resourceSelector,
+  text,
+  TYPE,
+  word,
+} from '../objects/index.js';
+import type { FunctionResponse } from './function.js';
+
+/** A response that has been checked, and that its function can no longer change. */
+export type Response = FunctionResponse & { readonly output?: JsonObject; readonly context?: JsonObject };
+
+const metadata = { ...fields({ name: word }, { namespace: text }), ...anyObject };
+const RESPONSE = fields(
+  {},
+  {
+    output: anyObject,
+    results: listOf(fields({ severity: choice('fatal', 'warning', 'normal'), message: text })),
+    desired: mapOf({ ...fields({ ...TYPE, metadata }), ...anyObject }),
+    context: anyObject,
+    requirements: mapOf(resourceSelector()),
+    schemaRequirements: mapOf(fields(TYPE)),
+  },
+);
+
+/** Checks what a function returned. A misspelt field is refused, as it would otherwise pass for success. */
+export function toResponse(returned: unknown): Response {
+  const problems: string[] = [];
+  try {
+    const { response } = copyJson({ response: returned ?? {} });
+    const { requirements, schemaRequirements, results } = conform(RESPONSE, response, 'response', problems) as Response;
+    // The rest stays as it was given: there, `null` is a value.
+    const { output, desired, context } = response as { [K in keyof Response]: Response[K] | null };
+    const given = { output: output ?? undefined, desired: desired ?? undefined, context: context ?? undefined };
+    if (problems.length === 0) return { ...given, requirements, schemaRequirements, results };
+  } catch (error) {
+    problems.push(`the response is not JSON (${messageOf(error)})`);
+  }
+  throw new KubeError('FUNCTION_FAILED', problems.join('; '));
+}

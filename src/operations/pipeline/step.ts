@@ -1,0 +1,129 @@
+import type { Cluster } from '../../cluster/index.js';
+import { KubeError, show } from '../../errors/index.js';
+import type { JsonObject } from '../../json/index.js';
+import { Secrets, type AnyObject, type KubeObject } from '../../resources/index.js';
+import { abortable } from '../../time/index.js';
+import { copyJson } from '../json.js';
+import { WATCHED, type PipelineStep, type Trigger } from '../objects/index.js';
+import { during, type Reason } from '../problem.js';
+import { fetchSelected } from './fetch.js';
+import type { FunctionRequest, OperationFunctions } from './function.js';
+import { fetchSchema } from './openapi.js';
+import { declaredBy, includes, requestedBy, unstable, type Requirements } from './requirements.js';
+import { toResponse, type Response } from './response.js';
+import type { Redactor } from './secrets.js';
+import { fetchWatched } from './watched.js';
+
+/** What the steps of one attempt share. */
+export interface Attempt {
+  readonly cluster: Cluster;
+  readonly functions: OperationFunctions;
+  readonly trigger: Trigger | undefined;
+  /** The watched object as the engine saw it, unless it has restarted since. */
+  readonly lastSeen: KubeObject | undefined;
+  readonly redactor: Redactor;
+  readonly signal: AbortSignal;
+}
+
+/** What one step hands to the next. */
+export type State = Pick<FunctionRequest, 'desired' | 'context'>;
+
+type Supplies = Pick<FunctionRequest, 'required' | 'schemas'>;
+
+/** As in Crossplane: the first call, and five repeats. */
+const MOST_CALLS = 6;
+
+/** Calls a step's function until its requirements are stable. Resolves to its last response, and the state after it. */
+export async function runStep(attempt: Attempt, step: PipelineStep, state: State): Promise<Response & State> {
+  const where = `Step ${show(step.step)}`;
+  const declared = declaredBy(step);
+  const credentials = await during('FunctionInvocation', where, () => fetchCredentials(attempt, step));
+  const bootstrap = await supply(attempt, declared, 'BootstrapRequirements', where);
+  const watched = bootstrap.required[WATCHED]?.[0];
+
+  return during('FunctionInvocation', `${where} (function ${show(step.functionRef.name)}) failed`, async () => {
+    const history: Requirements[] = [];
+    let { context } = state;
+    for (let supplies = bootstrap; ;) {
+      const request = copyJson({ ...supplies, watched, input: step.input, desired: state.desired, context });
+      const response = await call(attempt, step, { ...request, credentials: credentials() });
+      context = response.context ?? context;
+      const [requested, previous] = [requestedBy(response), history.at(-1)];
+      const isStable = previous
+        ? includes(previous, requested) && includes(requested, previous)
+        : includes(declared, requested);
+      if (isStable || response.results?.some(({ severity }) => severity === 'fatal')) {
+        return { ...response, context, desired: response.desired ?? state.desired };
+      }
+      if (history.push(requested) === MOST_CALLS) throw unstable(history);
+      const { required, schemas } = await supply(attempt, requested, 'FunctionInvocation', where);
+      supplies = { required: { ...bootstrap.required, ...required }, schemas: { ...bootstrap.schemas, ...schemas } };
+    }
+  });
+}
+
+async function call(
+  { functions, trigger, redactor, signal }: Attempt,
+  { functionRef }: PipelineStep,
+  request: Omit<FunctionRequest, 'event' | 'signal'>,
+): Promise<Response> {
+  signal.throwIfAborted();
+  try {
+    const returned = functions[functionRef.name]?.({ ...request, event: trigger?.event, signal });
+    // A function that ignores its signal runs on, but nobody waits for it.
+    return toResponse(await abortable(Promise.resolve(returned), signal));
+  } catch (thrown) {
+    if (!(thrown instanceof SyntaxError && redactor.hasSecrets)) throw thrown;
+    // `JSON.parse` quotes a part of its input, which no search for whole values would find.
+    throw new KubeError(
+      'FUNCTION_FAILED',
+      'it threw a SyntaxError, whose message is withheld as it may quote a Secret',
+    );
+  }
+}
+
+async function supply(
+  attempt: Attempt,
+  { resources, schemas }: Requirements,
+  reason: Reason,
+  where: string,
+): Promise<Supplies> {
+  const { cluster, trigger, lastSeen, redactor, signal } = attempt;
+  const each = async <S, R>(
+    selectors: ReadonlyMap<string, S>,
+    fetch: (selector: S, name: string) => Promise<R>,
+  ): Promise<Record<string, R>> => {
+    const entries: [string, R][] = [];
+    for (const [name, selector] of selectors) {
+      entries.push([name, await during(reason, `${where} cannot get ${show(name)}`, () => fetch(selector, name))]);
+    }
+    return Object.fromEntries(entries);
+  };
+  const required = await each(resources, async (selector, name): Promise<AnyObject[]> =>
+    trigger && name === WATCHED
+      ? [await fetchWatched(cluster, trigger, lastSeen, signal)]
+      : fetchSelected(cluster, selector, signal),
+  );
+  for (const object of Object.values(required).flat()) redactor.learn(object);
+  return {
+    required,
+    schemas: await each(schemas, (type): Promise<JsonObject | undefined> => fetchSchema(cluster, type, signal)),
+  };
+}
+
+/** Reads the step's Secrets. Resolves to a function that gives a fresh copy of their data. */
+async function fetchCredentials(
+  { cluster, redactor, signal }: Attempt,
+  { credentials = [] }: PipelineStep,
+): Promise<() => FunctionRequest['credentials']> {
+  const found: [string, Readonly<Record<string, string>>][] = [];
+  for (const { name, source, secretRef } of credentials) {
+    if (source !== 'Secret' || !secretRef) continue;
+    const secret = await cluster.api(Secrets).get(secretRef.name, { namespace: secretRef.namespace, signal });
+    redactor.learn(secret);
+    found.push([name, secret.data ?? {}]);
+  }
+  const decode = (data: Readonly<Record<string, string>>): Record<string, Buffer> =>
+    Object.fromEntries(Object.entries(data).map(([key, value]) => [key, Buffer.from(value, 'base64')]));
+  return () => Object.fromEntries(found.map(([name, data]) => [name, decode(data)]));
+}

@@ -1,0 +1,205 @@
+import { messageOf, type KubeError } from '../../errors/index.js';
+import type { Informer } from '../../informer/index.js';
+import { equalJson } from '../../json/index.js';
+import { compareVersions, type KubeObject, type ObjectName, type Resource } from '../../resources/index.js';
+import { Scope } from '../../time/index.js';
+import type { Context } from '../context.js';
+import { timestamp } from '../json.js';
+import {
+  holdFinalizer,
+  idOf,
+  isPaused,
+  selectionOf,
+  selects,
+  toQuery,
+  type Checkpoint,
+  type Selection,
+  type TriggerEvent,
+  type ValidSpec,
+  type WatchOperation,
+} from '../objects/index.js';
+import { Problem } from '../problem.js';
+import type { Backlog } from './backlog.js';
+import { missedEvents, replay, type Replay } from './catch-up.js';
+import { countsAsDeleted, eventOfUpdate, isOwnRecord, wants } from './relevance.js';
+
+/** What a watch is for. */
+export interface WatchOptions {
+  readonly owner: WatchOperation;
+  readonly spec: ValidSpec;
+  readonly resource: Resource;
+  /** Where to carry on from. Without it, every object is new. */
+  readonly since: Checkpoint | undefined;
+  readonly backlog: Backlog;
+  /** Hears of an object that has left the selection. */
+  readonly onLeft: (object: KubeObject) => void;
+  /** Hears that there may be something to do. */
+  readonly wake: () => void;
+}
+
+/** Where an object stands with the WatchOperation's finalizer. `unheld` and `held` ones are not being deleted. */
+export type HoldState = 'unheld' | 'held' | 'waiting' | 'released';
+
+/** The informer of one selection. It fills the backlog with what has happened since a checkpoint, and what happens next. */
+export class Watch {
+  readonly resource: Resource;
+  readonly selection: Selection;
+  /** Its settings other than the selection, which apply from the next event on. */
+  spec: ValidSpec;
+  /** The version of the last change that it has heard of. */
+  newest: string | undefined;
+  readonly #context: Context;
+  readonly #options: WatchOptions;
+  readonly #scope: Scope;
+  readonly #informer: Informer<KubeObject, 'hold'>;
+  #phase: 'listing' | 'catching up' | 'ready' = 'listing';
+  #checkpoint: Checkpoint | undefined;
+  #listedVersion = '';
+
+  constructor(context: Context, options: WatchOptions) {
+    const { owner, spec, resource, since, wake } = options;
+    this.resource = resource;
+    this.selection = selectionOf(spec);
+    this.spec = spec;
+    this.#context = context;
+    this.#options = options;
+    this.#checkpoint = since;
+    this.#scope = new Scope(context.signal);
+    const finalizer = holdFinalizer(owner);
+    const hold = ({ metadata: { finalizers, deletionTimestamp } }: KubeObject): HoldState => {
+      if (finalizers?.includes(finalizer)) return deletionTimestamp ? 'waiting' : 'held';
+      return deletionTimestamp ? 'released' : 'unheld';
+    };
+    const query = { ...toQuery(this.selection), dropManagedFields: true };
+    this.#informer = context.informers.informer(resource, { ...query, indexes: { hold }, signal: this.#scope.signal });
+    this.#informer.on('error', wake).on('status', this.#onStatus);
+    this.#onStatus();
+  }
+
+  /** Whether the backlog holds all that has happened. */
+  get isReady(): boolean {
+    return this.#phase === 'ready';
+  }
+
+  /** Why it is not current, while it is not. */
+  get error(): KubeError | undefined {
+    return this.#informer.status.lastError;
+  }
+
+  /** The number of objects in the selection. */
+  get size(): number {
+    return this.#informer.size;
+  }
+
+  /** The object with this name and uid, if it is in the selection. */
+  find({ name, namespace, uid }: ObjectName & { readonly uid?: string | undefined }): KubeObject | undefined {
+    const object = this.#informer.get(name, { namespace });
+    return object?.metadata.uid === uid ? object : undefined;
+  }
+
+  /** The objects in one state. */
+  inState(state: HoldState): KubeObject[] {
+    return this.#informer.byIndex('hold', state);
+  }
+
+  /** How far the changes have been dealt with. It never goes back. */
+  checkpoint(): Checkpoint | undefined {
+    const { backlog } = this.#options;
+    const { state, resourceVersion: position } = this.#informer.status;
+    const last = this.#checkpoint;
+    const resourceVersion = this.isReady ? backlog.doneUpTo(position) : undefined;
+    if (!resourceVersion || compareVersions(resourceVersion, last?.resourceVersion) < 0) return last;
+    const hasSeenAll = state === 'live' && backlog.size === 0;
+    const createdBefore = hasSeenAll ? timestamp(this.#context.cluster.clock) : last?.createdBefore;
+    const { selection } = this;
+    const listedVersion = last && equalJson(last.selection, selection) ? last.listedVersion : this.#listedVersion;
+    return (this.#checkpoint = { selection, resourceVersion, listedVersion, ...(createdBefore && { createdBefore }) });
+  }
+
+  stop(): void {
+    this.#scope.abort();
+  }
+
+  readonly #onStatus = (): void => {
+    if (this.#phase === 'listing' && this.#informer.status.state === 'live') void this.#catchUp();
+    this.#options.wake();
+  };
+
+  async #catchUp(): Promise<void> {
+    this.#phase = 'catching up';
+    const { backlog, wake } = this.#options;
+    const listed = this.#listen();
+    this.newest = this.#listedVersion = this.#informer.status.resourceVersion ?? '';
+    // A checkpoint that is ahead of the server is from before a restore, and says nothing of its objects.
+    if (compareVersions(this.#checkpoint?.resourceVersion, this.newest) > 0) this.#checkpoint = undefined;
+    const history = await this.#replay();
+    if (this.#scope.signal.aborted) return;
+
+    const eventOf = missedEvents(this.#checkpoint, history);
+    for (const object of history?.left ?? []) this.#onLeft(object);
+    for (const object of listed) this.#onListed(object, eventOf(object));
+    const isSelected = selects(this.selection);
+    backlog.rearrange(({ object, events, hasLeft }) => hasLeft || events.includes('Deleted') || isSelected(object));
+    this.#phase = 'ready';
+    wake();
+  }
+
+  /** Follows the informer from now on. Returns what it holds already. */
+  #listen(): KubeObject[] {
+    const listed: KubeObject[] = [];
+    let onAdd = (object: KubeObject): unknown => listed.push(object);
+    this.#informer.on('add', (object) => onAdd(object));
+    onAdd = (object) => this.#onListed(object, 'Added');
+    this.#informer.on('update', (object, previous) => this.#note(object, eventOfUpdate(this.spec, object, previous)));
+    this.#informer.on('delete', (object) => this.#onLeft(object));
+    return listed;
+  }
+
+  async #replay(): Promise<Replay | undefined> {
+    const since = this.#checkpoint;
+    const { signal } = this.#scope;
+    try {
+      return (
+        since &&
+        (await replay(this.#context.cluster, this.resource, this.selection, {
+          since,
+          until: this.#listedVersion,
+          signal,
+        }))
+      );
+    } catch (error) {
+      if (signal.aborted || !wants(this.spec, 'Deleted') || this.spec.holdDeletion) return undefined;
+      const message = `Any ${this.resource.kind} that was deleted while the engine was not watching gets no Operation`;
+      const advice = `Set holdDeletion if none may be missed. The server's history is not available: ${messageOf(error)}`;
+      this.#context.warn(this.#options.owner, new Problem('MissedChanges', 'EXPIRED', `${message}. ${advice}`));
+      return undefined;
+    }
+  }
+
+  #onListed(object: KubeObject, event: TriggerEvent | undefined): void {
+    this.#note(object, event && countsAsDeleted(this.spec, object) ? 'Deleted' : event);
+  }
+
+  #onLeft(object: KubeObject): void {
+    this.#options.onLeft(object);
+    // Such a deletion was noted when it began.
+    this.#note(object, countsAsDeleted(this.spec, object) ? undefined : 'Left');
+  }
+
+  #note(object: KubeObject, event: TriggerEvent | 'Left' | undefined): void {
+    const { owner, backlog, wake } = this.#options;
+    if (isOwnRecord(owner, object)) return;
+    const { resourceVersion } = object.metadata;
+    if (compareVersions(resourceVersion, this.newest) > 0) this.newest = resourceVersion;
+    wake();
+
+    // The annotation counts from the moment that it is cached, and not from its reconcile.
+    const current = this.#context.ledger.watchOperations.get(owner.metadata.name);
+    if (!event || !current || idOf(current) !== idOf(owner) || isPaused(current)) return;
+    const hasLeft = event === 'Left';
+    const isWanted = hasLeft ? wants(this.spec, 'Deleted') || wants(this.spec, 'Modified') : wants(this.spec, event);
+    if (!isWanted && !backlog.get(object)) return;
+    const queuedAt = this.#context.cluster.clock.now();
+    backlog.add({ object, events: hasLeft ? [] : [event], hasLeft, firstVersion: resourceVersion, queuedAt });
+  }
+}
