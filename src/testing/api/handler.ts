@@ -1,6 +1,7 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import { messageOf } from '../../errors/index.js';
 import { stringifyJson } from '../../json/index.js';
+import { resourceName } from '../../resources/index.js';
 import type { Clock } from '../../time/index.js';
 import { discover } from './discovery.js';
 import { listPage, requireVersion } from './list.js';
@@ -53,7 +54,7 @@ export async function handle(
     if (resource === 'watch') throw unimplemented('the deprecated /watch/ paths');
     const kind = registry.kinds.find((kind) => kind.plural === resource && kind.apiVersion === apiVersion);
     if (!kind || (namespace && !kind.namespaced) || (subresource === 'status' && !kind.hasStatus)) throw noSuchPath();
-    if (kind.isComputed) throw unimplemented(kind.plural);
+    if (kind.isComputed) throw unimplemented(resourceName(kind));
     if (subresource && subresource !== 'status') throw unimplemented(`the subresource ${JSON.stringify(subresource)}`);
     const { accept, 'content-type': type = '', 'user-agent': userAgent = '' } = incoming.headers;
     const view = new View(kind, request, accept);

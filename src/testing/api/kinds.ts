@@ -58,6 +58,8 @@ const TRAITS: Readonly<Record<string, Traits>> = {
       ...['reason', 'reportingComponent', 'type'],
     ],
   },
+  // Another view of the core group's events.
+  'events.events.k8s.io': computed,
   flowschemas: workload,
   horizontalpodautoscalers: { ...withStatus, shortNames: ['hpa'] },
   ingresses: { ...workload, shortNames: ['ing'] },
@@ -111,7 +113,7 @@ export const BUILT_IN_KINDS: readonly Kind[] = Object.values<unknown>(resources)
 
 /** The server's kind for one of the library's resources. */
 export function builtIn(resource: Resource): Kind {
-  return { ...resource, ...TRAITS[resource.plural] };
+  return { ...resource, ...TRAITS[resource.plural], ...TRAITS[`${resource.plural}.${resource.group}`] };
 }
 
 /** Whether `kind` is that resource, in any version. */

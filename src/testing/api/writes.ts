@@ -1,5 +1,5 @@
 import { parse as parseYaml } from 'yaml';
-import { isObject, type JsonObject } from '../../json/index.js';
+import { equalJson, isObject, type JsonObject } from '../../json/index.js';
 import { Leases } from '../../resources/index.js';
 import { jsonPatch } from '../patch/json-patch.js';
 import { mergeIntent } from '../patch/managers.js';
@@ -141,6 +141,7 @@ function objectIn({ kind, name, namespace }: WriteCall, body: unknown): Stored {
   if (namespace && (object.metadata.namespace ?? namespace) !== namespace) {
     throw new Failure(400, 'the namespace of the provided object does not match the namespace sent on the request');
   }
+  if (equalJson(object.metadata.managedFields, [{}])) throw unimplemented('the clearing of managedFields');
   return withMetadata(object, { namespace });
 }
 

@@ -94,8 +94,12 @@ export function playRollouts(backend: Backend, options: RolloutsOptions, closed:
 function step({ registry }: Backend, stored: Stored, { outcome = 'success' }: RolloutsOptions): boolean {
   const deployment = stored as Stored & Deployment;
   try {
-    if (!deployment.spec?.template) throw new Error('it has no spec.template');
-    if (deployment.spec.paused) throw new Error('the test server does not implement paused Deployments');
+    const { template, replicas, paused, strategy } = deployment.spec ?? {};
+    if (!template) throw new Error('it has no spec.template');
+    // No number of pods would ever equal it.
+    if (replicas !== 0 && !is.count[1](replicas)) throw new Error('spec.replicas must be a whole number, 0 or more');
+    if (paused) throw new Error('the test server does not implement paused Deployments');
+    if (strategy?.type === 'Recreate') throw new Error('the test server does not implement the Recreate strategy');
     const chosen = typeof outcome === 'function' ? outcome(structuredClone(deployment)) : outcome;
     checkArgument('outcome', chosen, isOutcome);
     return new RolloutStep(registry, stored).take(chosen);

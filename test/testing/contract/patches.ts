@@ -1,0 +1,94 @@
+import { expect, test } from 'vitest';
+import { APPLY, JSON_PATCH, STRATEGIC, type Wire } from '../wire.js';
+import { freshPaths, named, type Widgets } from './fixtures.js';
+
+export function patchContract(api: Wire, widgets: Widgets): void {
+  const spec = { a: { b: 1, c: 2 }, list: [1, 2, 3], 'x/~y': 0 };
+  const freshWidget = async () => {
+    const path = await widgets.freshPath();
+    await api.post(path, widgets.named('a', {}, { spec }));
+    return `${path}/a`;
+  };
+
+  test('a merge patch merges objects, replaces lists and removes by null', async () => {
+    const patched = await api.patch(await freshWidget(), { spec: { a: { b: null, d: { e: 1, f: null } }, list: [4] } });
+    expect(patched.spec).toEqual({ ...spec, a: { c: 2, d: { e: 1 } }, list: [4] });
+  });
+
+  test('a patch that states a version is held to it', async () => {
+    const path = await freshWidget();
+    const { resourceVersion } = (await api.get(path)).metadata;
+    await api.patch(path, { metadata: { resourceVersion }, spec: { n: 1 } });
+    await expect(api.patch(path, { metadata: { resourceVersion }, spec: { n: 2 } })).rejects.toMatchObject({
+      code: 409,
+    });
+    const unconditional = await api.patch(path, { spec: { n: 3 } });
+    expect(unconditional.spec.n).toBe(3);
+  });
+
+  test('a patch can neither rename an object, nor give it another uid, nor create it', async () => {
+    const path = await freshWidget();
+    await expect(api.patch(path, { metadata: { name: 'b' } })).rejects.toMatchObject({ code: 400 });
+    await expect(api.patch(path, { metadata: { uid: 'other' } })).rejects.toMatchObject({ code: 422 });
+    await expect(api.patch(`${path}-missing`, {})).rejects.toMatchObject({ code: 404 });
+  });
+
+  test("a uid does not guard a patch of a custom object's status", async () => {
+    const path = `${await freshWidget()}/status`;
+    expect((await api.patch(path, { metadata: { uid: 'other' }, status: { n: 1 } })).status).toEqual({ n: 1 });
+    const intent = widgets.named('a', { uid: 'other' }, { status: { m: 2 } });
+    expect((await api.patch(`${path}?fieldManager=one`, intent, APPLY)).status).toEqual({ n: 1, m: 2 });
+  });
+
+  test('a JSON patch runs its operations in order', async () => {
+    const operations = [
+      { op: 'test', path: '/spec/a', value: { c: 2, b: 1 } },
+      { op: 'test', path: '/spec/absent', value: null },
+      { op: 'add', path: '/spec/list/-', value: 4 },
+      { op: 'add', path: '/spec/list/0', value: 0 },
+      { op: 'remove', path: '/spec/list/2' },
+      { op: 'replace', path: '/spec/x~1~0y', value: 'escaped' },
+      { op: 'replace', path: '/spec/fresh', value: true },
+      { op: 'copy', from: '/spec/a', path: '/spec/copy' },
+      { op: 'move', from: '/spec/a/b', path: '/spec/moved' },
+    ];
+    expect((await api.patch(await freshWidget(), operations, JSON_PATCH)).spec).toEqual({
+      a: { c: 2 },
+      copy: { b: 1, c: 2 },
+      fresh: true,
+      list: [0, 1, 3, 4],
+      moved: 1,
+      'x/~y': 'escaped',
+    });
+  });
+
+  test.for([
+    { op: 'test', path: '/spec/a/b', value: 2 },
+    { op: 'remove', path: '/spec/absent' },
+    { op: 'add', path: '/spec/absent/b', value: 1 },
+    { op: 'add', path: '/spec/list/5', value: 1 },
+    { op: 'replace', path: '/spec/list/3', value: 1 },
+    { op: 'invent', path: '/spec' },
+  ])('a JSON patch that cannot $op $path changes nothing', async (operation) => {
+    const path = await freshWidget();
+    const operations = [{ op: 'add', path: '/spec/first', value: 1 }, operation];
+    await expect(api.patch(path, operations, JSON_PATCH)).rejects.toMatchObject({ code: 422 });
+    expect((await api.get(path)).spec).toEqual(spec);
+  });
+
+  test('a patch in the wrong form is refused', async () => {
+    const path = await freshWidget();
+    await expect(api.patch(path, {}, JSON_PATCH)).rejects.toMatchObject({ code: 400 });
+    await expect(api.patch(`${path}?force=true`, {})).rejects.toMatchObject({ code: 422 });
+    await expect(api.patch(`${path}?dryRun=true`, {})).rejects.toMatchObject({ code: 422 });
+    await expect(api.patch(path, {}, 'application/json')).rejects.toMatchObject({ code: 415 });
+    await expect(api.patch(path, {}, STRATEGIC)).rejects.toMatchObject({ code: 415 });
+  });
+
+  test('a strategic merge patch without lists is a merge patch', async () => {
+    const { configMaps } = await freshPaths(api);
+    await api.post(configMaps, named('a', {}, { data: { a: '1', b: '2' } }));
+    const patched = await api.patch(`${configMaps}/a`, { data: { a: null, c: '3' } }, STRATEGIC);
+    expect(patched.data).toEqual({ b: '2', c: '3' });
+  });
+}

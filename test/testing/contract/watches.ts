@@ -1,0 +1,78 @@
+import { expect, test } from 'vitest';
+import { until } from '../../support/until.js';
+import { brief, type Json, type Wire } from '../wire.js';
+import { freshPaths, named, versionOf } from './fixtures.js';
+
+export function watchContract(api: Wire): void {
+  test('a watch without a version starts with what exists', async () => {
+    const { configMaps } = await freshPaths(api);
+    await api.post(configMaps, named('a'));
+    const a = await api.patch(`${configMaps}/a`, { data: { k: 'v' } });
+    using watch = await api.watch(configMaps);
+    expect(await watch.take(1)).toEqual([{ type: 'ADDED', object: a }]);
+    const b = await api.post(configMaps, named('b'));
+    expect(await watch.take(1)).toEqual([{ type: 'ADDED', object: b }]);
+  });
+
+  test('a watch from a version replays what followed it, in its own namespace and kind', async () => {
+    const { configMaps, secrets } = await freshPaths(api);
+    const created = await api.post(configMaps, named('a'));
+    await api.post(secrets, named('other-kind'));
+    await api.post((await freshPaths(api)).configMaps, named('other-namespace'));
+    const patched = await api.patch(`${configMaps}/a`, { data: { k: 'v' } });
+    await api.patch(`${configMaps}/a`, { data: { k: 'v' } });
+    await api.delete(`${configMaps}/a`);
+
+    using watch = await api.watch(configMaps, `resourceVersion=${versionOf(created)}`);
+    const [modified, deleted] = await watch.take(2);
+    expect(modified).toEqual({ type: 'MODIFIED', object: patched });
+    expect(deleted).toMatchObject({ type: 'DELETED', object: { data: { k: 'v' } } });
+    expect(versionOf(deleted.object)).toBeGreaterThan(versionOf(patched));
+  });
+
+  test('entering a selector is ADDED, and leaving it is DELETED with the last state that matched', async () => {
+    const { configMaps } = await freshPaths(api);
+    const created = await api.post(configMaps, named('a'));
+    using watch = await api.watch(configMaps, `labelSelector=tier=web&resourceVersion=${versionOf(created)}`);
+    const label = (tier: string) => api.patch(`${configMaps}/a`, { metadata: { labels: { tier } } });
+    await label('db');
+    await label('web');
+    const left = await label('cache');
+    const events = await watch.take(2);
+    expect(brief(events)).toEqual(['ADDED a', 'DELETED a']);
+    expect([events[1].object.metadata.labels, versionOf(events[1].object)]).toEqual([{ tier: 'web' }, versionOf(left)]);
+  });
+
+  test('a watch ends cleanly at its timeout, even one from a version that the server has not reached', async () => {
+    const { configMaps } = await freshPaths(api);
+    using future = await api.watch(configMaps, 'resourceVersion=999999999&timeoutSeconds=1');
+    await api.post(configMaps, named('a'));
+    expect(await future.take()).toEqual([]);
+  });
+
+  test('bookmarks carry a quiet watch past the writes of others, if it asks for them', async () => {
+    const { configMaps } = await freshPaths(api);
+    const query = `resourceVersion=${versionOf(await api.post(configMaps, named('a')))}&timeoutSeconds=3`;
+    const elsewhere = await api.post((await freshPaths(api)).configMaps, named('b'));
+    let events: Json[] = [];
+    // A server tries to send one shortly before the timeout, but owes none to any one watch.
+    await until(
+      'a bookmark',
+      async () => {
+        using plain = await api.watch(configMaps, query);
+        using marked = await api.watch(configMaps, `${query}&allowWatchBookmarks=true`);
+        expect(await plain.take()).toEqual([]);
+        return (events = await marked.take()).length > 0;
+      },
+      30_000,
+    );
+    expect(events.at(-1)).toMatchObject({ type: 'BOOKMARK', object: { apiVersion: 'v1', kind: 'ConfigMap' } });
+    expect(versionOf(events.at(-1).object)).toBeGreaterThanOrEqual(versionOf(elsewhere));
+  });
+
+  test('a watch with bad options is refused before it starts', async () => {
+    const path = '/api/v1/namespaces/default/configmaps';
+    await expect(api.watch(path, 'labelSelector=a+b')).rejects.toMatchObject({ code: 400 });
+    await expect(api.watch(path, 'resourceVersionMatch=NotOlderThan')).rejects.toMatchObject({ code: 422 });
+  });
+}

@@ -1,0 +1,97 @@
+import { existsSync } from 'node:fs';
+import { ConfigMaps, connect, defineResource, Pods, SharedInformerFactory, type AnyObject } from 'kube-informers';
+import { ManualClock, startTestServer } from 'kube-informers/testing';
+import { expect, test } from 'vitest';
+import { selfSigned } from './certificate.js';
+import { named } from './contract/fixtures.js';
+import { Wire } from './wire.js';
+
+const widget = { group: 'example.com', version: 'v1', kind: 'Widget', plural: 'widgets', namespaced: true };
+const Widgets = defineResource<AnyObject>(widget);
+
+test('it serves the namespaces and resources that it is started with, on loopback', async () => {
+  await using server = await startTestServer({ namespaces: ['team'], resources: [Widgets, Pods] });
+  expect(server.url).toMatch(/^http:\/\/127\.0\.0\.1:\d+$/);
+  await using cluster = await connect({ kubeConfig: server.kubeConfig });
+  expect(await cluster.resolve('widget')).toMatchObject(widget);
+  await cluster.api(Widgets).create(named('a', { namespace: 'team' }));
+  const options = { namespace: 'team', subresource: 'status' };
+  expect(await cluster.api(Widgets).patch('a', { status: { n: 1 } }, options)).toMatchObject({ status: { n: 1 } });
+});
+
+test('two servers share nothing', async () => {
+  await using one = await startTestServer();
+  await using two = await startTestServer();
+  await one.direct.api(ConfigMaps).create(named('a'));
+  expect((await two.direct.api(ConfigMaps).list()).items).toEqual([]);
+});
+
+test('closing ends its clusters, watches and timers, removes its kubeconfig, and can be repeated', async () => {
+  const clock = new ManualClock();
+  const server = await startTestServer({ clock });
+  const informer = new SharedInformerFactory(await server.connect()).informer(Pods);
+  await informer.synced();
+  server.goSilent();
+  await server.close();
+  await server.close();
+  await clock.advance(0);
+  expect([informer.status.state, server.openWatches, server.openConnections]).toEqual(['stopped', 0, 0]);
+  expect([clock.pendingTimers, existsSync(server.kubeConfig)]).toEqual([0, false]);
+  await expect(server.connect()).rejects.toMatchObject({ code: 'STOPPED' });
+});
+
+test.for([
+  [true, ['BOOKMARK', 'BOOKMARK', 'BOOKMARK']],
+  [false, []],
+] as const)('with bookmarks: %s, a watch of 150 s on its clock brings %j', async ([bookmarks, types]) => {
+  const clock = new ManualClock();
+  await using server = await startTestServer({ clock, bookmarks });
+  using watch = await new Wire(server).watch('/api/v1/pods', 'allowWatchBookmarks=true&timeoutSeconds=150');
+  await clock.advance(150_000);
+  expect((await watch.take()).map(({ type }) => type)).toEqual(types);
+});
+
+test('objects are stamped by its clock', async () => {
+  await using server = await startTestServer({ clock: new ManualClock(new Date('2040-02-03T04:05:06.789Z')) });
+  const { metadata } = await server.direct.api(ConfigMaps).create(named('a'));
+  expect(metadata.creationTimestamp).toBe('2040-02-03T04:05:06Z');
+});
+
+test('with TLS, watches share HTTP/2 connections up to the stream limit', async () => {
+  const tls = await selfSigned();
+  const connectionsFor = async (maxConcurrentStreams: number) => {
+    await using server = await startTestServer({ tls, maxConcurrentStreams });
+    const informers = new SharedInformerFactory(await server.connect());
+    for (let n = 0; n < 6; n++) await informers.informer(Pods, { labelSelector: `n=${n}` }).synced();
+    return server.openConnections;
+  };
+  expect(await connectionsFor(100)).toBe(1);
+  expect(await connectionsFor(2)).toBeGreaterThanOrEqual(3);
+});
+
+test('it stores an object nested 10,000 deep', async () => {
+  await using server = await startTestServer({ resources: [Widgets] });
+  const spec = `${'{"a":'.repeat(10_000)}1${'}'.repeat(10_000)}`;
+  const body = `{"apiVersion":"example.com/v1","kind":"Widget","metadata":{"name":"deep"},"spec":${spec}}`;
+  await new Wire(server).post('/apis/example.com/v1/namespaces/default/widgets', body);
+  let node = (await server.direct.api(Widgets).patch('deep', { metadata: { labels: { a: 'b' } } })).spec;
+  let depth = 0;
+  for (; typeof node === 'object'; depth++) node = (node as { a: unknown }).a;
+  expect(depth).toBe(10_000);
+});
+
+test.for([
+  [{ port: 80 }, 'port'],
+  [{ clock: Date }, 'clock'],
+  [{ namespaces: ['Team'] }, 'namespaces'],
+  [{ resources: ['widgets'] }, 'resource'],
+  [{ resources: [Widgets, defineResource({ ...widget, version: 'v2' })] }, 'one version of each kind'],
+  [{ resources: [defineResource({ ...widget, group: '' })] }, 'outside the core group'],
+  [{ maxConcurrentStreams: 2 }, 'needs tls'],
+  [{ tls: { key: 'x', cert: 'y' } }, 'PEM key'],
+] as const)('it does not start with %j', async ([options, problem]) => {
+  await expect(startTestServer(options as object)).rejects.toMatchObject({
+    code: 'INVALID_ARGUMENT',
+    message: expect.stringContaining(problem),
+  });
+});
