@@ -46,7 +46,7 @@ const parseText = memoize((text) => selectorOf(readLabelText(text, rejecter('lab
 export function parseLabelSelector(input: LabelSelectorInput | null): LabelSelector {
   if (typeof input === 'string') return parseText(input);
   if (input === null) return NOTHING;
-  if (isParsed(input)) return input as LabelSelector;
+  if (isParsed(input)) return input;
   const reject: Reject = rejecter('label', input);
   if (!isRecord(input)) reject(`expected text, a LabelSelector or a plain map of labels, but found ${show(input)}`);
   return selectorOf(readLabelObject(input, reject));

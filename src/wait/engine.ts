@@ -128,7 +128,7 @@ class Wait {
     if (hasFailed) this.end();
     else if (lagging.length > 0) return;
     else if (rows.every(({ verdict }) => verdict.state === 'done')) {
-      if (!this.#roster.followLeavers()) this.end(true);
+      if (!this.#roster.doubleCheck()) this.end(true);
     } else if (this.#options.timeoutMs === 0 && !rows.some(({ verdict }) => verdict.settle)) this.end();
   }
 

@@ -20,7 +20,8 @@ const REFUSAL_GRACE_MS = 5000;
 
 /** One informer of a wait. It speaks only while its cache is live, so that nothing is decided on old news. */
 export class Feed {
-  readonly #informer: Informer;
+  readonly #open: () => Informer;
+  #informer: Informer;
 
   constructor(
     context: WaitContext,
@@ -30,36 +31,50 @@ export class Feed {
   ) {
     const { cluster, goal, signal } = context;
     const options = { ...query, metadataOnly: goal === DELETION, signal };
-    const informer = (this.#informer = new SharedInformerFactory(cluster).informer(resource, options));
-    let hasSynced = false;
-    let isLive = false;
-    let refusedAt: number | undefined;
-
-    const onEvent = ({ metadata: { name, namespace } }: KubeObject): void => {
-      if (isLive) context.update(() => listener.onChange({ name, namespace }, informer.get(name, { namespace })));
-    };
-    informer.on('add', onEvent).on('update', onEvent).on('delete', onEvent);
-    informer.on('status', ({ state }) => {
-      isLive = state === 'live';
-      hasSynced ||= isLive;
-      refusedAt = undefined;
-      if (state !== 'stopped') context.update(() => isLive && listener.onLive(informer.list()));
-    });
-    informer.on('error', (error) =>
-      context.update(() => {
-        refusedAt = isPermanent(error) ? (refusedAt ?? cluster.clock.now()) : undefined;
-        if (refusedAt === undefined || (hasSynced && cluster.clock.now() - refusedAt < REFUSAL_GRACE_MS)) return;
-        if (!listener.onRefusal) throw error;
-        listener.onRefusal(error);
-      }),
-    );
+    this.#open = () => listen(new SharedInformerFactory(cluster).informer(resource, options), context, listener);
+    this.#informer = this.#open();
   }
 
   get status(): CacheStatus {
     return this.#informer.status;
   }
 
+  /** Starts over from a consistent list. */
+  restart(): void {
+    this.stop();
+    this.#informer = this.#open();
+  }
+
   stop(): void {
     this.#informer.stop();
   }
+}
+
+function listen(informer: Informer, context: WaitContext, listener: FeedListener): Informer {
+  const { clock } = context.cluster;
+  let hasSynced = false;
+  let isLive = false;
+  let refusedAt: number | undefined;
+
+  const onEvent = ({ metadata: { name, namespace } }: KubeObject): void => {
+    if (isLive) context.update(() => listener.onChange({ name, namespace }, informer.get(name, { namespace })));
+  };
+  const onStatus = ({ state }: CacheStatus): void => {
+    isLive = state === 'live';
+    hasSynced ||= isLive;
+    refusedAt = undefined;
+    if (state !== 'stopped') context.update(() => isLive && listener.onLive(informer.list()));
+  };
+  const onError = (error: KubeError): void => {
+    refusedAt = isPermanent(error) ? (refusedAt ?? clock.now()) : undefined;
+    if (refusedAt === undefined || (hasSynced && clock.now() - refusedAt < REFUSAL_GRACE_MS)) return;
+    if (!listener.onRefusal) throw error;
+    listener.onRefusal(error);
+  };
+  return informer
+    .on('add', onEvent)
+    .on('update', onEvent)
+    .on('delete', onEvent)
+    .on('status', onStatus)
+    .on('error', (error) => context.update(() => onError(error)));
 }

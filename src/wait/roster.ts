@@ -48,11 +48,15 @@ export class Roster {
     return Array.from(this.#feeds, ({ status }) => status).filter(({ state }) => state !== 'live');
   }
 
-  /** An object also leaves a selector when a label changes, so leavers are followed by name. Says if there were any. */
-  followLeavers(): boolean {
+  /** Asks the server again about whatever makes a success doubtful. Says whether there was any such thing. */
+  doubleCheck(): boolean {
+    // A watch that has resumed is live before it has replayed its gap, and so may lag far behind the others.
+    const resumed = this.#feeds.size > 1 ? [...this.#feeds].filter(({ status }) => status.reconnects > 0) : [];
+    for (const feed of resumed) feed.restart();
+    // An object also leaves a selector when a label changes.
     const leavers = this.#leavers.splice(0);
     this.#watchNamed(leavers);
-    return leavers.length > 0;
+    return resumed.length + leavers.length > 0;
   }
 
   #watchNamed(members: readonly Member[]): void {

@@ -49,7 +49,7 @@ function examineContainer(pod: Pod, status: ContainerStatus, warnings: readonly 
   if (ready) return undefined;
   const { initContainers = [], containers = [] } = pod.spec ?? {};
   const subject = `${initContainers.some(({ name }) => name === container) ? 'init ' : ''}container "${container}"`;
-  const found = (code: CauseCode, words: string, details: Partial<Finding>): Finding => ({
+  const found = (code: CauseCode, words: string, details?: Partial<Finding>): Finding => ({
     code,
     message: `${subject} ${words}`,
     container,
@@ -67,27 +67,26 @@ function examineContainer(pod: Pod, status: ContainerStatus, warnings: readonly 
 
   // A loop passes through waiting, running and terminated, and is the same cause in each.
   const isLooping = reason === 'CrashLoopBackOff' || status.restartCount > 0;
+  // The termination message stays out: it can be the end of the container's log.
   const exit = terminated ?? lastState?.terminated;
-  const probe = warnings.find(
+  const details = exit && { exitCode: exit.exitCode, reason: exit.reason ?? 'Error' };
+  const probes = warnings.filter(
     (event) => event.reason === 'Unhealthy' && event.involvedObject.fieldPath?.endsWith(`{${container}}`),
   );
-  // A failing liveness or startup probe is what ends the container, so it says more than the exit code does.
-  const isProbeToBlame = probe && (isLooping ? !probe.message?.startsWith('Readiness') : running);
-  // The termination message stays out: it can be the end of the container's log.
-  const details = { ...(exit && { exitCode: exit.exitCode }), reason: reason || (exit?.reason ?? 'Error') };
+  const unhealthy = (probe: Event): Finding =>
+    found('PROBE_FAILED', joined('is unhealthy', withoutAddress(pod, probe.message)), { reason: 'Unhealthy' });
+
   if (exit?.reason === 'OOMKilled') {
-    return found('OOM_KILLED', `ran out of memory (OOMKilled, exit code ${exit.exitCode})`, {
-      ...details,
-      reason: exit.reason,
-    });
+    return found('OOM_KILLED', `ran out of memory (OOMKilled, exit code ${exit.exitCode})`, details);
   }
-  if (isProbeToBlame)
-    return found('PROBE_FAILED', joined('is unhealthy', withoutAddress(pod, probe.message)), { reason: 'Unhealthy' });
-  if (reason === 'CrashLoopBackOff' || (isLooping && exit && exit.exitCode !== 0)) {
+  // A failing liveness or startup probe is what ends the container, so it says more than the exit code does.
+  const fatalProbe = probes.find((probe) => !probe.message?.startsWith('Readiness'));
+  if (isLooping && fatalProbe) return unhealthy(fatalProbe);
+  if (reason === 'CrashLoopBackOff' || (isLooping && exit?.exitCode)) {
     return found('CRASH_LOOP', `keeps crashing${exit ? ` with exit code ${exit.exitCode}` : ''}`, details);
   }
   if (terminated?.exitCode) return found('CONTAINER_FAILED', `ended with exit code ${terminated.exitCode}`, details);
-  return running && found('NOT_READY', 'is running, but not ready', {});
+  return running && (probes[0] ? unhealthy(probes[0]) : found('NOT_READY', 'is running, but not ready'));
 }
 
 /** What happens before any container exists shows only in events. */

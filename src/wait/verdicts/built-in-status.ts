@@ -1,4 +1,4 @@
-import { conditionsOf, findCondition, integerAt, itemsAt, statusCount, textAt } from './fields.js';
+import { conditionsOf, findCondition, integerAt, itemsAt, statusCount, textAt, valueAt } from './fields.js';
 import { counted, describeCondition, oneLine, outOf } from './phrases.js';
 import { deadlineCondition } from './rollout-status.js';
 import { current, failed, inProgress, unreadable, type ResourceStatus } from './status.js';
@@ -124,9 +124,8 @@ function podStatus(pod: unknown, now: Date): ResourceStatus {
 }
 
 function jobStatus(job: unknown): ResourceStatus {
-  const decisive = conditionsOf(job).find(
-    ({ type, status }) => status === 'True' && ['Complete', 'Failed', 'Suspended'].includes(type),
-  );
+  const types = ['Complete', 'Failed', ...(valueAt(job, 'spec.suspend') === true ? ['Suspended'] : [])];
+  const decisive = conditionsOf(job).find(({ type, status }) => status === 'True' && types.includes(type));
   if (decisive) return (decisive.type === 'Failed' ? failed : current)(describeCondition(decisive));
   return textAt(job, 'status.startTime') ? current('running') : inProgress('not started');
 }

@@ -1,0 +1,206 @@
+import {
+  Deployments,
+  Events,
+  Pods,
+  StatefulSets,
+  waitForDeploymentReady,
+  waitForReady,
+  type Cause,
+  type KubeObject,
+} from 'kube-informers';
+import { describe, expect, test } from 'vitest';
+import { conditions, eventually, running, setUp, template, workload } from './fixtures.js';
+
+type Warning = [reason: string, message: string, fieldPath?: string];
+
+const inState = (state: object, rest: object = {}) => ({
+  phase: 'Running',
+  containerStatuses: [{ name: 'app', image: 'web', ready: false, restartCount: 0, state, ...rest }],
+});
+const waiting = (reason: string, message?: string) => ({
+  ...inState({ waiting: { reason, message } }),
+  phase: 'Pending',
+});
+const after = (exitCode: number, reason = 'Error') => ({
+  restartCount: 4,
+  lastState: { terminated: { exitCode, reason, message: 'password=hunter2' } },
+});
+const BACK_OFF = { waiting: { reason: 'CrashLoopBackOff' } };
+const CREATING = waiting('ContainerCreating');
+const APP = 'spec.containers{app}';
+const unschedulable = (message: string) => conditions(['PodScheduled', 'False', { reason: 'Unschedulable', message }]);
+
+const warningAbout = ({ kind, metadata: { name, uid } }: KubeObject, [reason, message, fieldPath]: Warning) => ({
+  metadata: { generateName: `${name}.` },
+  type: 'Warning',
+  reason,
+  message,
+  involvedObject: { kind, name, uid, namespace: 'default', fieldPath },
+});
+
+// The messages in statuses and events are in the kubelet's and the scheduler's formats.
+test.each<[string, object, Warning[], Partial<Cause>]>([
+  [
+    'container "app" cannot pull registry.example.com/web:v1 (ErrImagePull)',
+    waiting('ErrImagePull', 'manifest unknown'),
+    [],
+    { code: 'IMAGE_PULL', container: 'app', image: 'registry.example.com/web:v1', reason: 'ErrImagePull' },
+  ],
+  [
+    'container "app" keeps crashing with exit code 3',
+    inState(BACK_OFF, after(3)),
+    [],
+    { code: 'CRASH_LOOP', exitCode: 3 },
+  ],
+  ['container "app" keeps crashing with exit code 1', inState({ running: {} }, after(1)), [], { code: 'CRASH_LOOP' }],
+  [
+    'container "app" keeps crashing with exit code 2',
+    inState(BACK_OFF, after(2)),
+    [['Unhealthy', 'Readiness probe failed: connection refused', APP]],
+    { code: 'CRASH_LOOP' },
+  ],
+  [
+    'container "app" ran out of memory (OOMKilled, exit code 137)',
+    inState(BACK_OFF, after(137, 'OOMKilled')),
+    [],
+    { code: 'OOM_KILLED', exitCode: 137 },
+  ],
+  [
+    'container "app" ended with exit code 9',
+    inState({ terminated: { exitCode: 9 } }),
+    [],
+    { code: 'CONTAINER_FAILED' },
+  ],
+  [
+    'container "app" is unhealthy: Readiness probe failed: Get "http://<pod>:80/": EOF',
+    { ...inState({ running: {} }), podIP: '10.0.0.7' },
+    [['Unhealthy', 'Readiness probe failed: Get "http://10.0.0.7:80/": EOF', APP]],
+    { code: 'PROBE_FAILED', container: 'app' },
+  ],
+  [
+    'container "app" is unhealthy: Liveness probe failed: statuscode: 500',
+    inState(BACK_OFF, after(143)),
+    [
+      ['Unhealthy', 'Readiness probe failed: statuscode: 500', APP],
+      ['Unhealthy', 'Liveness probe failed: statuscode: 500', APP],
+    ],
+    { code: 'PROBE_FAILED' },
+  ],
+  [
+    'container "app" is running, but not ready',
+    inState({ running: {} }),
+    [['Unhealthy', 'Readiness probe failed', 'spec.containers{other}']],
+    { code: 'NOT_READY' },
+  ],
+  [
+    'container "app" cannot start (CreateContainerConfigError): configmap "settings" not found',
+    waiting('CreateContainerConfigError', 'configmap "settings" not found'),
+    [],
+    { code: 'MISSING_CONFIG_MAP' },
+  ],
+  [
+    `container "app" cannot start (CreateContainerConfigError): couldn't find key url in Secret default/db`,
+    waiting('CreateContainerConfigError', "couldn't find key url in Secret default/db"),
+    [],
+    { code: 'MISSING_SECRET' },
+  ],
+  [
+    'cannot start (FailedMount): MountVolume.SetUp failed for volume "tls" : secret "tls" not found',
+    CREATING,
+    [
+      ['FailedMount', 'Unable to attach or mount volumes: timed out waiting for the condition'],
+      ['FailedMount', 'MountVolume.SetUp failed for volume "tls" : secret "tls" not found'],
+    ],
+    { code: 'MISSING_SECRET' },
+  ],
+  [
+    'cannot start (FailedAttachVolume): Multi-Attach error for volume "data"',
+    CREATING,
+    [['FailedAttachVolume', 'Multi-Attach error for volume "data"']],
+    { code: 'VOLUME' },
+  ],
+  [
+    'cannot be scheduled: 0/3 nodes are available: 3 Insufficient cpu.',
+    unschedulable('0/3 nodes are available: 3 Insufficient cpu. preemption: 0/3 nodes are available: 3 No victims.'),
+    [],
+    { code: 'UNSCHEDULABLE' },
+  ],
+  [
+    'cannot be scheduled: 0/3 nodes are available: persistentvolumeclaim "data" not found.',
+    unschedulable('0/3 nodes are available: persistentvolumeclaim "data" not found.'),
+    [],
+    { code: 'VOLUME' },
+  ],
+  [
+    'failed (Evicted): low on [31mmemory',
+    { phase: 'Failed', reason: 'Evicted', message: 'low on\n\u001b[31mmemory' },
+    [],
+    { code: 'POD_FAILED' },
+  ],
+])('%s', async (message, status, warnings, cause) => {
+  const { cluster, clock, create } = await setUp();
+  const pod = await create(Pods, { metadata: { name: 'web-0' }, spec: template('web').spec }, status);
+  for (const warning of warnings.toReversed()) {
+    await create(Events, warningAbout(pod, warning));
+    await clock.advance(1000);
+  }
+  const error = await running(() => waitForReady(cluster, Pods, 'web-0', { timeoutMs: 0 })).failure();
+  expect(error.causes).toMatchObject([{ ...cause, message, pods: ['web-0'] }]);
+  expect(error.message.split('\n').slice(1)).toEqual([`  ${message}`]);
+});
+
+describe('a workload', () => {
+  test('groups equal causes, the most widespread first, and leaves out pods that are not its own', async () => {
+    const { cluster, create } = await setUp();
+    const set = await create(StatefulSets, workload('db', { replicas: 4 }));
+    const ownerReferences = [{ apiVersion: 'apps/v1', kind: 'StatefulSet', name: 'db', uid: set.metadata.uid }];
+    const spec = { ...template('db').spec, initContainers: [{ name: 'setup', image: 'setup' }] };
+    const createPod = (name: string, status: object, owners = ownerReferences) =>
+      create(Pods, { metadata: { name, labels: { app: 'db' }, ownerReferences: owners }, spec }, status);
+    await createPod('db-0', { initContainerStatuses: [{ name: 'setup', state: BACK_OFF, ...after(1) }] });
+    await createPod('db-1', waiting('ImagePullBackOff'));
+    await createPod('db-2', waiting('ErrImagePull'));
+    await createPod('db-3', { phase: 'Running', ...conditions(['Ready', 'True']) });
+    await createPod('stray', waiting('ErrImagePull'), []);
+    await create(Events, warningAbout(set, ['FailedCreate', 'exceeded quota: long ago']));
+
+    const error = await running(() => waitForReady(cluster, StatefulSets, 'db', { timeoutMs: 0 })).failure();
+    expect(error.message.split('\n').slice(1)).toEqual([
+      '  2 pods: container "app" cannot pull registry.example.com/web:v1 (ImagePullBackOff)',
+      '  1 pod: init container "setup" keeps crashing with exit code 1',
+    ]);
+    expect(error.objects[0]?.causes.map(({ pods }) => pods)).toEqual([['db-1', 'db-2'], ['db-0']]);
+  });
+
+  async function hanging() {
+    const context = await setUp();
+    await context.create(Deployments, workload('web'));
+    await context.server.playRollout('web', { outcome: 'hang' });
+    const wait = running((options) =>
+      waitForDeploymentReady(context.cluster, 'web', { ...options, timeoutMs: 120_000 }),
+    );
+    await wait.reaches('1 of 3');
+    return { ...context, wait };
+  }
+  const PLAIN = 'Deployment default/web is not ready after 2m: 1 of 3 new replicas created';
+
+  test('is explained from its pods alone if events cannot be read', async () => {
+    const { server, clock, wait } = await hanging();
+    server.failNext(403, { resource: Events });
+    await clock.advance(120_000);
+    expect((await wait.failure()).message).toBe(
+      `${PLAIN}\n  1 pod: container "app" cannot pull registry.example.com/web:v1 (ImagePullBackOff)`,
+    );
+  });
+
+  test('gets the plain verdict 5 s later if the server stops answering', async () => {
+    const { server, clock, wait } = await hanging();
+    await clock.advance(119_999);
+    server.goSilent();
+    await clock.advance(5000);
+    expect(wait.isSettled).toBe(false);
+    await clock.advance(1);
+    await eventually(() => wait.isSettled).toBe(true);
+    expect(await wait.failure()).toMatchObject({ code: 'TIMEOUT', message: PLAIN, causes: [] });
+  });
+});
