@@ -1,0 +1,51 @@
+apiVersion: v1
+kind: Namespace
+metadata:
+  name: foo-system
+---
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: foo-operator
+  namespace: foo-system
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: foo-operator
+rules:
+  # `get` and `patch` are for the finalizer.
+  - { apiGroups: [example.com], resources: [foos], verbs: [list, watch, get, patch] }
+  - { apiGroups: [example.com], resources: [foos/status], verbs: [patch] }
+  # Some clusters ask for this before a child may block its owner's deletion.
+  - { apiGroups: [example.com], resources: [foos/finalizers], verbs: [update] }
+  # An apply is a `patch`, and also a `create` if the object is new.
+  - { apiGroups: [apps], resources: [deployments], verbs: [list, watch, create, patch] }
+  - { apiGroups: [''], resources: [events], verbs: [create, patch] }
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: foo-operator
+roleRef: { apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: foo-operator }
+subjects:
+  - { kind: ServiceAccount, name: foo-operator, namespace: foo-system }
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: foo-operator
+  namespace: foo-system
+rules:
+  - { apiGroups: [coordination.k8s.io], resources: [leases], verbs: [get, create, update] }
+  # The catalog.
+  - { apiGroups: [''], resources: [configmaps], verbs: [create, patch, delete] }
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: foo-operator
+  namespace: foo-system
+roleRef: { apiGroup: rbac.authorization.k8s.io, kind: Role, name: foo-operator }
+subjects:
+  - { kind: ServiceAccount, name: foo-operator, namespace: foo-system }

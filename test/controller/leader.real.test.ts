@@ -1,0 +1,97 @@
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { ConfigMaps, Leases, watch, type Cluster } from 'kube-informers';
+import { runAsLeader } from 'kube-informers/controller';
+import { test } from 'vitest';
+import { connectReal, controlPlane, freshNamespace } from '../support/real.js';
+import { until } from '../support/until.js';
+import { Workspace } from '../support/workspace.js';
+import { aborted, track } from './fixtures.js';
+import { runReplica, TIMING } from './replica.js';
+
+async function setUp() {
+  const namespace = await freshNamespace();
+  const kubeConfig = controlPlane.writeKubeConfig({ namespace });
+  const cluster = await connectReal({ kubeConfig });
+  await cluster.api(ConfigMaps).create({ metadata: { name: 'work' } });
+  return { namespace, kubeConfig, cluster };
+}
+
+/** Resolves when the Lease has been written for longer than it lasts, to all who held it meanwhile. */
+async function holdersOverOneLease(cluster: Cluster): Promise<unknown[]> {
+  const holders = new Set();
+  const end = performance.now() + TIMING.leaseDurationMs + 2 * TIMING.retryPeriodMs;
+  for await (const { object } of watch(cluster, Leases, { namespace: cluster.namespace })) {
+    holders.add(object.spec?.holderIdentity);
+    if (performance.now() > end) break;
+  }
+  return [...holders];
+}
+
+test.concurrent('when the leader is killed the other takes over, and never before', async ({ expect }) => {
+  const { cluster, kubeConfig } = await setUp();
+  await using workspace = new Workspace(join(tmpdir(), 'kube-informers-'));
+  const leader = workspace.start(process.execPath, ['--import', 'tsx', 'test/controller/replica-main.ts', kubeConfig]);
+  const lastWork = () => BigInt(leader.tail().match(/\d+$/)?.[0] ?? 0);
+  await until('the leader to work', lastWork);
+
+  const work: bigint[] = [];
+  track(runReplica(cluster, (at) => work.push(at)));
+  expect(await holdersOverOneLease(cluster)).toHaveLength(1);
+  await leader.kill();
+  await until('the other to work', () => work.length);
+  expect(work[0]).toBeGreaterThan(lastWork());
+  expect((await cluster.api(Leases).get('lock')).spec?.leaseTransitions).toBe(1);
+  await cluster.close();
+});
+
+test.concurrent('when the leader is cut off it stops working before the other takes over', async ({ expect }) => {
+  const { cluster, namespace } = await setUp();
+  await using proxy = await controlPlane.startProxy({ namespace });
+  const [before, after]: [bigint[], bigint[]] = [[], []];
+  const leading = track(runReplica(await connectReal({ kubeConfig: proxy.kubeConfig }), (at) => before.push(at)));
+  await until('the leader to work', () => before.length);
+
+  track(runReplica(cluster, (at) => after.push(at)));
+  proxy.blackHole();
+  await until('the other to work for a while', () => after.length > 20);
+  expect(leading.outcome).toMatchObject({ code: 'LEADERSHIP_LOST' });
+  expect(after[0]).toBeGreaterThan(before.at(-1)!);
+  await cluster.close();
+});
+
+test.concurrent("shares a Lease with kube-controller-manager, which elects by client-go's code", async ({ expect }) => {
+  const { cluster, namespace, kubeConfig } = await setUp();
+  const holder = async () => (await cluster.api(Leases).get('lock')).spec?.holderIdentity ?? '';
+  let terms = 0;
+  const campaign = (signal?: AbortSignal) =>
+    runAsLeader(cluster, { name: 'lock', identity: 'ours', signal, ...TIMING }, (signal) => (terms++, aborted(signal)));
+  const stop = new AbortController();
+  const first = campaign(stop.signal);
+  await until('us to lead', () => terms === 1);
+
+  await using workspace = new Workspace(join(tmpdir(), 'kube-informers-'));
+  const rival = workspace.start(join(controlPlane.bin, 'kube-controller-manager'), [
+    `--kubeconfig=${kubeConfig}`,
+    '--controllers=ttl',
+    '--secure-port=0',
+    `--leader-elect-resource-namespace=${namespace}`,
+    '--leader-elect-resource-name=lock',
+    `--leader-elect-lease-duration=${TIMING.leaseDurationMs}ms`,
+    `--leader-elect-renew-deadline=${TIMING.renewDeadlineMs}ms`,
+    `--leader-elect-retry-period=${TIMING.retryPeriodMs}ms`,
+  ]);
+  await until('client-go to campaign', () => /attempting to acquire/i.test(rival.tail()));
+  expect(await holdersOverOneLease(cluster)).toEqual(['ours']);
+
+  stop.abort();
+  await first;
+  await until('client-go to lead', holder);
+  track(campaign());
+  expect([await holdersOverOneLease(cluster), terms]).toEqual([[await holder()], 1]);
+
+  await rival.kill();
+  await until('us to lead again', () => terms === 2);
+  expect((await cluster.api(Leases).get('lock')).spec).toMatchObject({ holderIdentity: 'ours', leaseTransitions: 2 });
+  await cluster.close();
+});
