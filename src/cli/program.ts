@@ -3,6 +3,8 @@ import { Command, CommanderError } from 'commander';
 import { messageOf } from '../errors/index.js';
 import { addCodegen } from './codegen/command.js';
 import { EXIT, exitCodeOf, Interruption } from './exit.js';
+import { examples } from './flags.js';
+import { addOperations } from './operations/command.js';
 import { Output, type Environment, type OutputStream } from './output.js';
 import type { Session } from './session.js';
 import { addWait } from './wait/command.js';
@@ -16,7 +18,18 @@ export interface Host extends Omit<Session, 'out' | 'err'> {
 }
 
 /** Each declares its flags, and imports what does the work only when it is called. */
-const SUBCOMMANDS: readonly ((program: Command, session: Session) => void)[] = [addWait, addWatch, addCodegen];
+const SUBCOMMANDS: readonly ((program: Command, session: Session) => void)[] = [
+  addWait,
+  addWatch,
+  addCodegen,
+  addOperations,
+];
+
+const EXAMPLES = {
+  'Wait for a rollout, and learn why if it fails': 'wait deploy/web --timeout 2m',
+  'See which fields change': 'watch deploy web -o diff',
+  'The options of one command': 'wait --help',
+};
 
 /** Runs the command with these arguments, and returns its exit code. */
 export async function run(args: readonly string[], { stdout, stderr, env, ...host }: Host): Promise<number> {
@@ -38,8 +51,9 @@ export async function run(args: readonly string[], { stdout, stderr, env, ...hos
 function program(session: Session): Command {
   const { version } = createRequire(import.meta.url)('kube-informers/package.json') as { version: string };
   const command = new Command('kube-informers')
-    .description('Wait for, watch and generate types for Kubernetes objects.')
+    .description('Wait for and watch Kubernetes objects, generate their types, and run operations on them.')
     .version(version)
+    .addHelpText('after', examples(EXAMPLES))
     .exitOverride()
     .showHelpAfterError('Add --help for the usage and examples.')
     .configureOutput({ writeOut: (text) => session.out.text(text), writeErr: (text) => session.err.text(text) });

@@ -9,7 +9,10 @@ export function plainDisplay({ out, err }: Session, elapsedMs: () => number): Di
   const trouble = new TroubleLog(err);
   return {
     show({ objects, lastError }) {
-      if (lastError) return trouble.failed(lastError);
+      if (lastError) {
+        trouble.failed(lastError);
+        return;
+      }
       trouble.recovered();
       for (const object of objects.filter((one) => !printed.has(one))) {
         const { state, label, message } = object;
