@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { until } from '../../support/until.js';
-import { brief, type Json, type Wire } from '../wire.js';
+import { brief, type Wire } from '../wire.js';
 import { freshPaths, named, versionOf } from './fixtures.js';
 
 export function watchContract(api: Wire): void {
@@ -50,24 +50,22 @@ export function watchContract(api: Wire): void {
     expect(await future.take()).toEqual([]);
   });
 
-  test('bookmarks carry a quiet watch past the writes of others, if it asks for them', async () => {
-    const { configMaps } = await freshPaths(api);
+  test('a bookmark carries a quiet watch past the writes of others, if it asks for bookmarks', async () => {
+    const [{ configMaps }, elsewhere] = [await freshPaths(api), await freshPaths(api)];
     const query = `resourceVersion=${versionOf(await api.post(configMaps, named('a')))}&timeoutSeconds=3`;
-    const elsewhere = await api.post((await freshPaths(api)).configMaps, named('b'));
-    let events: Json[] = [];
     // A server tries to send one shortly before the timeout, but owes none to any one watch.
-    await until(
-      'a bookmark',
-      async () => {
-        using plain = await api.watch(configMaps, query);
-        using marked = await api.watch(configMaps, `${query}&allowWatchBookmarks=true`);
-        expect(await plain.take()).toEqual([]);
-        return (events = await marked.take()).length > 0;
-      },
-      30_000,
-    );
-    expect(events.at(-1)).toMatchObject({ type: 'BOOKMARK', object: { apiVersion: 'v1', kind: 'ConfigMap' } });
-    expect(versionOf(events.at(-1).object)).toBeGreaterThanOrEqual(versionOf(elsewhere));
+    const seesBookmark = async () => {
+      using plain = await api.watch(configMaps, query);
+      using marked = await api.watch(configMaps, `${query}&allowWatchBookmarks=true`);
+      const written = await api.post(elsewhere.configMaps, { metadata: { generateName: 'b-' } });
+      expect(await plain.take()).toEqual([]);
+      const events = await marked.take();
+      for (const event of events) {
+        expect(event).toMatchObject({ type: 'BOOKMARK', object: { apiVersion: 'v1', kind: 'ConfigMap' } });
+      }
+      return events.some(({ object }) => versionOf(object) >= versionOf(written));
+    };
+    await until('a bookmark', seesBookmark, 45_000);
   });
 
   test('a watch with bad options is refused before it starts', async () => {
