@@ -1,12 +1,16 @@
 // The embedded server on a manual clock, behind a front that can answer any request in its place.
 import { once } from 'node:events';
-import { writeFileSync } from 'node:fs';
+import { readFileSync, writeFileSync } from 'node:fs';
+import { mkdtemp, rm } from 'node:fs/promises';
 import { createServer, request as forward, type IncomingMessage, type ServerResponse } from 'node:http';
 import { createSecureServer, type ServerHttp2Session } from 'node:http2';
 import type { AddressInfo, Socket } from 'node:net';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
 import { ConfigMaps, connect, SharedInformerFactory, type ClusterOptions } from 'kube-informers';
 import { ManualClock, startTestServer, type TestServerOptions } from 'kube-informers/testing';
 import { onTestFinished } from 'vitest';
+import { createServerCertificate } from './certificates.js';
 
 /** A request as the front saw it. A `stream` is a streaming list, and a `probe` is a list of one item. */
 export interface Seen {
@@ -63,6 +67,18 @@ export const reset: Answer = (response) => response.destroy(new Error('reset'));
 /** Answers with a list. */
 export const page = (items: unknown[], metadata: object): Answer =>
   reply(200, { kind: 'ConfigMapList', metadata, items });
+
+/** The sorted names of some objects. */
+export const names = (objects) => objects.map(({ metadata }) => metadata.name).sort();
+
+/** A key and a self-signed certificate, for the `tls` option. */
+export async function loopbackTls() {
+  const dir = await mkdtemp(join(tmpdir(), 'kube-informers-'));
+  const files = await createServerCertificate(dir);
+  const tls = { key: readFileSync(files.key), cert: readFileSync(files.cert) };
+  await rm(dir, { recursive: true });
+  return tls;
+}
 
 /** Starts a rig that ends with the test. */
 export async function startRig({
