@@ -5,8 +5,9 @@ import type { Entry } from './entry.js';
 /** Gives the values under which an object is found: none, one or several. */
 export type IndexFunction<T> = (object: T) => string | null | undefined | readonly (string | null | undefined)[];
 
-/** Index functions by name. */
-export type IndexFunctions<T, Name extends string = string> = Readonly<Record<Name, IndexFunction<T>>>;
+/** Index functions by name. The names are inferred apart, or TypeScript would settle `T` before it has read `transform`. */
+export type IndexFunctions<T, Name extends string = string> = Readonly<Record<string, IndexFunction<T>>> &
+  Readonly<Record<Name, unknown>>;
 
 class Index<T> {
   readonly #byValue = new Map<string, Set<Entry<T>>>();
