@@ -5,3 +5,4 @@ export { PLUGIN_GROUP, type Login, type Plugin } from './login.js';
 export type { PemSource } from './pem-source.js';
 export { readProfile, type Profile } from './profile.js';
 export { readText, showPath } from './read-file.js';
+export { parseYaml } from './yaml.js';

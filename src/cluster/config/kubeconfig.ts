@@ -1,7 +1,7 @@
-import type { ScalarTag } from 'yaml';
-import { show } from '../../errors/index.js';
-import { Fields, type Origin } from './fields.js';
+import { KubeError, show } from '../../errors/index.js';
+import { Fields } from './fields.js';
 import { showPath } from './read-file.js';
+import { parseYaml } from './yaml.js';
 
 /** One kubeconfig, or several merged. An entry is checked only when it is used. */
 export interface Kubeconfig {
@@ -14,10 +14,13 @@ export interface Kubeconfig {
 /** Parses the YAML or JSON in `file`. */
 export async function parseKubeconfig(text: string, file: string): Promise<Kubeconfig> {
   const origin = { name: `kubeconfig ${showPath(file)}`, file };
-  const root = new Fields(await parseYaml(text, origin), origin);
+  const invalid = (problem: string): KubeError =>
+    new KubeError('INVALID_CONFIG', `Invalid ${origin.name}: it is not valid YAML: ${problem}`);
+  const root = new Fields(await parseYaml(text, invalid), origin);
   for (const [key, expected] of Object.entries({ kind: 'Config', apiVersion: 'v1' })) {
-    if ((root.text(key) ?? expected) !== expected)
+    if ((root.text(key) ?? expected) !== expected) {
       throw root.invalid(key, `must be ${expected}. Is this another file?`);
+    }
   }
   return {
     currentContext: root.text('current-context'),
@@ -47,36 +50,4 @@ function byName(root: Fields, kind: string): Map<string, Fields> {
     entries.set(name, entry.map(kind));
   }
   return entries;
-}
-
-/** Go's parser keeps these from YAML 1.1, but not that version's dates and base-60 numbers. */
-const YES_AND_NO: ScalarTag = {
-  tag: 'tag:yaml.org,2002:bool',
-  default: true,
-  test: /^(?:[Yy]|[Yy]es|YES|[Oo]n|ON|[Nn]|[Nn]o|NO|[Oo]ff|OFF)$/,
-  resolve: (word) => /^(?:y|on)/i.test(word),
-};
-
-/** The parser's own messages quote the source, so only the kind and place of an error are passed on. */
-async function parseYaml(text: string, origin: Origin): Promise<unknown> {
-  const { parseDocument } = await import('yaml');
-  const invalid = (problem: string): Error => new Fields({}, origin).invalid('', `is not valid YAML: ${problem}`);
-  // As for kubectl, the last of two equal keys counts, and only the first document.
-  const document = parseDocument(text.replace(/\r\n?/g, '\n'), {
-    schema: 'core',
-    customTags: [YES_AND_NO],
-    merge: true,
-    uniqueKeys: false,
-    logLevel: 'silent',
-  });
-  const [error] = document.errors;
-  if (error) {
-    const place = error.linePos ? ` at line ${error.linePos[0].line}, column ${error.linePos[0].col}` : '';
-    throw invalid(error.code.toLowerCase().replaceAll('_', ' ') + place);
-  }
-  try {
-    return document.toJS({ maxAliasCount: 10_000 });
-  } catch {
-    throw invalid('an alias (*name) has no anchor before it, merges what is not a map, or expands too far');
-  }
 }

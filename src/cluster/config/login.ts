@@ -31,8 +31,9 @@ export function readLogin(user: Fields, cluster: Fields): Login {
   if (user.has('token', 'tokenFile') && user.has('username', 'password')) {
     throw user.invalid('', 'has both a token and a username or password. Remove one');
   }
-  if (user.has('exec') && user.has('auth-provider'))
+  if (user.has('exec') && user.has('auth-provider')) {
     throw user.invalid('', 'has both exec and auth-provider. Remove one');
+  }
 
   const authorization = readAuthorization(user);
   const file = user.file('tokenFile');

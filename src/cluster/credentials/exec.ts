@@ -1,7 +1,7 @@
 import { isatty } from 'node:tty';
 import { isObject, type JsonObject } from '../../json/index.js';
 import type { Clock } from '../../time/index.js';
-import { bearerAuthorization, type PemSource, type Plugin, type Profile } from '../config/index.js';
+import { bearerAuthorization, parseYaml, type PemSource, type Plugin, type Profile } from '../config/index.js';
 import type { Credential, CredentialSource } from './credential.js';
 import { readKeyPair } from './pem.js';
 import { pluginError, runPlugin } from './run-plugin.js';
@@ -15,7 +15,8 @@ export function execSource(plugin: Plugin, profile: Profile, clock: Clock): Cred
     }
     const spec = { interactive, cluster: await describeCluster(plugin, profile) };
     const info = JSON.stringify({ kind: 'ExecCredential', apiVersion: plugin.apiVersion, spec });
-    return toCredential(plugin, parseStatus(plugin, await runPlugin(plugin, { info, interactive, clock, signal })));
+    const output = await runPlugin(plugin, { info, interactive, clock, signal });
+    return toCredential(plugin, await parseStatus(plugin, output));
   };
 }
 
@@ -34,15 +35,12 @@ async function describeCluster({ clusterInfo }: Plugin, profile: Profile): Promi
 }
 
 /** No error quotes the output, which holds the credential. */
-function parseStatus(plugin: Plugin, output: string): JsonObject {
-  let answer: unknown;
-  try {
-    answer = JSON.parse(output);
-  } catch {
-    throw pluginError(plugin, 'did not print JSON. It must print one ExecCredential, and all else to standard error');
-  }
+async function parseStatus(plugin: Plugin, output: string): Promise<JsonObject> {
+  const invalid = (): Error =>
+    pluginError(plugin, 'did not print an ExecCredential with a status. All else must go to standard error');
+  const answer = await parseYaml(output, invalid);
   if (!isObject(answer) || (answer.kind ?? 'ExecCredential') !== 'ExecCredential' || !isObject(answer.status)) {
-    throw pluginError(plugin, 'did not print an ExecCredential with a status');
+    throw invalid();
   }
   if (answer.apiVersion !== plugin.apiVersion) {
     throw pluginError(plugin, `did not answer in ${plugin.apiVersion}. Update it, or the user's exec.apiVersion`);

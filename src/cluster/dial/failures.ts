@@ -25,7 +25,9 @@ export function untrusted(peer: string, error: unknown): KubeError {
  */
 export function refusedCertificate(error: unknown): KubeError | undefined {
   const { code } = Object(error) as { code?: unknown };
-  const alert = /^ERR_SSL_.*ALERT_(.*CERTIFICATE.*|UNKNOWN_CA|ACCESS_DENIED|HANDSHAKE_FAILURE)$/.exec(String(code))?.[1];
+  const alert = /^ERR_SSL_.*ALERT_(.*CERTIFICATE.*|UNKNOWN_CA|ACCESS_DENIED|HANDSHAKE_FAILURE)$/.exec(
+    String(code),
+  )?.[1];
   if (alert === undefined) return undefined;
   // TLS 1.2 has no alert of its own for a missing certificate.
   const problem =

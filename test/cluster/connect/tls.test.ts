@@ -2,7 +2,18 @@ import { createServer } from 'node:net';
 import { ManualClock } from 'kube-informers/testing';
 import { describe, expect, test, vi } from 'vitest';
 import {
-  base64, ca, failureOf, keyPairData, openAs, printed, project, seenBy, serving, startMirror, useEmptyHome, write,
+  base64,
+  ca,
+  failureOf,
+  keyPairData,
+  openAs,
+  printed,
+  project,
+  seenBy,
+  serving,
+  startMirror,
+  useEmptyHome,
+  write,
 } from './fixtures.js';
 import { createAuthority, EXPIRED, HIDDEN_HOST } from './pki.js';
 import { listen } from './proxies.js';

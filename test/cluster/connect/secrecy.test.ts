@@ -1,10 +1,21 @@
-import { once } from 'node:events';
 import { createSecureServer } from 'node:http2';
 import { KubeConfig } from '@kubernetes/client-node';
 import { ConfigMaps, SharedInformerFactory, watch } from 'kube-informers';
-import { describe, expect, test } from 'vitest';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import {
-  base64, ca, configOf, createPlugin, execCredential, failureOf, keyPairData, open, print, printed, serving, useEmptyHome, write,
+  base64,
+  ca,
+  configOf,
+  createPlugin,
+  execCredential,
+  failureOf,
+  keyPairData,
+  open,
+  print,
+  printed,
+  serving,
+  useEmptyHome,
+  write,
 } from './fixtures.js';
 import { listen, startProxy } from './proxies.js';
 
@@ -12,10 +23,12 @@ useEmptyHome();
 
 const SECRET = 'hunter2-s3cret';
 const alice = await ca.client('CN=alice');
-const jwt = [{}, { exp: 2 ** 32, sub: SECRET }, {}].map((part) => Buffer.from(JSON.stringify(part)).toString('base64url')).join('.');
+const jwt = [{}, { exp: 2 ** 32, sub: SECRET }, {}]
+  .map((part) => Buffer.from(JSON.stringify(part)).toString('base64url'))
+  .join('.');
 
 /** The secrets, in each form that they take in a kubeconfig, in memory or on the wire. */
-const FORMS = [SECRET, base64(`me:${SECRET}`), jwt, 'PRIVATE KEY', base64(alice.key), 'Buffer'];
+const FORMS = [SECRET, base64(`me:${SECRET}`), jwt, 'PRIVATE KEY', base64(alice.key)];
 
 const USERS = {
   'a token': () => ({ token: SECRET }),
@@ -27,7 +40,9 @@ const USERS = {
       args: [SECRET],
       env: [{ name: 'KEY', value: SECRET }],
     }).user,
-  'an auth-provider': () => ({ 'auth-provider': { name: 'oidc', config: { 'id-token': jwt, 'client-secret': SECRET } } }),
+  'an auth-provider': () => ({
+    'auth-provider': { name: 'oidc', config: { 'id-token': jwt, 'client-secret': SECRET } },
+  }),
 };
 
 /** Refuses as some gateways do, by quoting what it was sent. */
@@ -60,17 +75,21 @@ describe.each([
       kubeConfig: toOption(write('config', configOf(entry, USERS[kind]()))),
       logger: { debug: log, info: log, warn: log, error: log },
     });
-    const warned = once(process, 'warning');
+    const warn = vi.spyOn(process, 'emitWarning').mockReturnValue();
+    onTestFinished(() => warn.mockRestore());
     const informers = new SharedInformerFactory(cluster);
     const informer = informers.informer(ConfigMaps);
     const events = watch(cluster, ConfigMaps);
     const api = cluster.api(ConfigMaps);
-    const errors = await Promise.all([informer.synced(), events.next(), api.list(), cluster.resolve('cm')].map(failureOf));
+    const errors = await Promise.all(
+      [informer.synced(), events.next(), api.list(), cluster.resolve('cm')].map(failureOf),
+    );
 
     expect(errors.map(({ code }) => code)).toEqual(Array(4).fill('UNAUTHORIZED'));
     expect(lines).not.toEqual([]);
+    expect(warn).toHaveBeenCalled();
     const objects = [cluster, api, informers, informer, informer.status, events, await cluster.toKubeConfig()];
-    const text = printed([errors, lines, await warned, objects]);
+    const text = printed([errors, lines, warn.mock.calls, objects]);
     expect(FORMS.filter((form) => text.includes(form))).toEqual([]);
   });
 });

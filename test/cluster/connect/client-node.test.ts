@@ -2,7 +2,24 @@ import { CoreV1Api, KubeConfig } from '@kubernetes/client-node';
 import { connect } from 'kube-informers';
 import { describe, expect, test } from 'vitest';
 import {
-  base64, ca, configOf, createPlugin, execCredential, failureOf, keyPairData, open, openAs, print, printed, project, seenBy, serving, startMirror, useEmptyHome, inHome, write,
+  base64,
+  ca,
+  configOf,
+  createPlugin,
+  execCredential,
+  failureOf,
+  keyPairData,
+  open,
+  openAs,
+  print,
+  printed,
+  project,
+  seenBy,
+  serving,
+  startMirror,
+  useEmptyHome,
+  inHome,
+  write,
 } from './fixtures.js';
 import { HIDDEN_HOST } from './pki.js';
 import { startProxy } from './proxies.js';
@@ -85,7 +102,9 @@ describe("a caller's KubeConfig", () => {
     project({ token: 'run-2' });
     expect((await seenBy(fromFile)).authorization).toBe('Bearer run-2');
 
-    const plugin = createPlugin(print(execCredential({ token: 'run-$RUN', expirationTimestamp: '2099-01-01T00:00:00Z' })));
+    const plugin = createPlugin(
+      print(execCredential({ token: 'run-$RUN', expirationTimestamp: '2099-01-01T00:00:00Z' })),
+    );
     const fromPlugin = await open({ kubeConfig: load(configOf(mirror.entry, plugin.user)) });
     expect((await seenBy(fromPlugin)).authorization).toBe('Bearer run-2');
   });
@@ -103,7 +122,8 @@ describe("a caller's KubeConfig", () => {
 });
 
 describe('an auth-provider', () => {
-  const jwt = (exp) => [{}, { exp }, {}].map((part) => Buffer.from(JSON.stringify(part)).toString('base64url')).join('.');
+  const jwt = (exp) =>
+    [{}, { exp }, {}].map((part) => Buffer.from(JSON.stringify(part)).toString('base64url')).join('.');
   const oidc = (token) => ({ 'auth-provider': { name: 'oidc', config: { 'id-token': token } } });
 
   test('goes through client-node', async () => {
@@ -146,7 +166,11 @@ describe('toKubeConfig()', () => {
   test.for(['http', 'socks5'])('goes through the same %s proxy', async (scheme) => {
     const mirror = await startMirror();
     using proxy = await startProxy(scheme, mirror.port, { tls: serving, login: 'me:hunter2' });
-    const cluster = await openAs({ ...mirror.entry, 'tls-server-name': HIDDEN_HOST, 'proxy-url': proxy.url('me:hunter2') });
+    const cluster = await openAs({
+      ...mirror.entry,
+      'tls-server-name': HIDDEN_HOST,
+      'proxy-url': proxy.url('me:hunter2'),
+    });
     const kubeConfig = await cluster.toKubeConfig();
     expect((await seenThrough(kubeConfig, mirror)).serverName).toBe(HIDDEN_HOST);
     expect(proxy.targets).toEqual([`127.0.0.1:${mirror.port}`]);

@@ -2,7 +2,17 @@ import { execFile } from 'node:child_process';
 import { fileURLToPath } from 'node:url';
 import { promisify } from 'node:util';
 import { expect, test } from 'vitest';
-import { ca, configOf, createPlugin, execCredential, keyPairData, print, startMirror, useEmptyHome, write } from './fixtures.js';
+import {
+  ca,
+  configOf,
+  createPlugin,
+  execCredential,
+  keyPairData,
+  print,
+  startMirror,
+  useEmptyHome,
+  write,
+} from './fixtures.js';
 
 useEmptyHome();
 
@@ -29,7 +39,7 @@ test('a script that connects by token, certificate or plugin never loads client-
   const { stdout } = await promisify(execFile)(
     process.execPath,
     ['--import=tsx', '--input-type=module', '--eval', SCRIPT, ...files],
-    { cwd: fileURLToPath(new URL('../..', import.meta.url)) },
+    { cwd: fileURLToPath(new URL('../../..', import.meta.url)) },
   );
 
   const identities = mirror.requests.map(({ authorization, client }) => authorization ?? client);

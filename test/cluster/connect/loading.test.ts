@@ -3,7 +3,20 @@ import { connect } from 'kube-informers';
 import { describe, expect, test, vi } from 'vitest';
 import { stringify } from 'yaml';
 import {
-  base64, ca, configOf, failureOf, inHome, keyPairData, open, openAs, printed, seenBy, startMirror, useEmptyHome, V1, write,
+  base64,
+  ca,
+  configOf,
+  failureOf,
+  inHome,
+  keyPairData,
+  open,
+  openAs,
+  printed,
+  seenBy,
+  startMirror,
+  useEmptyHome,
+  V1,
+  write,
 } from './fixtures.js';
 
 useEmptyHome();
@@ -37,7 +50,10 @@ describe('finding the kubeconfig', () => {
         'current-context': 'other',
         clusters: [{ name: 'cluster', cluster: { server: mirror.url, 'certificate-authority': 'ca.pem' } }],
       }),
-      write('c/config', configOf({ server: `${mirror.url}/loser`, 'tls-server-name': 'loser' }, { tokenFile: 'token' })),
+      write(
+        'c/config',
+        configOf({ server: `${mirror.url}/loser`, 'tls-server-name': 'loser' }, { tokenFile: 'token' }),
+      ),
     ];
     vi.stubEnv('KUBECONFIG', files.join(delimiter));
     expect(await seenBy(await open())).toMatchObject({
@@ -117,7 +133,10 @@ users:
     ['a repeated key', (text) => `current-context: other\n${text}`],
     ['null and empty fields', (text) => `${text}    exec: null\n    as: ""\n    as-groups:\npreferences:\n`],
     ['a token with a trailing newline', (text) => text.replace('token: ', 'token: |\n      ')],
-    ['wrapped base64', (text) => text.replace(/data: (.*)/, (_, data) => `data: |${data.replace(/.{1,64}/g, '\n      $&')}`)],
+    [
+      'wrapped base64',
+      (text) => text.replace(/data: (.*)/, (_, data) => `data: |${data.replace(/.{1,64}/g, '\n      $&')}`),
+    ],
     ['"no" for false', (text) => text.replace('server:', 'insecure-skip-tls-verify: no\n    server:')],
     ['a context named like a date', (text) => text.replaceAll('main', '2024-01-01')],
     ['a context named __proto__', (text) => text.replaceAll('main', '__proto__')],
@@ -133,7 +152,11 @@ users:
     const save = (name, text) => write(name, Buffer.from(`\uFEFF${text.replaceAll('\n', '\r\n')}`, 'utf16le'));
     const cluster = await openAs(
       { server: mirror.url, 'certificate-authority': save('ca', `subject=cluster\n${ca.cert}`) },
-      { 'client-certificate': save('cert', alice.cert), 'client-key': save('key', alice.key), tokenFile: save('t', 'a\n') },
+      {
+        'client-certificate': save('cert', alice.cert),
+        'client-key': save('key', alice.key),
+        tokenFile: save('t', 'a\n'),
+      },
     );
     expect(await seenBy(cluster)).toMatchObject({ client: 'alice', authorization: 'Bearer a' });
   });
@@ -163,6 +186,9 @@ describe('a broken kubeconfig names the file and the cause, and no credential', 
     [yaml(`token: "\\q${SECRET}"`), 'not valid YAML: bad dq escape'],
     [yaml(`token: *${SECRET}`), 'an alias (*name) has no anchor'],
     [`users:\n\t- token: ${SECRET}`, 'tab as indent at line 2'],
+    [yaml(`token:\u00a0${SECRET}\n    as: a`), 'line 4 holds a no-break space'],
+    ['```yaml\nkind: Config\n```', 'line 1 is a Markdown fence'],
+    [`// mine\n${JSON.stringify(user({ token: SECRET }), null, 2)}`, 'line 1 is a // comment'],
     ['['.repeat(20_000), 'not valid YAML'],
     [SECRET, 'it must be a map, but is text'],
     [{ kind: 'Pod' }, 'kind must be Config'],
@@ -205,6 +231,7 @@ describe('a broken kubeconfig names the file and the cause, and no credential', 
     expect(error.code).toBe('INVALID_CONFIG');
     expect(error.message).toMatch(cause);
     expect(error.message).toContain(kubeConfig);
-    for (const secret of [SECRET, base64(SECRET), alice.key.split('\n')[1]]) expect(printed(error)).not.toContain(secret);
+    for (const secret of [SECRET, base64(SECRET), alice.key.split('\n')[1]])
+      expect(printed(error)).not.toContain(secret);
   });
 });

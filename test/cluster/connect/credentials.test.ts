@@ -5,7 +5,23 @@ import { ConfigMaps } from 'kube-informers';
 import { ManualClock } from 'kube-informers/testing';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import {
-  base64, ca, createPlugin, execCredential, failureOf, inHome, keyPairData, openAs, print, printed, project, seenBy, serving, startMirror, useEmptyHome, V1, write,
+  base64,
+  ca,
+  createPlugin,
+  execCredential,
+  failureOf,
+  inHome,
+  keyPairData,
+  openAs,
+  print,
+  printed,
+  project,
+  seenBy,
+  serving,
+  startMirror,
+  useEmptyHome,
+  V1,
+  write,
 } from './fixtures.js';
 import { createAuthority } from './pki.js';
 import { listen } from './proxies.js';
@@ -162,7 +178,12 @@ describe('an exec plugin', () => {
     const mirror = await startMirror();
     const script = `printf '%s\\n' "$KUBERNETES_EXEC_INFO" "$REGION" "$@" >"$HOME/given"\n${print(execCredential({ token: 'a' }))}`;
     const args = ['two words', '$HOME; echo *', ''];
-    const entry = { command: './bin/plugin', args, env: [{ name: 'REGION', value: 'north' }], provideClusterInfo: true };
+    const entry = {
+      command: './bin/plugin',
+      args,
+      env: [{ name: 'REGION', value: 'north' }],
+      provideClusterInfo: true,
+    };
     const extensions = [{ name: 'client.authentication.k8s.io/exec', extension: { audience: 7 } }];
     await seenBy(await openAs({ ...mirror.entry, extensions }, createPlugin(script, entry).user));
     const [info, ...rest] = readFileSync(inHome('given'), 'utf8').split('\n');
@@ -182,13 +203,19 @@ describe('an exec plugin', () => {
   });
 
   test('is done when it exits, though a browser that it opened lives on', async () => {
-    const plugin = createPlugin(`sleep 600 >/dev/null & echo $! >"$HOME/pid"\n${print(execCredential({ token: 'a' }))}`);
+    const plugin = createPlugin(
+      `sleep 600 >/dev/null & echo $! >"$HOME/pid"\n${print(execCredential({ token: 'a' }))}`,
+    );
     expect((await seenBy(await openAs((await startMirror()).entry, plugin.user))).authorization).toBe('Bearer a');
     process.kill(Number(readFileSync(inHome('pid'), 'utf8')));
   });
 
   test.each([
-    ['its deadline', ({ clock }) => clock.advance(180_000), { message: expect.stringContaining('not finish within 3m') }],
+    [
+      'its deadline',
+      ({ clock }) => clock.advance(180_000),
+      { message: expect.stringContaining('not finish within 3m') },
+    ],
     ['the end of the cluster', ({ cluster }) => cluster.close(), { code: 'STOPPED' }],
     ['the last caller leaving', ({ controller }) => controller.abort(), { name: 'AbortError' }],
   ])('shows its prompt while it waits, and is ended by %s', async (_, end, expected) => {
@@ -229,7 +256,7 @@ describe('an exec plugin', () => {
     ['exit code 1 (bad …)', 'echo bad $KEY >&2; exit 1', { env: [{ name: 'KEY', value: 'swordfish' }] }],
     ['was ended by SIGTERM', 'kill $$'],
     ['printed more than 1 MiB', 'exec yes'],
-    ['did not print JSON', `echo ${SECRET}`],
+    ['must go to standard error', print(`Logging in\n${execCredential({ token: SECRET })}`)],
     ['did not print an ExecCredential', print(JSON.stringify({ token: SECRET }))],
     [`did not answer in ${V1}`, print(execCredential({ token: SECRET }, `${V1}beta1`))],
     ['neither a token nor a certificate', print(execCredential({}))],

@@ -1,6 +1,6 @@
 import { createServer } from 'node:net';
 import { describe, expect, test, vi } from 'vitest';
-import { chooseProxy } from '../../src/cluster/dial/index.js';
+import { chooseProxy } from '../../../src/cluster/dial/index.js';
 import { ca, failureOf, openAs, printed, seenBy, serving, startMirror, useEmptyHome, write } from './fixtures.js';
 import { createAuthority, HIDDEN_HOST } from './pki.js';
 import { listen, startProxy } from './proxies.js';
@@ -48,16 +48,25 @@ describe.for(['http', 'https', 'socks5'])('through a %s proxy', (scheme) => {
 
   test('a proxy that hangs up is reported', async () => {
     using proxy = await listen(createServer((socket) => socket.end()));
-    const cluster = await openAs({ ...(await startMirror()).entry, 'proxy-url': `${scheme}://127.0.0.1:${proxy.port}` });
+    const cluster = await openAs({
+      ...(await startMirror()).entry,
+      'proxy-url': `${scheme}://127.0.0.1:${proxy.port}`,
+    });
     const error = await failureOf(seenBy(cluster));
     expect(error).toMatchObject({ code: 'CONNECTION', message: expect.stringContaining('the proxy') });
   });
 });
 
 test('a proxy that hangs up just after it agreed is reported', async () => {
-  using proxy = await listen(createServer((socket) => socket.once('data', () => socket.end('HTTP/1.1 200 OK\r\n\r\n'))));
+  using proxy = await listen(
+    createServer((socket) => socket.once('data', () => socket.end('HTTP/1.1 200 OK\r\n\r\n'))),
+  );
   for (const entry of [{}, { 'certificate-authority-data': null }]) {
-    const cluster = await openAs({ ...(await startMirror()).entry, ...entry, 'proxy-url': `http://127.0.0.1:${proxy.port}` });
+    const cluster = await openAs({
+      ...(await startMirror()).entry,
+      ...entry,
+      'proxy-url': `http://127.0.0.1:${proxy.port}`,
+    });
     const error = await failureOf(seenBy(cluster));
     expect(error).toMatchObject({ code: 'CONNECTION', message: expect.not.stringContaining('within') });
   }
