@@ -110,3 +110,6 @@ export const PriorityClasses = builtIn<PriorityClass>(
   'priorityclasses',
   'Cluster',
 );
+
+/** What the `scale` subresource of a workload reads and writes. */
+export type Scale = BuiltIn<models.V1Scale, 'Scale'>;
