@@ -11,7 +11,7 @@ import { SCENARIOS, type Setup } from './scenarios.js';
 import { findRealServer, type RealServer } from './servers/real.js';
 
 const SIZES = { small: { pods: 1000, rounds: 2 }, full: { pods: 20_000, rounds: 3 } };
-const NAMES = Object.keys(SCENARIOS) as (keyof typeof SCENARIOS)[];
+const NAMES = [...(Object.keys(SCENARIOS) as (keyof typeof SCENARIOS)[]), 'controller' as const];
 
 interface Options {
   readonly full?: boolean;
@@ -57,7 +57,7 @@ function publish(section: string): void {
   if (options.markdown) save(options.markdown, `${sections.join('\n\n')}\n`);
 }
 
-async function main(): Promise<void> {
+async function compare(scenarios: (keyof typeof SCENARIOS)[]): Promise<void> {
   const size = SIZES[options.full ? 'full' : 'small'];
   const { pods = size.pods, rounds = size.rounds } = options;
   await using workspace = new Workspace(join(tmpdir(), 'kube-informers-bench-'));
@@ -71,7 +71,7 @@ async function main(): Promise<void> {
     realServer: async () => (realServer ??= await findRealServer()),
   };
 
-  for (const name of options.scenarios) {
+  for (const name of scenarios) {
     const result = await SCENARIOS[name](setup);
     if (result.samples.size === 0) continue;
     publish(toMarkdown(result));
@@ -87,4 +87,11 @@ async function main(): Promise<void> {
   publish(notes.flat().join('\n'));
 }
 
-await main().catch((error: Error) => program.error(`error: ${error.message}`));
+try {
+  const comparisons = options.scenarios.filter((name) => name !== 'controller');
+  if (comparisons.length > 0) await compare(comparisons);
+  // It runs in this process, on the library's source, and prints its own figures.
+  if (options.scenarios.includes('controller')) await (await import('./controller.js')).benchController();
+} catch (error) {
+  program.error(`error: ${(error as Error).message}`);
+}
