@@ -1,5 +1,12 @@
 import { ConfigMaps, Deployments, rolloutStatus, type SharedInformerFactory } from 'kube-informers';
-import { Controller, findCondition, mergeConditions, ownedBy, type EventRecorder } from 'kube-informers/controller';
+import {
+  Controller,
+  findCondition,
+  generationChanged,
+  mergeConditions,
+  ownedBy,
+  type EventRecorder,
+} from 'kube-informers/controller';
 import { Foos, type Foo } from './generated/foos.v1.example.com.js';
 
 const LABEL = 'example.com/foo';
@@ -10,6 +17,7 @@ export function fooController(informers: SharedInformerFactory, events: EventRec
   const catalog = cluster.api(ConfigMaps);
 
   return new Controller(informers, Foos, {
+    filters: [generationChanged],
     owns: [{ resource: Deployments, labelSelector: LABEL }],
     concurrency: 8,
     timeoutMs: 60_000,

@@ -64,7 +64,7 @@ test('the Foo operator brings 500 Foos to rest, with the rights in its manifests
   await until('the operator to start', () => operator.tail().includes('The controller has started'));
   const port = /port: (\d+)/.exec(readFileSync(join(workspace.dir, 'env.log'), 'utf8'))?.[1];
 
-  const informers = new SharedInformerFactory(admin);
+  using informers = new SharedInformerFactory(admin);
   const [foos, deployments] = [informers.informer(Foos), informers.informer(Deployments, { namespace: 'default' })];
   await Promise.all([foos.synced(), deployments.synced()]);
   const create = (index: number) => admin.api(Foos).create({ metadata: { name: `f${index}` }, spec: { image: 'one' } });

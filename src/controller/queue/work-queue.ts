@@ -112,21 +112,11 @@ export class WorkQueue implements AsyncDisposable {
   }
 
   /** Waits for a key, which is the caller's until `done` or `retry`. Resolves to `undefined` after `shutdown()`. */
-  take(options?: { readonly signal?: AbortSignal | undefined }): Promise<string | undefined> {
-    return new Promise((resolve, reject) => {
-      if (options !== undefined) checkOptions(options, { signal: is.signal });
-      options?.signal?.throwIfAborted();
-      const taker = (key: string | undefined): void => {
-        unsubscribe();
-        resolve(key);
-      };
-      const unsubscribe = onAbort(options?.signal, (reason) => {
-        this.#takers.delete(taker);
-        reject(reason);
-      });
-      this.#takers.add(taker);
-      this.#dispatch(this.#clock.now());
-    });
+  async take(options?: { readonly signal?: AbortSignal | undefined }): Promise<string | undefined> {
+    if (options !== undefined) checkOptions(options, { signal: is.signal });
+    options?.signal?.throwIfAborted();
+    const key = this.#takers.size === 0 ? this.#handOut(this.#clock.now()) : undefined;
+    return key ?? this.#waitForKey(options?.signal);
   }
 
   /** Hands a key back, and forgets its failures. With `requeueAfterMs` it returns after that long at the latest. */
@@ -169,6 +159,21 @@ export class WorkQueue implements AsyncDisposable {
   /** Shuts the queue down at the end of an `await using` block. */
   [Symbol.asyncDispose](): Promise<void> {
     return this.shutdown();
+  }
+
+  #waitForKey(signal: AbortSignal | undefined): Promise<string | undefined> {
+    return new Promise((resolve, reject) => {
+      const taker = (key: string | undefined): void => {
+        unsubscribe();
+        resolve(key);
+      };
+      const unsubscribe = onAbort(signal, (reason) => {
+        this.#takers.delete(taker);
+        reject(reason);
+      });
+      this.#takers.add(taker);
+      this.#dispatch(this.#clock.now());
+    });
   }
 
   #running(key: string): Item {
