@@ -6,6 +6,9 @@ import type { KubeConfigLike } from './shape.js';
 
 const NAME = 'kube-informers';
 
+/** What both versions of client-node have for setting a `KubeConfig` up. */
+type Configurable = Pick<KubeConfig, 'addAuthenticator' | 'loadFromOptions' | 'applySecurityAuthentication'>;
+
 /**
  * Points an empty `KubeConfig` at a profile's server. It holds no credential, but asks `current` for each request, so
  * it follows rotation and is safe to print.
@@ -15,7 +18,7 @@ export async function configure(
   profile: Profile,
   current: () => Promise<Credential>,
 ): Promise<void> {
-  const kubeConfig = empty as KubeConfig;
+  const kubeConfig = empty as KubeConfigLike & Configurable;
   const { server, proxy, serverName, insecure, namespace } = profile;
   const ca = await profile.ca?.read().catch(() => undefined);
   const user = { name: NAME };
@@ -50,7 +53,7 @@ export async function configure(
  * client-node's generated clients join a header's values with commas, which would make two groups into one with a
  * comma in its name. Under names that differ in case, each value gets a line of its own.
  */
-function repeatHeaders(kubeConfig: KubeConfig, { impersonation }: Profile): void {
+function repeatHeaders(kubeConfig: Configurable, { impersonation }: Profile): void {
   const apply = kubeConfig.applySecurityAuthentication.bind(kubeConfig);
   kubeConfig.applySecurityAuthentication = async (request) => {
     await apply(request);

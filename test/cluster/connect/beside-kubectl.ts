@@ -58,7 +58,7 @@ export const proxy = async (scheme, options = {}) =>
 export const hidden = { server: `https://${HIDDEN_HOST}:${port}`, 'tls-server-name': 'kubernetes' };
 
 /** A gateway such as Rancher's: it serves the cluster under `prefix`, as the administrator, to whom it `admits`. */
-export async function gateway(scheme, { prefix = '', admits = (_authorization) => true }) {
+export async function gateway(scheme, { prefix = '', admits = () => true }) {
   const relay = (request, response) => {
     if (!request.url.startsWith(`${prefix}/api`) || !admits(request.headers.authorization)) {
       return response.writeHead(401).end();

@@ -1,4 +1,5 @@
-import { CoreV1Api, KubeConfig } from '@kubernetes/client-node';
+import { PassThrough } from 'node:stream';
+import { CoreV1Api, Exec, KubeConfig, Log } from '@kubernetes/client-node';
 import { connect } from 'kube-informers';
 import { describe, expect, test } from 'vitest';
 import {
@@ -155,8 +156,16 @@ describe('toKubeConfig()', () => {
     project({ token: 'hunter2' });
     mirror.accepts = ({ authorization }) => authorization === 'Bearer hunter2';
     const { path } = await seenBy(cluster);
-    for (const seen of [await seenThrough(kubeConfig, mirror), await seenBy(await open({ kubeConfig }))]) {
-      expect(seen).toMatchObject({ path, client: 'alice', authorization: 'Bearer hunter2' });
+    mirror.requests.length = 0;
+    await seenThrough(kubeConfig, mirror);
+    await seenBy(await open({ kubeConfig }));
+    await new Log(kubeConfig).log('default', 'web', 'app', new PassThrough().resume());
+    // The mirror speaks no WebSocket, but sees the attempt.
+    await failureOf(new Exec(kubeConfig).exec('default', 'web', 'app', 'ls', null, null, null, false));
+    const ofPod = (subresource) => expect.stringContaining(`/prefix/api/v1/namespaces/default/pods/web/${subresource}`);
+    expect(mirror.requests.map((seen) => seen.path)).toEqual([path, path, ofPod('log'), ofPod('exec')]);
+    for (const seen of mirror.requests) {
+      expect(seen).toMatchObject({ client: 'alice', authorization: 'Bearer hunter2' });
       const groups = seen.headers.filter((_, index) => /^impersonate-group$/i.test(seen.headers[index - 1]));
       expect(groups).toEqual(['a', 'b', 'c']);
     }

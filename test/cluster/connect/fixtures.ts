@@ -108,7 +108,7 @@ export async function startMirror(tls = {}, host = '127.0.0.1') {
     ...listener,
     url,
     requests: [],
-    accepts: (_seen) => true,
+    accepts: () => true,
     present: (pair) => server.setSecureContext({ ...options, ...pair }),
     entry: { server: url, 'certificate-authority-data': base64(ca.cert) },
   };

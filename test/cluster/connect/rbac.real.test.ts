@@ -24,7 +24,7 @@ test('discovery, an informer and a wait, each on one object by name', async () =
 });
 
 test('a raw watch', async () => {
-  const events = watchStream(await connectWith(['watch']), ConfigMaps, { namespace });
+  const events = watchStream(await connectWith(['watch']), ConfigMaps, { namespace, resourceVersion: '0' });
   expect((await events.next()).value).toMatchObject({ type: 'ADDED' });
 });
 
