@@ -62,7 +62,7 @@ export class Consumer {
     const informer = this.#informer;
     let changes = 0;
     const hear = (event: WatchEvent<KubeObject>): unknown => {
-      this.#record(event);
+      this.#record(event, this.#isStopped);
       const { name, namespace } = event.object.metadata;
       const cached = informer.get(name, { namespace });
       const isGone = cached?.metadata.uid !== event.object.metadata.uid;
@@ -89,19 +89,28 @@ export class Consumer {
 
   async #iterate({ clock, released }: Surroundings): Promise<void> {
     this.hasEnded = false;
+    // A promise that has been resolved cannot be taken back, so what counts is when the loop asked for the event.
+    let askedAfterStop = this.#isStopped;
     for await (const event of this.#informer.events()) {
-      this.#record(event);
+      this.#record(event, askedAfterStop);
       if (this.kind === 'blocked iterator') await released;
-      if (this.kind !== 'slow iterator') continue;
-      let cancel = (): void => {};
-      await Promise.race([new Promise<void>((resolve) => (cancel = clock.after(2_000, resolve))), released]);
-      cancel();
+      if (this.kind === 'slow iterator') {
+        let cancel = (): void => {};
+        await Promise.race([new Promise<void>((resolve) => (cancel = clock.after(2_000, resolve))), released]);
+        cancel();
+      }
+      askedAfterStop = this.#isStopped;
     }
     this.hasEnded = true;
   }
 
-  #record(event: WatchEvent<KubeObject>): void {
-    if (this.#informer.status.state === 'stopped') this.#violations.push('heard an event after the stop');
+  get #isStopped(): boolean {
+    return this.#informer.status.state === 'stopped';
+  }
+
+  #record(event: WatchEvent<KubeObject>, isAfterStop: boolean): void {
+    if (isAfterStop)
+      this.#violations.push(`the ${this.kind} heard ${event.type} ${keyOf(event.object)} after the stop`);
     this.events.push(event);
   }
 }

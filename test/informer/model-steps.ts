@@ -103,3 +103,32 @@ export const scripts = fc.record(
 
 export type Script = typeof scripts extends fc.Arbitrary<infer Value> ? Value : never;
 export type Step = Script['steps'][number];
+
+const a = { namespace: 'one', name: 'a', tier: 'web' };
+const b = { ...a, name: 'b' };
+const following = (resyncs: boolean, ...steps: Step[]): Script => ({
+  ...{ streamingLists: true, bookmarks: true, http2: false, jitter: 0 },
+  steps: [
+    { type: 'write', ...a },
+    { type: 'write', ...b },
+    { type: 'open', query: 'all', resyncs, consumers: ['listener', 'blocked iterator', 'slow iterator'] },
+    { type: 'wait', ms: 45_000 },
+    ...steps,
+  ],
+});
+
+/** What a short search seldom comes upon, since some later fault usually covers it up. These are always played. */
+export const RARE_SCRIPTS = [
+  // Writes pile up behind a full queue.
+  following(
+    true,
+    { type: 'write', ...a },
+    { type: 'write', ...a },
+    { type: 'recreate', ...b },
+    { type: 'write', ...b },
+    { type: 'write', ...a, namespace: 'two' },
+    { type: 'delete', ...a, namespace: 'two' },
+  ),
+  following(false, { type: 'go silent' }, { type: 'delete', ...a }),
+  following(false, { type: 'corrupt a frame' }, { type: 'delete', ...a }, { type: 'write', ...b }),
+];

@@ -3,7 +3,7 @@
 import fc from 'fast-check';
 import { test } from 'vitest';
 import { selfSigned } from '../testing/certificate.js';
-import { scripts, type Script } from './model-steps.js';
+import { RARE_SCRIPTS, scripts, type Script } from './model-steps.js';
 import { play } from './model-world.js';
 
 function setting(name: string, fallback: number): number {
@@ -11,31 +11,6 @@ function setting(name: string, fallback: number): number {
   if (!/^[1-9]\d{0,8}$/.test(text)) throw new Error(`${name} must be a whole number from 1 to 999999999, not ${text}`);
   return Number(text);
 }
-
-const [a, b] = [
-  { namespace: 'one', name: 'a', tier: 'web' },
-  { namespace: 'one', name: 'b', tier: 'web' },
-];
-/** Writes that pile up behind a full queue. A short search seldom gets that far, so this script is always played. */
-const OVERFLOW: Script = {
-  streamingLists: true,
-  bookmarks: true,
-  http2: false,
-  jitter: 0,
-  steps: [
-    { type: 'write', ...a },
-    { type: 'write', ...b },
-    { type: 'open', query: 'all', resyncs: true, consumers: ['blocked iterator', 'slow iterator'] },
-    { type: 'wait', ms: 45_000 },
-    { type: 'write', ...a },
-    { type: 'write', ...a },
-    { type: 'recreate', ...b },
-    { type: 'write', ...b },
-    { type: 'write', ...a, namespace: 'two' },
-    { type: 'delete', ...a, namespace: 'two' },
-    { type: 'wait', ms: 5_000 },
-  ],
-};
 
 const numRuns = setting('MODEL_RUNS', 20);
 const seed = setting('MODEL_SEED', 1);
@@ -49,7 +24,7 @@ test(
     const tls = await selfSigned();
     await fc.assert(
       fc.asyncProperty(scripts, (script) => play(script, tls)),
-      { numRuns, seed, examples: [[OVERFLOW]] },
+      { numRuns, seed, examples: RARE_SCRIPTS.map((script): [Script] => [script]) },
     );
   },
 );

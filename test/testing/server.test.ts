@@ -3,8 +3,8 @@ import { ConfigMaps, connect, defineResource, Pods, SharedInformerFactory, type 
 import { ManualClock, startTestServer } from 'kube-informers/testing';
 import { expect, test } from 'vitest';
 import { selfSigned } from './certificate.js';
-import { named } from './contract/fixtures.js';
-import { Wire } from './wire.js';
+import { ANY_CONTENT, install, named, widgetCrd } from './contract/fixtures.js';
+import { namesIn, Wire } from './wire.js';
 
 const widget = { group: 'example.com', version: 'v1', kind: 'Widget', plural: 'widgets', namespaced: true };
 const Widgets = defineResource<AnyObject>(widget);
@@ -17,6 +17,22 @@ test('it serves the namespaces and resources that it is started with, on loopbac
   await cluster.api(Widgets).create(named('a', { namespace: 'team' }));
   const options = { namespace: 'team', subresource: 'status' };
   expect(await cluster.api(Widgets).patch('a', { status: { n: 1 } }, options)).toMatchObject({ status: { n: 1 } });
+});
+
+// Not in the contract, since Kubernetes 1.29 has no such thing.
+test("a CRD's selectable fields can be selected by", async () => {
+  await using server = await startTestServer();
+  const api = new Wire(server);
+  const selectableFields = [{ jsonPath: '.spec.colour' }];
+  const crd = widgetCrd({
+    versions: [{ name: 'v1', served: true, storage: true, schema: ANY_CONTENT, selectableFields }],
+  });
+  await install(api, crd);
+  const apiVersion = `${crd.spec.group}/v1`;
+  const path = `/apis/${apiVersion}/namespaces/default/widgets`;
+  for (const colour of ['red', 'blue'])
+    await api.post(path, named(colour, {}, { apiVersion, kind: 'Widget', spec: { colour } }));
+  expect(namesIn(await api.get(`${path}?fieldSelector=spec.colour=red`))).toEqual(['red']);
 });
 
 test('two servers share nothing', async () => {
