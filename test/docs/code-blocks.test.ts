@@ -1,9 +1,11 @@
 import { join } from 'node:path';
 import ts from 'typescript';
-import { beforeAll, expect, test } from 'vitest';
+import { beforeAll, expect, test, vi } from 'vitest';
 import { createProgram } from '../package/compiler.js';
-import { ROOT } from '../package/manifest.js';
+import { projectFiles, ROOT } from '../package/checkout.js';
 import { allPages, readPage, type Page } from './page.js';
+
+vi.setConfig({ testTimeout: 300_000, hookTimeout: 300_000 });
 
 /** All that a block may use without importing it. */
 const PREDECLARED = `
@@ -14,6 +16,7 @@ const PREDECLARED = `
 `;
 
 const pages = allPages().filter(({ typeScript }) => typeScript.length > 0);
+const examples = projectFiles('examples').filter((path) => path.endsWith('.ts'));
 const faulty = readPage(
   'docs/faulty.md',
   [
@@ -36,22 +39,29 @@ beforeAll(() => {
   for (const page of [...pages, faulty]) {
     for (const { line, text } of page.typeScript) files.set(fileOf(page, line), text);
   }
-  program = createProgram([...files.keys()], files);
-}, 180_000);
+  program = createProgram([...files.keys(), ...examples.map((path) => join(ROOT, path))], files);
+});
 
-function errorsIn(page: Page): string[] {
-  return page.typeScript.flatMap(({ line }) => {
-    const file = program.getSourceFile(fileOf(page, line))!;
-    const diagnostics = [...program.getSyntacticDiagnostics(file), ...program.getSemanticDiagnostics(file)];
-    return diagnostics.map(({ start = 0, messageText }) => {
-      const offset = file.getLineAndCharacterOfPosition(start).line;
-      return `${page.path}:${line + offset}: ${ts.flattenDiagnosticMessageText(messageText, '\n')}`;
-    });
+/** The errors in a file, whose text stands in `path` from `firstLine` on. */
+function errorsInFile(name: string, path: string, firstLine: number): string[] {
+  const file = program.getSourceFile(name)!;
+  const diagnostics = [...program.getSyntacticDiagnostics(file), ...program.getSemanticDiagnostics(file)];
+  return diagnostics.map(({ start = 0, messageText }) => {
+    const line = firstLine + file.getLineAndCharacterOfPosition(start).line;
+    return `${path}:${line}: ${ts.flattenDiagnosticMessageText(messageText, '\n')}`;
   });
 }
 
+const errorsIn = (page: Page): string[] =>
+  page.typeScript.flatMap(({ line }) => errorsInFile(fileOf(page, line), page.path, line));
+
 test.for(pages)('the TypeScript of $path compiles', (page) => {
   expect(errorsIn(page)).toEqual([]);
+});
+
+test('the examples compile', () => {
+  expect(examples).toContain('examples/service/main.ts');
+  expect(examples.flatMap((path) => errorsInFile(join(ROOT, path), path, 1))).toEqual([]);
 });
 
 test('a block that does not compile is reported with its line', () => {

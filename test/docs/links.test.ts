@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
-import { ROOT } from '../package/manifest.js';
+import { ROOT } from '../package/checkout.js';
 import { allPages, readPage, type Page } from './page.js';
 
 /** Links to other sites are left alone, since tests stay on this machine. */

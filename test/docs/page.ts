@@ -1,7 +1,7 @@
-import { readdirSync, readFileSync } from 'node:fs';
-import { join, sep } from 'node:path';
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import MarkdownIt from 'markdown-it';
-import { ROOT } from '../package/manifest.js';
+import { projectFiles, ROOT } from '../package/checkout.js';
 
 /** A piece of a page, and the line on which it starts. */
 export interface Excerpt {
@@ -21,13 +21,9 @@ export interface Page {
 
 const markdown = new MarkdownIt({ html: true });
 
-/** Every page that the project wrote, which leaves out the generated reference. */
+/** Every page of the project. */
 export function allPages(): Page[] {
-  const under = (folder: string) =>
-    readdirSync(join(ROOT, folder), { recursive: true, encoding: 'utf8' }).map((name) => join(folder, name));
-  return [...readdirSync(ROOT), ...['docs', 'examples', 'bench'].flatMap(under)]
-    .filter((path) => path.endsWith('.md') && !path.startsWith(join('docs', 'api', sep)))
-    .map((path) => readPage(path));
+  return projectFiles().flatMap((path) => (path.endsWith('.md') ? [readPage(path)] : []));
 }
 
 /** Parses the page at `path`, or `source` in its place. */

@@ -4,7 +4,7 @@ import { get, type IncomingMessage } from 'node:http';
 import { Pods } from 'kube-informers';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { deploy, startOutage } from '../../examples/service/demo.js';
-import { ROOT } from '../package/manifest.js';
+import { ROOT } from '../package/checkout.js';
 import { serve, testServer } from './service-fixture.js';
 
 async function ask(url: string) {

@@ -1,6 +1,6 @@
 import { join, resolve } from 'node:path';
 import ts from 'typescript';
-import { ROOT } from './manifest.js';
+import { ROOT } from './checkout.js';
 
 /** A program with the project's compiler options, in which the files of `inMemory` stand beside those on disk. */
 export function createProgram(rootNames: string[], inMemory: ReadonlyMap<string, string> = new Map()): ts.Program {

@@ -1,4 +1,4 @@
-import { readFileSync } from 'node:fs';
+import { readdirSync, readFileSync } from 'node:fs';
 import { join, posix } from 'node:path';
 import { fileURLToPath } from 'node:url';
 
@@ -20,3 +20,12 @@ export const ENTRY_POINTS = Object.keys(MANIFEST.exports)
     specifier: posix.join(MANIFEST.name, subpath),
     source: join(ROOT, 'src', subpath, 'index.ts'),
   }));
+
+/** The files that the project wrote, from the root: nothing that was installed or generated. */
+export function projectFiles(folder = ''): string[] {
+  return readdirSync(join(ROOT, folder), { withFileTypes: true }).flatMap((entry) => {
+    const path = posix.join(folder, entry.name);
+    if (entry.name === 'node_modules' || ['.git', 'dist', 'docs/api'].includes(path)) return [];
+    return entry.isDirectory() ? projectFiles(path) : [path];
+  });
+}
