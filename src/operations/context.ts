@@ -20,6 +20,8 @@ export interface Context {
   readonly concurrencyPerWatch: number;
   /** Aborts when the run ends. */
   readonly signal: AbortSignal;
+  /** Ends the run. */
+  stop(): void;
   /** Aborts the attempt of an Operation, if it is in one. */
   abort(operation: Operation): void;
   /** Records an event about a WatchOperation or an Operation. */

@@ -8,7 +8,7 @@ import { Runner } from './runner.js';
 import { Supervisor } from './watching/index.js';
 
 /** What one run of the engine is given. */
-export interface RunOptions extends Omit<Context, 'cluster' | 'lineage' | 'lastSeen' | 'signal' | 'abort'> {
+export interface RunOptions extends Omit<Context, 'cluster' | 'lineage' | 'lastSeen' | 'signal' | 'stop' | 'abort'> {
   /** How many attempts may be under way. */
   readonly concurrency: number;
   readonly onError: (error: KubeError) => void;
@@ -28,6 +28,7 @@ export async function runEngine({ concurrency, onError, ...given }: RunOptions, 
     lineage: new Lineage(cluster, scope),
     lastSeen: new Map(),
     signal,
+    stop: scope.abort,
     abort: (operation) => runner.abort(operation),
   };
   const runner = new Runner(context);

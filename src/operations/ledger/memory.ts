@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { controllerOf, WorkQueue } from '../../controller/index.js';
-import { callbackError } from '../../errors/index.js';
+import { callbackError, KubeError } from '../../errors/index.js';
 import { equalJson } from '../../json/index.js';
 import { share } from '../../store/index.js';
 import { onAbort, type Clock } from '../../time/index.js';
@@ -65,6 +65,9 @@ class MemoryRecords<T extends Recorded & { readonly spec: unknown }> implements 
   /** Creates an object, or replaces the spec, labels and annotations of the one with its name. */
   apply({ apiVersion, kind, metadata: { name, labels, annotations, ownerReferences }, spec }: Draft<T>): T {
     const stored = this.get(name);
+    if (stored?.metadata.deletionTimestamp) {
+      throw new KubeError('CONFLICT', `The ${kind} ${name} is being deleted. Apply it again when it is gone`);
+    }
     const { generation = 0, ...kept } = stored?.metadata ?? {
       uid: randomUUID(),
       creationTimestamp: timestamp(this.#clock),

@@ -135,7 +135,13 @@ function review(pass: Pass, watch: Watch, backlog: Backlog, object: KubeObject):
   const operation = pass.find(operationName(pass.owner, object, true));
   if (!operation) {
     const firstVersion = object.metadata.resourceVersion;
-    backlog.add({ object, events: ['Deleted'], hasLeft: false, firstVersion, queuedAt: pass.context.cluster.clock.now() });
+    backlog.add({
+      object,
+      events: ['Deleted'],
+      hasLeft: false,
+      firstVersion,
+      queuedAt: pass.context.cluster.clock.now(),
+    });
     return false;
   }
   if (outcomeOf(operation) === 'failed') pass.problems.push(stillHeld(pass, watch.resource, object, operation));

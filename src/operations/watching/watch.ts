@@ -121,7 +121,10 @@ export class Watch {
   }
 
   readonly #onStatus = (): void => {
-    if (this.#phase === 'listing' && this.#informer.status.state === 'live') void this.#catchUp();
+    const { state } = this.#informer.status;
+    // Only the factory can have done this, and it hands out no more informers.
+    if (state === 'stopped' && !this.#scope.signal.aborted) this.#context.stop();
+    if (state === 'live' && this.#phase === 'listing') void this.#catchUp();
     this.#options.wake();
   };
 

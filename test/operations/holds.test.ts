@@ -1,0 +1,137 @@
+import { describe, expect, test } from 'vitest';
+import { conditionsOf, configMap, eventually, HOLD, MODES, recorder, setUp, watchOperation } from './fixture.js';
+
+const labels = { backup: 'yes' };
+const HOLDING = { holdDeletion: true, watch: { matchLabels: labels, events: ['Deleted'] } };
+
+/** A world in which the ConfigMaps with these names are held. */
+async function holding(mode, f, names, options = {}) {
+  const world = await setUp(mode, { f });
+  for (const name of names) await world.configMaps.create(configMap(name, { value: name }, { labels }));
+  await world.watch({ ...HOLDING, ...options });
+  const hasFinalizers = (name, expected) =>
+    world.inTime(async () => expect(await world.finalizersOf(name)).toEqual(expected));
+  for (const name of names) await hasFinalizers(name, [HOLD]);
+  const remain = (expected) =>
+    world.inTime(async () =>
+      expect((await world.configMaps.list()).items.map(({ metadata }) => metadata.name)).toEqual(expected),
+    );
+  return Object.assign(world, { hasFinalizers, remain });
+}
+
+describe.each(MODES)('holdDeletion %s', (mode) => {
+  test('keeps the object until the pipeline has succeeded, which runs once for the deletion and never for the finalizer', async () => {
+    const r = recorder();
+    const world = await holding(mode, r.f, ['a'], { watch: { matchLabels: labels }, successfulHistoryLimit: 0 });
+    await world.quiet();
+    r.holding = true;
+    await world.configMaps.delete('a');
+    await eventually(() => expect(r.calls).toEqual(['Added a', 'Deleted a']));
+    expect(r.requests[1].watched).toEqual(await world.configMaps.get('a'));
+    r.letGo();
+    await world.remain([]);
+    await world.quiet();
+    expect([r.calls, world.outcomes()]).toEqual([['Added a', 'Deleted a'], []]);
+  });
+
+  test('holds across downtime, and releases what stopped matching meanwhile', async () => {
+    const r = recorder();
+    const world = await holding(mode, r.f, ['a', 'b']);
+    await world.stop();
+    await world.configMaps.delete('a');
+    await world.label('b', { backup: 'no' });
+    world.server.expireHistory();
+    await world.start();
+    await world.remain(['b']);
+    await world.hasFinalizers('b', []);
+    expect(r.calls).toEqual(['Deleted a']);
+  });
+
+  test('stays after retryLimit, with a warning, and tries again when the failed Operation is deleted', async () => {
+    let isBroken = true;
+    const r = recorder({ respond: () => (isBroken ? Promise.reject(new Error('no space')) : undefined) });
+    const world = await holding(mode, r.f, ['a'], { retryLimit: 1, failedHistoryLimit: 0 });
+    await world.configMaps.delete('a');
+    await eventually(() =>
+      expect(world.warnings('DeletionHeld')).toEqual([expect.stringContaining('kubectl patch -n default')]),
+    );
+    await world.clock.advance(5000);
+    expect(conditionsOf(world.owner()).Synced).toBe('False ReconcileError');
+    expect([r.calls, world.outcomes(), await world.finalizersOf('a')]).toEqual([['Deleted a'], ['a failed'], [HOLD]]);
+
+    isBroken = false;
+    await world.delete('Operation', world.engine.operations()[0].metadata.name);
+    await world.remain([]);
+    expect(r.calls).toEqual(['Deleted a', 'Deleted a']);
+  });
+
+  test("comes off an object that stops matching, and off all when the WatchOperation goes, and leaves others' finalizers", async () => {
+    const world = await holding(mode, () => undefined, ['a', 'b']);
+    const theirs = 'example.com/theirs';
+    await world.configMaps.patch('a', { metadata: { labels: { backup: 'no' }, finalizers: [HOLD, theirs] } });
+    await world.hasFinalizers('a', [theirs]);
+    expect(await world.finalizersOf('b')).toEqual([HOLD]);
+
+    world.server.failNext(403, { verb: 'patch', resource: 'configmaps', times: Infinity });
+    await world.delete('WatchOperation', 'w');
+    await eventually(() => expect(world.warnings('TerminateWatched')).toHaveLength(1));
+    world.server.heal();
+    await world.inTime(() => expect(world.owner()).toBeUndefined());
+    expect(await world.finalizersOf('b')).toEqual([]);
+  });
+
+  test('comes off when the namespace is edited, and when it is turned off', async () => {
+    const world = await holding(mode, () => undefined, ['a'], { watch: { namespace: 'default' } });
+    await world.configMaps.create(configMap('b', {}, { namespace: 'other' }));
+    await world.watch({ holdDeletion: true, watch: { namespace: 'other' } });
+    await world.hasFinalizers('a', []);
+    await eventually(async () => expect(await world.finalizersOf('b', 'other')).toEqual([HOLD]));
+    await world.watch({ watch: { namespace: 'other' } });
+    await eventually(() => expect(world.owner().metadata.finalizers ?? []).toEqual([]));
+    expect(await world.finalizersOf('b', 'other')).toEqual([]);
+  });
+});
+
+test('Replace does not abort a held deletion', async () => {
+  const r = recorder({ holding: true });
+  const world = await holding('embedded', r.f, ['a', 'b'], { concurrencyPolicy: 'Replace' });
+  await world.configMaps.delete('a');
+  await eventually(() => expect(r.calls).toEqual(['Deleted a']));
+  await world.configMaps.delete('b');
+  await eventually(() => expect(world.owner().status.queuedChanges).toBe(1));
+  expect(r.requests[0].signal.aborted).toBe(false);
+  r.letGo();
+  await world.remain([]);
+  expect(r.calls).toEqual(['Deleted a', 'Deleted b']);
+});
+
+test('a deletion during a pause waits for its pipeline', async () => {
+  const r = recorder();
+  const world = await holding('embedded', r.f, ['a']);
+  await world.apply(watchOperation({ ...HOLDING, annotations: { 'crossplane.io/paused': 'true' } }));
+  await world.configMaps.delete('a');
+  await eventually(() => expect(world.owner().status.queuedChanges).toBe(1));
+  expect(r.calls).toEqual([]);
+  await world.watch(HOLDING);
+  await world.remain([]);
+  expect(r.calls).toEqual(['Deleted a']);
+});
+
+test('a finalizer that the server refuses is a warning, and is put on when it can be', async () => {
+  const world = await holding('embedded', () => undefined, []);
+  world.server.failNext(403, { verb: 'patch', resource: 'configmaps', times: Infinity });
+  const names = Array.from({ length: 30 }, (_, n) => `n${n}`);
+  for (const name of names) await world.configMaps.create(configMap(name, {}, { labels }));
+  await eventually(() =>
+    expect(world.warnings('HoldDeletion')).toContainEqual(expect.stringContaining('Cannot hold ConfigMap default/n29')),
+  );
+  world.server.heal();
+  await world.clock.advance(15_000);
+  for (const name of names) await world.hasFinalizers(name, [HOLD]);
+});
+
+test('an embedded WatchOperation cannot be applied while it is still releasing, as it would then vanish', async () => {
+  const world = await holding('embedded', () => undefined, ['a']);
+  world.engine.delete('WatchOperation', 'w');
+  expect(() => world.engine.apply(watchOperation(HOLDING))).toThrow('is being deleted');
+});

@@ -1,0 +1,143 @@
+import { describe, expect, test } from 'vitest';
+import { configMap, eventually, MODES, recorder, setUp } from './fixture.js';
+
+/** Starts the engine again, and waits until it has caught up: a change made now is the last to run. */
+async function resume(world, r) {
+  await world.start();
+  await world.configMaps.create(configMap('last'));
+  await world.inTime(() => expect(r.calls).toContain('Added last'));
+  await world.quiet();
+}
+
+describe.each(MODES)('after a restart %s', (mode) => {
+  test('what changed meanwhile runs, and what did not does not, though no history is kept', async () => {
+    const r = recorder();
+    const world = await setUp(mode, { f: r.f });
+    const labels = { watch: 'yes' };
+    const watch = { matchExpressions: [{ key: 'watch', operator: 'NotIn', values: ['no'] }] };
+    for (const name of ['same', 'changed', 'deleted']) await world.configMaps.create(configMap(name, { value: name }));
+    await world.configMaps.create(configMap('entered', {}, { labels: { watch: 'no' } }));
+    await world.watch({ watch, successfulHistoryLimit: 0, concurrencyPolicy: 'Forbid' });
+    await world.clock.advance(2000);
+    await world.quiet();
+    await eventually(() => expect(world.outcomes()).toEqual([]));
+    await world.stop();
+    r.calls.length = 0;
+
+    await world.touch('changed');
+    await world.configMaps.delete('deleted');
+    await world.configMaps.create(configMap('deleted'));
+    await world.label('entered', labels);
+    await resume(world, r);
+    expect(r.calls).toEqual(['Modified changed', 'Deleted deleted', 'Added deleted', 'Added entered', 'Added last']);
+    expect(r.requests.find(({ event }) => event === 'Deleted').watched.data).toEqual({ value: 'deleted' });
+  });
+
+  test('an unfinished Operation carries on with no failure counted, and so does the queue, its deletions included', async () => {
+    const r = recorder();
+    const world = await setUp(mode, { f: r.f });
+    for (const name of 'abc') await world.configMaps.create(configMap(name, { value: name }));
+    await world.watch({ concurrencyPolicy: 'Forbid' });
+    await world.quiet();
+    r.calls.length = 0;
+    r.holding = true;
+    await world.configMaps.delete('a');
+    await eventually(() => expect(r.calls).toEqual(['Deleted a']));
+    await world.configMaps.delete('b');
+    await world.touch('c');
+    await eventually(() => expect(world.owner().status.queuedChanges).toBe(2));
+    await world.stop();
+    expect(r.requests.at(-1).signal.aborted).toBe(true);
+
+    r.letGo();
+    await resume(world, r);
+    expect(r.calls).toEqual(['Deleted a', 'Deleted a', 'Deleted b', 'Modified c', 'Added last']);
+    expect(r.requests.at(-4).watched.data).toEqual({ value: 'a' });
+    expect(world.engine.operations().filter(({ status }) => status.failures)).toEqual([]);
+  });
+});
+
+describe('after a restart', () => {
+  test('in the middle of the first list, the rest are still new, and none runs twice', async () => {
+    const r = recorder({ holding: true });
+    const world = await setUp('in the cluster', { f: r.f });
+    for (const name of ['a', 'ancient', 'b', 'c', 'd']) await world.configMaps.create(configMap(name));
+    await world.configMaps.delete('ancient');
+    await world.watch({ concurrencyPolicy: 'Forbid', successfulHistoryLimit: 0 });
+    await eventually(() => expect(r.calls).toEqual(['Added a']));
+    r.letGo({ all: false });
+    await eventually(() => expect([r.calls, world.outcomes()]).toEqual([['Added a', 'Added b'], ['b undefined']]));
+    await world.stop();
+    await world.touch('d');
+
+    r.letGo();
+    await resume(world, r);
+    expect(r.calls).toEqual(['Added a', 'Added b', 'Added b', 'Added c', 'Added d', 'Added last']);
+  });
+
+  test('an Operation that is ahead of the checkpoint has outstayed the history limit, and so is not repeated', async () => {
+    const r = recorder({ holding: true });
+    const world = await setUp('in the cluster', { f: r.f });
+    for (const name of 'abcd') await world.configMaps.create(configMap(name));
+    await world.watch({ concurrencyPolicy: 'Forbid', successfulHistoryLimit: 0 });
+    await eventually(() => expect(r.calls).toHaveLength(1));
+    await world.touch('b');
+    for (const count of [2, 3]) {
+      await world.clock.advance(0);
+      r.letGo({ all: false });
+      await eventually(() => expect(r.calls).toHaveLength(count));
+    }
+    await eventually(() => expect(world.outcomes()).toEqual(['b succeeded', 'c undefined']));
+    await world.stop();
+
+    r.letGo();
+    await resume(world, r);
+    expect(r.calls).toEqual(['Added a', 'Added b', 'Added c', 'Added c', 'Added d', 'Added last']);
+    await world.inTime(() => expect(world.outcomes()).toEqual([]));
+  });
+
+  test("beyond the server's history, changes still run, and a warning says that deletions may be missed", async () => {
+    const r = recorder();
+    const world = await setUp('in the cluster', { f: r.f });
+    for (const name of ['same', 'changed', 'deleted']) await world.configMaps.create(configMap(name));
+    await world.clock.advance(2000);
+    await world.watch({ concurrencyPolicy: 'Forbid', successfulHistoryLimit: 0 });
+    await world.quiet();
+    await world.stop();
+    r.calls.length = 0;
+
+    await world.touch('changed');
+    await world.configMaps.delete('deleted');
+    await world.configMaps.create(configMap('new'));
+    world.server.expireHistory();
+    await resume(world, r);
+    expect(r.calls).toEqual(['Modified changed', 'Added new', 'Added last']);
+    expect(world.warnings('MissedChanges')).toEqual([expect.stringContaining('holdDeletion')]);
+  });
+
+  test('a change that ran nothing has moved the checkpoint within 5 s, and then the engine writes no more', async () => {
+    const world = await setUp('in the cluster', { f: () => undefined });
+    await world.configMaps.create(configMap('a'));
+    await world.watch({ watch: { events: ['Deleted'] } });
+    const { resourceVersion } = (await world.touch('a')).metadata;
+    await world.clock.advance(5000);
+    await eventually(() =>
+      expect(Number(world.owner().status.checkpoint.resourceVersion)).toBeGreaterThanOrEqual(Number(resourceVersion)),
+    );
+    const writes = world.server.requests({ verb: 'patch' }).length;
+    await world.clock.advance(180_000);
+    expect(world.server.requests({ verb: 'patch' })).toHaveLength(writes);
+  });
+});
+
+test('a WatchOperation that is created again runs for every object, though the old Operations are still there', async () => {
+  const r = recorder();
+  const world = await setUp('in the cluster', { f: r.f });
+  await world.configMaps.create(configMap('a'));
+  await world.watch();
+  await world.quiet();
+  await world.delete('WatchOperation', 'w');
+  await eventually(() => expect(world.owner()).toBeUndefined());
+  await world.watch();
+  await eventually(() => expect(r.calls).toEqual(['Added a', 'Added a']));
+});
