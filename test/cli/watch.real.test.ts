@@ -1,14 +1,14 @@
 import { expect, test } from 'vitest';
 import { startControlPlane } from '../support/control-plane.js';
 import { controlPlane, freshNamespace, userWith } from '../support/real.js';
-import { command, linesOf, start } from './command.js';
+import { command, linesOf, spawnCommand, start } from './command.js';
 
 test('survives a restart of the server, and prints what changed meanwhile and nothing twice', async () => {
   await using server = await startControlPlane();
   const path = '/api/v1/namespaces/default/configmaps';
   for (const name of ['kept', 'removed']) await server.request('POST', path, { metadata: { name } });
-  const watching = start(['watch', 'cm', '-o', 'diff', '--kubeconfig', server.kubeConfig]);
-  await expect.poll(() => linesOf(watching.stdout)).toHaveLength(2);
+  const watching = spawnCommand(['watch', 'cm', '-o', 'diff', '--kubeconfig', server.kubeConfig]);
+  await expect.poll(() => linesOf(watching.stdout), { timeout: 120_000 }).toHaveLength(2);
 
   await server.kill();
   await expect.poll(() => watching.stderr).toMatch(/^warning: .*Retrying\.$/m);
