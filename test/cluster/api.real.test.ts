@@ -1,0 +1,116 @@
+import * as library from 'kube-informers';
+import { ConfigMaps, Deployments, NetworkPolicies, Secrets, ServiceAccounts, watch } from 'kube-informers';
+import { describe, expect, it } from 'vitest';
+import { connectReal, controlPlane, freshNamespace, freshResource } from '../support/real.js';
+
+const cluster = await connectReal();
+const namespace = await freshNamespace();
+
+describe('cluster.api()', () => {
+  it('creates, updates, applies, patches and deletes', async () => {
+    const api = cluster.api(ConfigMaps);
+    const created = await api.create({ metadata: { name: 'verbs', namespace }, data: { a: '1' } });
+    await expect(api.create({ metadata: { name: 'verbs', namespace } })).rejects.toMatchObject({
+      code: 'ALREADY_EXISTS',
+    });
+    await api.update({ ...created, data: { a: '2' } });
+    await expect(api.update(created)).rejects.toMatchObject({ code: 'CONFLICT' });
+
+    const mine = { metadata: { name: 'verbs', namespace }, data: { a: '3' } };
+    await expect(api.apply(mine, { fieldManager: 'other' })).rejects.toMatchObject({ code: 'CONFLICT' });
+    await api.apply(mine, { fieldManager: 'other', force: true });
+    await api.patch('verbs', { data: { b: 'merge' } }, { namespace });
+    await api.patch('verbs', { data: { c: 'strategic' } }, { namespace, type: 'strategic' });
+    await api.patch('verbs', [{ op: 'add', path: '/data/d', value: 'json' }], { namespace });
+    await api.patch('verbs', { data: { e: 'dry' } }, { namespace, dryRun: true });
+    await api.delete('verbs', { namespace, dryRun: true });
+    await expect(api.delete('verbs', { namespace, preconditions: { uid: 'other' } })).rejects.toMatchObject({
+      code: 'CONFLICT',
+    });
+    expect((await api.get('verbs', { namespace })).data).toEqual({ a: '3', b: 'merge', c: 'strategic', d: 'json' });
+
+    expect(await api.delete('verbs', { namespace })).toMatchObject({
+      kind: 'Status',
+      details: { uid: created.metadata.uid },
+    });
+    await expect(api.get('verbs', { namespace })).rejects.toMatchObject({ code: 'NOT_FOUND' });
+  });
+
+  it('reaches subresources of the same type and of others', async () => {
+    const api = cluster.api(Deployments);
+    const labels = { app: 'web' };
+    const template = { metadata: { labels }, spec: { containers: [{ name: 'app', image: 'web' }] } };
+    await api.create({
+      metadata: { name: 'web', namespace },
+      spec: { paused: true, selector: { matchLabels: labels }, template },
+    });
+    await api.patch('web', { spec: { replicas: 0 } }, { namespace, subresource: 'scale' });
+    expect(await api.get('web', { namespace, subresource: 'scale' })).toMatchObject({ kind: 'Scale' });
+    expect((await api.get('web', { namespace })).spec.replicas).toBe(0);
+
+    const metadata = { name: 'robot', namespace };
+    await cluster.api(ServiceAccounts).create({ metadata });
+    const request = await cluster.api(ServiceAccounts).create({ metadata, spec: {} }, { subresource: 'token' });
+    expect(request.status.token.split('.')).toHaveLength(3);
+  });
+
+  it('writes back an object from any read path without losing a field', async () => {
+    const api = cluster.api(NetworkPolicies);
+    const ingress = [{ from: [{ podSelector: { matchLabels: { app: 'web' } } }] }];
+    await api.create({ metadata: { name: 'policy', namespace }, spec: { podSelector: {}, ingress } });
+    const reads = {
+      get: () => api.get('policy', { namespace }),
+      list: async () => (await api.list({ namespace })).items[0],
+      async watch() {
+        for await (const { object } of watch(cluster, NetworkPolicies, { namespace })) return object;
+      },
+    };
+    for (const [path, read] of Object.entries(reads)) {
+      const object = await read();
+      expect(object).toStrictEqual(await reads.get());
+      const stored = await api.update({ ...object, metadata: { ...object.metadata, labels: { path } } });
+      expect(stored.spec.ingress).toEqual(ingress);
+    }
+  });
+
+  it('withholds what the server quotes of a Secret', async () => {
+    const secret = { metadata: { name: 'bad', namespace }, type: 'kubernetes.io/dockerconfigjson' };
+    await cluster.api(Secrets).create({ ...secret, stringData: { '.dockerconfigjson': '{"hunter2":1}' } });
+    const error = await cluster
+      .api(Secrets)
+      .patch('bad', { data: { key: 7 } }, { namespace })
+      .catch((thrown) => thrown);
+    expect(error.statusCode).toBeGreaterThanOrEqual(400);
+    expect(JSON.stringify([error.message, error.causes])).not.toContain(btoa('{"hunter2":1}'));
+  });
+});
+
+describe('cluster.resolve()', () => {
+  it.each([
+    'deploy',
+    'Deployment',
+    'deployments.apps',
+    'deployments.v1.apps',
+    { apiVersion: 'apps/v1', kind: 'Deployment' },
+  ])('finds %j', async (name) => expect(await cluster.resolve(name)).toEqual(Deployments));
+
+  it('finds a kind that was installed since it last asked, and says so of one that is missing', async () => {
+    await expect(cluster.resolve('gizmo')).rejects.toMatchObject({ code: 'UNKNOWN_RESOURCE' });
+    const Gizmos = await freshResource({ kind: 'Gizmo' });
+    await expect.poll(() => cluster.resolve('gizmo').catch(() => undefined)).toEqual(Gizmos);
+  });
+
+  it('agrees with the built-in resources, of which there is one for every stable kind that can be watched', async () => {
+    const builtIn = Object.values(library).filter((value) => value.plural);
+    const table = await controlPlane.kubectl(['api-resources', '--verbs=watch', '--no-headers']);
+    const served = table
+      .trim()
+      .split('\n')
+      .map((row) => row.split(/\s+/).slice(-3))
+      .filter(([apiVersion]) => /^([a-z]+(\.[a-z.]*k8s\.io)?\/)?v\d+$/.test(apiVersion));
+    expect(served.length).toBeGreaterThan(45);
+    for (const [apiVersion, , kind] of served) {
+      expect(builtIn).toContainEqual(await cluster.resolve({ apiVersion, kind }));
+    }
+  });
+});
