@@ -121,13 +121,13 @@ class Wait {
     const rows = this.#roster.rows();
     const lagging = this.#roster.lagging();
     const lastError = lagging.find((status) => status.lastError)?.lastError;
-    const hasFailed = rows.some(({ verdict }) => verdict.state === 'failed');
+    const hasFailed = rows.some(({ progress }) => progress.state === 'failed');
     const isSyncing = lagging.some(({ state }) => state === 'syncing');
     if (!isSyncing || lastError || hasFailed) this.#report(rows, lastError);
 
     if (hasFailed) this.end();
     else if (lagging.length > 0) return;
-    else if (rows.every(({ verdict }) => verdict.state === 'done')) {
+    else if (rows.every(({ progress }) => progress.state === 'done')) {
       if (!this.#roster.doubleCheck()) this.end(true);
     } else if (this.#options.timeoutMs === 0 && !rows.some(({ verdict }) => verdict.settle)) this.end();
   }

@@ -70,7 +70,7 @@ export class Member {
   decide(verdict: Verdict): void {
     const { state, message } = (this.verdict = verdict);
     if (state !== this.progress.state || message !== this.progress.message) {
-      this.progress = { ...this.progress, state, message };
+      this.progress = progressOf(this.target, verdict);
     }
   }
 

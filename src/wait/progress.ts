@@ -54,7 +54,7 @@ const MOST_CAUSES_SHOWN = 5;
 
 /** The objects that are not done, those that failed first. */
 export function unmet<T extends Pick<ObjectProgress, 'state'>>(objects: readonly T[]): T[] {
-  return (['failed', 'waiting'] as const).flatMap((state) => objects.filter((object) => object.state === state));
+  return objects.filter(({ state }) => state === 'failed').concat(objects.filter(({ state }) => state === 'waiting'));
 }
 
 /** The line of {@link WaitProgress.message}. */

@@ -40,7 +40,10 @@ export class Roster {
 
   /** In the order of the targets. */
   rows(): Row[] {
-    return this.#rows.flatMap((rows) => [...rows()]);
+    // This runs on every event, where `flatMap` is many times slower.
+    const all: Row[] = [];
+    for (const rows of this.#rows) for (const row of rows()) all.push(row);
+    return all;
   }
 
   /** The status of every watch that is not live. */

@@ -74,14 +74,14 @@ describe('odd objects', () => {
     typeof value === 'object' && value !== null
       ? Object.entries(value).flatMap(([key, child]) => [[...path, key], ...pathsIn(child, [...path, key])])
       : [];
-  const ODD_VALUES = [undefined, null, true, -1, 0.5, 1e308, '', '3', [], [null], [1], {}, { toString: 1 }];
+  const ODD_VALUES: unknown[] = [undefined, null, true, -1, 0.5, 1e308, '', '3', [], [null], [1], {}, { toString: 1 }];
   const damaged = fc
     .tuple(fc.constantFrom(...cases), fc.nat(), fc.constantFrom(...ODD_VALUES))
     .map(([{ object }, index, value]) => {
       const paths = pathsIn(object);
       const path = paths[index % paths.length]!;
       const copy = structuredClone(object);
-      const parent = path.slice(0, -1).reduce((node, key) => Reflect.get(node, key), copy);
+      const parent = path.slice(0, -1).reduce<object>((node, key) => Reflect.get(node, key), copy);
       Reflect.set(parent, path.at(-1)!, value);
       return copy;
     });
@@ -92,7 +92,7 @@ describe('odd objects', () => {
         expect(statusOrError(object as object)).toMatch(/^(Current|InProgress|Failed|Terminating|error)$/);
         expect(rolloutStatus(object as object).message).not.toMatch(/undefined|NaN|\[object/);
       }),
-      { seed: 1, numRuns: 3000, examples: ODD_VALUES.map((value) => [value as never]) },
+      { seed: 1, numRuns: 3000, examples: ODD_VALUES.map((value) => [value as Case['object']]) },
     );
   });
 });
