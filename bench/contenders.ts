@@ -42,7 +42,8 @@ export interface Field {
  */
 export async function buildField(dir: string, wanted: readonly Contender[], profiles?: string): Promise<Field> {
   // The peers do not load on Node 20.
-  const node = parseInt(process.versions.node) >= 22 ? process.execPath : join(await install('node-24', ['nodejs=24']), 'node');
+  const node =
+    parseInt(process.versions.node) >= 22 ? process.execPath : join(await install('node-24', ['nodejs=24']), 'node');
   const scripts = join(dir, 'contenders');
   cpSync(join(BENCH, 'contenders'), scripts, { recursive: true });
   const [peers, go] = await Promise.all([
@@ -100,7 +101,9 @@ async function buildGo(source: string): Promise<string | undefined> {
     // With GO111MODULE=off, the sources in GOPATH stand in for those that go.mod names.
     const fromGopath = process.env.GO111MODULE === 'off';
     await run(go, ['build', ...(fromGopath ? [] : ['-mod=mod']), '-o', 'client-go', '.'], { cwd: source });
-    const version = fromGopath ? 'from GOPATH' : /client-go v(\S+)/.exec(readFileSync(join(source, 'go.mod'), 'utf8'))?.[1];
+    const version = fromGopath
+      ? 'from GOPATH'
+      : /client-go v(\S+)/.exec(readFileSync(join(source, 'go.mod'), 'utf8'))?.[1];
     return `client-go ${version} on ${(await run(go, ['env', 'GOVERSION'])).stdout.trim()}`;
   } catch (error) {
     console.error(`Leaving out client-go: ${(error as Error).message}`);

@@ -27,7 +27,11 @@ export class Puppet implements AsyncDisposable {
   constructor(field: Field, contender: Contender, kubeConfig: string) {
     const [program, ...args] = field.informer(contender);
     this.#contender = contender;
-    this.#child = spawn(program, args, { env: environment(kubeConfig), stdio: ['pipe', 'pipe', 'inherit'], timeout: LIFETIME_MS });
+    this.#child = spawn(program, args, {
+      env: environment(kubeConfig),
+      stdio: ['pipe', 'pipe', 'inherit'],
+      timeout: LIFETIME_MS,
+    });
     this.#closed = once(this.#child, 'close');
     // If it has died, the missing answer says so.
     this.#child.stdin.on('error', () => {});

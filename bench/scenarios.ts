@@ -2,7 +2,16 @@ import { execFile } from 'node:child_process';
 import { promisify } from 'node:util';
 import type { CertificateFiles } from '../test/support/certificates.js';
 import { startControlPlane } from '../test/support/control-plane.js';
-import { CLIENT_NODE, CONTENDERS, FLUENT, GO_JSON, GO_PROTOBUF, LIBRARY, type Contender, type Field } from './contenders.js';
+import {
+  CLIENT_NODE,
+  CONTENDERS,
+  FLUENT,
+  GO_JSON,
+  GO_PROTOBUF,
+  LIBRARY,
+  type Contender,
+  type Field,
+} from './contenders.js';
 import { listOf, replica, restartsOf, stranger, type Pod } from './data/pods.js';
 import { Truth } from './data/truth.js';
 import { environment, Puppet } from './puppet.js';
@@ -144,9 +153,11 @@ async function scale(setup: Setup): Promise<Result> {
       return sample;
     }),
   );
-  const targets = (['wall', 'cpu', 'retained', 'rss'] as const).map(
-    (metric): Target => ({ cell: [large, metric], over: [small, metric], bound: ['≤', 11] }),
-  );
+  const targets = (['wall', 'cpu', 'retained', 'rss'] as const).map((metric): Target => ({
+    cell: [large, metric],
+    over: [small, metric],
+    bound: ['≤', 11],
+  }));
   return { title: `Sync of ${SCALE} times as many pods, replayed`, metrics: SYNC_METRICS, samples, targets };
 }
 
@@ -156,7 +167,10 @@ async function startup(setup: Setup): Promise<Result> {
   const samples = await race(setup, [LIBRARY, CLIENT_NODE], async (contender) => {
     const [program, ...args] = setup.field.wait(contender);
     const start = performance.now();
-    const { stdout } = await promisify(execFile)(program, args, { env: environment(server.kubeConfig), timeout: 120_000 });
+    const { stdout } = await promisify(execFile)(program, args, {
+      env: environment(server.kubeConfig),
+      timeout: 120_000,
+    });
     if (stdout.trim() !== uid) throw new Error(`${contender} ended with another Deployment: ${stdout}`);
     return { wall: (performance.now() - start) / 1000 };
   });
@@ -174,13 +188,21 @@ function against(peer: Contender, relation: '≤' | '<', limits: Sample): Target
 }
 
 /** Runs those of a scenario's contenders that are present. */
-function race({ field, rounds }: Setup, entrants: readonly Contender[], trial: (entrant: Contender) => Promise<Sample>) {
+function race(
+  { field, rounds }: Setup,
+  entrants: readonly Contender[],
+  trial: (entrant: Contender) => Promise<Sample>,
+) {
   const present = entrants.filter((entrant) => field.present.includes(entrant));
   return interleave(rounds, present, trial);
 }
 
 /** Gives each row one trial in each round, and has another go first each time, so that drift favours none. */
-async function interleave<Row extends string>(rounds: number, rows: Row[], trial: (row: Row) => Promise<Sample>): Promise<Samples> {
+async function interleave<Row extends string>(
+  rounds: number,
+  rows: Row[],
+  trial: (row: Row) => Promise<Sample>,
+): Promise<Samples> {
   const samples = new Map(rows.map((row) => [row, [] as Sample[]]));
   for (let round = 0; round < rounds; round++) {
     for (const turn of rows.keys()) {

@@ -56,7 +56,8 @@ async function liveBytes() {
 }
 
 const commands = {
-  sync: (listeners) => measure(async () => (cached = await sync(Array.from({ length: listeners }, () => (o) => hear(o))))),
+  sync: (listeners) =>
+    measure(async () => (cached = await sync(Array.from({ length: listeners }, () => (o) => hear(o))))),
   /** Measures from now until a listener hears of `version`. */
   begin(version) {
     measuring = measure(() => new Promise((resolve) => (awaited = { version, resolve })));
@@ -64,7 +65,7 @@ const commands = {
   end: () => measuring,
   /** Answers when the process has had nothing to do for a moment. */
   async idle() {
-    for (let busy = true; busy; ) {
+    for (let busy = true; busy;) {
       const before = performance.eventLoopUtilization();
       await sleep(200);
       busy = performance.eventLoopUtilization(before).utilization > 0.05;

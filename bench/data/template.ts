@@ -11,10 +11,26 @@ const probe = (path: string) => ({
 });
 
 const metadata = {
-  labels: { app: '<app>', 'app.kubernetes.io/part-of': '<namespace>', component: '<role>', 'pod-template-hash': '<hash>' },
-  annotations: { 'checksum/settings': '<checksum>', 'metrics.example.com/path': '/metrics', 'metrics.example.com/port': '9102' },
+  labels: {
+    app: '<app>',
+    'app.kubernetes.io/part-of': '<namespace>',
+    component: '<role>',
+    'pod-template-hash': '<hash>',
+  },
+  annotations: {
+    'checksum/settings': '<checksum>',
+    'metrics.example.com/path': '/metrics',
+    'metrics.example.com/port': '9102',
+  },
   ownerReferences: [
-    { apiVersion: 'apps/v1', kind: 'ReplicaSet', name: '<app>-<hash>', uid: '<owner>', controller: true, blockOwnerDeletion: true },
+    {
+      apiVersion: 'apps/v1',
+      kind: 'ReplicaSet',
+      name: '<app>-<hash>',
+      uid: '<owner>',
+      controller: true,
+      blockOwnerDeletion: true,
+    },
   ],
 };
 
@@ -45,7 +61,11 @@ const spec = {
       resources: { limits: { memory: '768Mi' }, requests: { cpu: '<cpu>m', memory: '384Mi' } },
       volumeMounts: [
         { name: 'settings', mountPath: '/etc/server' },
-        { name: 'kube-api-access-<volume>', readOnly: true, mountPath: '/var/run/secrets/kubernetes.io/serviceaccount' },
+        {
+          name: 'kube-api-access-<volume>',
+          readOnly: true,
+          mountPath: '/var/run/secrets/kubernetes.io/serviceaccount',
+        },
       ],
       livenessProbe: probe('/live'),
       readinessProbe: probe('/ready'),
@@ -121,7 +141,10 @@ function fieldsOf(value: unknown, name = ''): object {
   if (typeof value !== 'object' || value === null) return {};
   const keys = LIST_KEYS[name];
   const fields = Array.isArray(value)
-    ? (keys ? value : []).map((item) => [`k:${JSON.stringify(item, keys)}`, name === 'ownerReferences' ? {} : fieldsOf(item)])
+    ? (keys ? value : []).map((item) => [
+        `k:${JSON.stringify(item, keys)}`,
+        name === 'ownerReferences' ? {} : fieldsOf(item),
+      ])
     : Object.entries(value).map(([key, part]) => [`f:${key}`, key === 'fieldRef' ? {} : fieldsOf(part, key)]);
   fields.sort(([a], [b]) => (a! < b! ? -1 : 1));
   const isAlwaysThere = ['metadata', 'spec', 'status', 'containers'].includes(name);
