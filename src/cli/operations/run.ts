@@ -47,7 +47,10 @@ export async function runOperations(flags: RunFlags, session: Session): Promise<
     }
   }
   narrate(engine, session);
-  if (!group || !flags.leaderElect) return await engine.run({ signal });
+  if (!group || !flags.leaderElect) {
+    await engine.run({ signal });
+    return;
+  }
 
   // A replica that could never work must say so now, and not when its turn comes.
   await checkCrds(cluster, group, signal);

@@ -46,7 +46,9 @@ export async function runStep(attempt: Attempt, step: PipelineStep, state: State
     let { context } = state;
     for (let supplies = bootstrap; ;) {
       const request = copyJson({ ...supplies, watched, input: step.input, desired: state.desired, context });
-      const response = await call(attempt, step, { ...request, credentials: credentials() });
+      // JSON drops a schema that the cluster lacks, but its key tells the function that it was looked for.
+      const schemas = Object.fromEntries(Object.keys(supplies.schemas).map((name) => [name, request.schemas[name]]));
+      const response = await call(attempt, step, { ...request, schemas, credentials: credentials() });
       context = response.context ?? context;
       const [requested, previous] = [requestedBy(response), history.at(-1)];
       const isStable = previous

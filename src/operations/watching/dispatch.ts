@@ -34,7 +34,10 @@ export async function dispatch(pass: Pass, watch: Watch, backlog: Backlog): Prom
       pass.returnAt(waiting.dueAt);
       continue;
     }
-    if (++taken > CHANGES_PER_PASS) return pass.returnAt(0);
+    if (++taken > CHANGES_PER_PASS) {
+      pass.returnAt(0);
+      break;
+    }
     const change = backlog.take(waiting.object) ?? waiting;
     try {
       await during('CreateOperation', `Cannot create the Operation for ${describe(refTo(change.object))}`, () =>

@@ -79,7 +79,10 @@ export class Supervisor {
   async #advance(pass: Pass): Promise<void> {
     const { owner } = pass;
     const spec = await pass.attempt('InvalidManifest', undefined, () => watchOperationSpecOf(owner));
-    if (!spec) return this.#stopWatch();
+    if (!spec) {
+      this.#stopWatch();
+      return;
+    }
     const unknown = unknownFunctions(spec.operationTemplate.spec, this.#context.functions);
     if (unknown) pass.problems.push(unknown);
     // One that is created paused has seen nothing yet, so its objects are new to it when it resumes.
