@@ -24,8 +24,10 @@ test('discovery, an informer and a wait, each on one object by name', async () =
 });
 
 test('a raw watch', async () => {
-  const events = watchStream(await connectWith(['watch']), ConfigMaps, { namespace, resourceVersion: '0' });
-  expect((await events.next()).value).toMatchObject({ type: 'ADDED' });
+  await controlPlane.request('PATCH', `/api/v1/namespaces/${namespace}/configmaps/a`, { data: { watched: 'yes' } });
+  const { resourceVersion } = object.metadata;
+  const events = watchStream(await connectWith(['watch']), ConfigMaps, { namespace, resourceVersion });
+  expect((await events.next()).value).toMatchObject({ type: 'MODIFIED' });
 });
 
 test('apply, which needs create only for a new object', async () => {
