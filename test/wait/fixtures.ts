@@ -18,7 +18,8 @@ export const Widgets = defineResource({
   namespaced: true,
 });
 
-export const eventually = (read: () => unknown) => expect.poll(read, { interval: 5 });
+export const eventually = (read: () => unknown): ReturnType<typeof expect.poll<unknown>> =>
+  expect.poll(read, { interval: 5 });
 
 export const template = (app: string, image = 'registry.example.com/web:v1') => ({
   metadata: { labels: { app } },
