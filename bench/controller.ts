@@ -17,9 +17,14 @@ const EVENTS = 5000;
 export async function benchController(): Promise<void> {
   console.log(`Work queue: add, take and done for ${format(KEYS)} keys on 4 workers, median of ${ROUNDS} runs`);
   for (const depth of [1000, 100_000, KEYS]) {
-    const rates = [];
-    for (let round = 0; round < ROUNDS; round++) rates.push(await queueThroughput(depth));
-    console.log(`  ${format(depth).padStart(9)} waiting  ${format(quantile(rates, 0.5)).padStart(10)} keys/s`);
+    const keys = Array.from({ length: depth }, (_, index) => `namespace-${index % 100}/object-${index}`);
+    const rates: [number[], number[]] = [[], []];
+    for (let round = 0; round < ROUNDS; round++) {
+      rates[0].push(await throughput(keys, throughQueue(new WorkQueue())));
+      rates[1].push(await throughput(keys, throughSet(new Set())));
+    }
+    const [queue, set] = rates.map((runs) => format(quantile(runs, 0.5)).padStart(10));
+    console.log(`  ${format(depth).padStart(9)} waiting ${queue} keys/s   a bare Set ${set} keys/s`);
   }
 
   console.log(`From the server's write of an event to the callback, over loopback, ${format(EVENTS)} events`);
@@ -30,18 +35,30 @@ export async function benchController(): Promise<void> {
   }
 }
 
-/** Fills a queue to `depth` and empties it, until {@link KEYS} keys have passed. */
-async function queueThroughput(depth: number): Promise<number> {
-  const keys = Array.from({ length: depth }, (_, index) => `namespace-${index % 100}/object-${index}`);
-  const queue = new WorkQueue();
+/** Puts every key in, and takes every key out. */
+type Pass = (keys: readonly string[]) => Promise<unknown>;
+
+function throughQueue(queue: WorkQueue): Pass {
   async function work(): Promise<void> {
     while (queue.size > 0) queue.done((await queue.take())!);
   }
-  const startedAt = performance.now();
-  for (let passed = 0; passed < KEYS; passed += depth) {
+  return (keys) => {
     for (const key of keys) queue.add(key);
-    await Promise.all([work(), work(), work(), work()]);
-  }
+    return Promise.all([work(), work(), work(), work()]);
+  };
+}
+
+/** Not a peer but a ceiling: the least that any queue must do to know a key again, and to hand it to async code. */
+function throughSet(set: Set<string>): Pass {
+  return async (keys) => {
+    for (const key of keys) set.add(key);
+    for (const key of keys) set.delete(await key);
+  };
+}
+
+async function throughput(keys: readonly string[], pass: Pass): Promise<number> {
+  const startedAt = performance.now();
+  for (let passed = 0; passed < KEYS; passed += keys.length) await pass(keys);
   return KEYS / ((performance.now() - startedAt) / 1000);
 }
 

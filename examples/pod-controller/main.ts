@@ -12,7 +12,8 @@ const { cluster, namespace, throwaway, signal } = example;
 const pods = new SharedInformerFactory(cluster).informer(Pods, { namespace });
 const queue = new WorkQueue();
 // The queue holds names, not events. A worker reads the latest state, so a burst of changes is one piece of work.
-for (const event of ['add', 'update', 'delete'] as const) pods.on(event, (pod: Pod) => queue.add(pod.metadata.name));
+const enqueue = (pod: Pod) => queue.add(pod.metadata.name);
+pods.on('add', enqueue).on('update', enqueue).on('delete', enqueue);
 await pods.synced({ signal });
 
 const logged = new Map<string, string>();

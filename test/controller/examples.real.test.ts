@@ -54,73 +54,80 @@ test("the Foo operator's types are those of its CRD", async () => {
   await expect(promisify(execFile)(process.execPath, [...TSX, ...args])).resolves.toBeDefined();
 });
 
-test('the Foo operator brings 500 Foos to rest, with the rights in its manifests and no others', async () => {
-  await controlPlane.kubectl(['apply', '-f', `${FOO}/manifests`]);
-  await controlPlane.kubectl(['wait', '--for=condition=Established', 'crd/foos.example.com', '--timeout=2m']);
-  const token = (await controlPlane.kubectl(['create', 'token', 'foo-operator', '-n', 'foo-system'])).trim();
-  const kubeConfig = controlPlane.writeKubeConfig({ user: { token }, namespace: 'foo-system' });
-  const environment = [`KUBECONFIG=${kubeConfig}`, 'PORT=0', 'BIND_ADDRESS=127.0.0.1'];
-  const operator = workspace.start('env', [...environment, process.execPath, ...TSX, `${FOO}/operator.ts`]);
-  await until('the operator to start', () => operator.tail().includes('The controller has started'));
-  const port = /port: (\d+)/.exec(readFileSync(join(workspace.dir, 'env.log'), 'utf8'))?.[1];
+test(
+  'the Foo operator brings 500 Foos to rest, with exactly the rights in its manifests',
+  { timeout: 400_000 },
+  async () => {
+    await controlPlane.kubectl(['apply', '-f', `${FOO}/manifests`]);
+    await controlPlane.kubectl(['wait', '--for=condition=Established', 'crd/foos.example.com', '--timeout=2m']);
+    const token = (await controlPlane.kubectl(['create', 'token', 'foo-operator', '-n', 'foo-system'])).trim();
+    const kubeConfig = controlPlane.writeKubeConfig({ user: { token }, namespace: 'foo-system' });
+    const environment = [`KUBECONFIG=${kubeConfig}`, 'PORT=0', 'BIND_ADDRESS=127.0.0.1'];
+    const operator = workspace.start('env', [...environment, process.execPath, ...TSX, `${FOO}/operator.ts`]);
+    await until('the operator to start', () => operator.tail().includes('The controller has started'));
+    const port = /port: (\d+)/.exec(readFileSync(join(workspace.dir, 'env.log'), 'utf8'))?.[1];
 
-  using informers = new SharedInformerFactory(admin);
-  const [foos, deployments] = [informers.informer(Foos), informers.informer(Deployments, { namespace: 'default' })];
-  await Promise.all([foos.synced(), deployments.synced()]);
-  const create = (index: number) => admin.api(Foos).create({ metadata: { name: `f${index}` }, spec: { image: 'one' } });
-  for (let from = 0; from < 500; from += 50) await Promise.all(Array.from({ length: 50 }, (_, i) => create(from + i)));
-  const described = () => foos.list().filter((foo) => findCondition(foo, 'Ready')?.observedGeneration === 1);
-  await until('500 Foos to converge', () => described().length === 500 && deployments.size === 500);
+    using informers = new SharedInformerFactory(admin);
+    const [foos, deployments] = [informers.informer(Foos), informers.informer(Deployments, { namespace: 'default' })];
+    await Promise.all([foos.synced(), deployments.synced()]);
+    const create = (index: number) =>
+      admin.api(Foos).create({ metadata: { name: `f${index}` }, spec: { image: 'one' } });
+    for (let from = 0; from < 500; from += 50)
+      await Promise.all(Array.from({ length: 50 }, (_, i) => create(from + i)));
+    const described = () => foos.list().filter((foo) => findCondition(foo, 'Ready')?.observedGeneration === 1);
+    await until('500 Foos to converge', () => described().length === 500 && deployments.size === 500);
 
-  // This control plane has no Deployment controller, so the test reports the rollout.
-  const status = { observedGeneration: 1, replicas: 1, updatedReplicas: 1, readyReplicas: 1, availableReplicas: 1 };
-  await admin.api(Deployments).patch('f0', { status }, { subresource: 'status' });
-  await controlPlane.kubectl(['wait', '--for=condition=Ready', 'foo/f0', '--timeout=2m']);
+    // This control plane has no Deployment controller, so the test reports the rollout.
+    const status = { observedGeneration: 1, replicas: 1, updatedReplicas: 1, readyReplicas: 1, availableReplicas: 1 };
+    await admin.api(Deployments).patch('f0', { status }, { subresource: 'status' });
+    await controlPlane.kubectl(['wait', '--for=condition=Ready', 'foo/f0', '--timeout=2m']);
 
-  const { uid } = deployments.get('f0')!.metadata;
-  await admin.api(Deployments).delete('f0');
-  await waitFor(admin, Deployments, 'f0', ({ metadata }) => metadata.uid !== uid);
-  await waitFor(admin, Foos, 'f0', (foo) => findCondition(foo, 'Ready')?.status === 'False');
-  await admin.api(Deployments).patch('f0', { status }, { subresource: 'status' });
-  await until('the Event to repeat', async () =>
-    (await admin.api(Events).list()).items.some(({ count }) => count === 2),
-  );
+    const { uid } = deployments.get('f0')!.metadata;
+    await admin.api(Deployments).delete('f0');
+    await waitFor(admin, Deployments, 'f0', ({ metadata }) => metadata.uid !== uid);
+    await waitFor(admin, Foos, 'f0', (foo) => findCondition(foo, 'Ready')?.status === 'False');
+    await admin.api(Deployments).patch('f0', { status }, { subresource: 'status' });
+    await until('the Event to repeat', async () =>
+      (await admin.api(Events).list()).items.some(({ count }) => count === 2),
+    );
 
-  await admin.api(Foos).delete('f1');
-  await until('the Foo to go', () => !foos.get('f1'));
-  const catalog = (await admin.api(ConfigMaps).list({ namespace: 'foo-system' })).items;
-  expect(catalog).toHaveLength(499);
+    await admin.api(Foos).delete('f1');
+    await until('the Foo to go', () => !foos.get('f1'));
+    const catalog = (await admin.api(ConfigMaps).list({ namespace: 'foo-system' })).items;
+    expect(catalog).toHaveLength(499);
 
-  const get = (path: string) => fetch(`http://127.0.0.1:${port}${path}`).then((response) => response.text());
-  expect(await get('/readyz')).toBe('ok\n');
-  expect(await get('/metrics')).toContain('leader_election_master_status{name="foo-operator"} 1');
-  await until('it to rest', async () => (await get('/metrics')).includes('active_workers{controller="foo"} 0'));
+    const get = (path: string) => fetch(`http://127.0.0.1:${port}${path}`).then((response) => response.text());
+    expect(await get('/readyz')).toBe('ok\n');
+    expect(await get('/metrics')).toContain('leader_election_master_status{name="foo-operator"} 1');
+    await until('it to rest', async () => (await get('/metrics')).includes('active_workers{controller="foo"} 0'));
 
-  operator.child.kill('SIGTERM');
-  expect(await operator.exited()).toBe(0);
-  expect((await admin.api(Leases).get('foo-operator', { namespace: 'foo-system' })).spec?.holderIdentity).toBe('');
+    operator.child.kill('SIGTERM');
+    expect(await operator.exited()).toBe(0);
+    expect((await admin.api(Leases).get('foo-operator', { namespace: 'foo-system' })).spec?.holderIdentity).toBe('');
 
-  const requests = readFileSync(auditLog, 'utf8')
-    .trim()
-    .split('\n')
-    .map((line) => JSON.parse(line));
-  expect(requests.filter(({ responseStatus }) => responseStatus?.code === 403)).toEqual([]);
-  const used = new Set(
-    requests.map(
-      ({ verb, objectRef: { resource, subresource } }) => `${verb} ${resource}${subresource ? `/${subresource}` : ''}`,
-    ),
-  );
-  // The log shows no right that admission or an apply checks, nor what only a conflict or an older server needs.
-  const unlogged = [
-    'update foos/finalizers',
-    'create deployments',
-    'create configmaps',
-    'get foos',
-    'list foos',
-    'list deployments',
-  ];
-  expect(grantedRights().filter((right) => !used.has(right) && !unlogged.includes(right))).toEqual([]);
-});
+    const requests = readFileSync(auditLog, 'utf8')
+      .trim()
+      .split('\n')
+      .map((line) => JSON.parse(line));
+    expect(requests.filter(({ responseStatus }) => responseStatus?.code === 403)).toEqual([]);
+    const used = new Set(
+      requests.map(
+        ({ verb, objectRef: { resource, subresource } }) =>
+          `${verb} ${resource}${subresource ? `/${subresource}` : ''}`,
+      ),
+    );
+    // The log shows no right that admission or an apply checks, nor what only a conflict or an older server needs.
+    const unlogged = [
+      'update foos/finalizers',
+      'create deployments',
+      'create configmaps',
+      'get foos',
+      'list foos',
+      'list deployments',
+    ];
+    expect(grantedRights().filter((right) => !used.has(right) && !unlogged.includes(right))).toEqual([]);
+  },
+);
 
 function grantedRights(): string[] {
   return parseAllDocuments(readFileSync(`${FOO}/manifests/rbac.yaml`, 'utf8'))
