@@ -50,7 +50,7 @@ const step = <const Type extends string, Fields>(
 ) => fc.record<Fields>(fields, { noNullPrototype: true }).map((values) => ({ type, ...values }));
 
 /** Few keys, so that writes meet. */
-const key = { namespace: fc.constantFrom(...NAMESPACES), name: fc.constantFrom('a', 'b') };
+const key = { namespace: fc.constantFrom(...NAMESPACES), name: fc.constantFrom<string>('a', 'b') };
 const tier = fc.constantFrom(...TIERS);
 const consumer = fc.constantFrom(...CONSUMERS);
 const handle = fc.nat(5);

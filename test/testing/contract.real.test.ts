@@ -13,7 +13,7 @@ const real = wireTo(controlPlane);
 await describeContract({
   api: real,
   async startOwn({ streamingLists }) {
-    // Such a server has no watch cache, so that compacting etcd expires watches too.
+    // The one with streaming lists has no watch cache, so that compacting etcd expires watches too.
     const own = await startControlPlane({ lists: streamingLists ? 'streaming' : 'paged' });
     return { api: wireTo(own), expireHistory: () => own.compact(), [Symbol.asyncDispose]: () => own.stop() };
   },

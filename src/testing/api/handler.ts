@@ -49,7 +49,10 @@ export async function handle(
     const request = parseRequest(incoming.method ?? '', incoming.url ?? '', clock.now());
     interceptor?.admit(request);
     const { verb, resource, apiVersion, namespace, name, subresource, query } = request;
-    if (resource === undefined && verb === 'get') return reply(200, discover(request.path, registry.kinds));
+    if (resource === undefined && verb === 'get') {
+      reply(200, discover(request.path, registry.kinds));
+      return;
+    }
 
     if (resource === 'watch') throw unimplemented('the deprecated /watch/ paths');
     const kind = registry.kinds.find((kind) => kind.plural === resource && kind.apiVersion === apiVersion);
@@ -60,18 +63,19 @@ export async function handle(
     const view = new View(kind, request, accept);
 
     if (verb === 'get' || verb === 'list') requireVersion(registry.storage, query);
-    if (verb === 'get') return reply(200, view.object(registry.get(kind, { name: name ?? '', namespace })));
-    if (verb === 'list') return reply(200, listPage(registry.storage, view, query));
-    if (verb === 'watch') {
+    if (verb === 'get') reply(200, view.object(registry.get(kind, { name: name ?? '', namespace })));
+    else if (verb === 'list') reply(200, listPage(registry.storage, view, query));
+    else if (verb === 'watch') {
       const open = (): ServerResponse => {
         response.writeHead(200, JSON_HEADERS).flushHeaders();
         return response;
       };
-      return watches.serve(view, query, open, (frame) => interceptor?.garble(request, frame) ?? frame);
+      watches.serve(view, query, open, (frame) => interceptor?.garble(request, frame) ?? frame);
+    } else {
+      const contentType = type.replace(/;.*/, '');
+      const { statusCode, object } = serveWrite(registry, { ...request, kind, contentType, userAgent, body });
+      reply(statusCode, object.kind === 'Status' ? object : view.object(object));
     }
-    const contentType = type.replace(/;.*/, '');
-    const { statusCode, object } = serveWrite(registry, { ...request, kind, contentType, userAgent, body });
-    reply(statusCode, object.kind === 'Status' ? object : view.object(object));
   } catch (error) {
     const { status } =
       error instanceof Failure ? error : new Failure(500, `The test server failed: ${messageOf(error)}`);
