@@ -58,8 +58,11 @@ export async function runStep(attempt: Attempt, step: PipelineStep, state: State
         return { ...response, context, desired: response.desired ?? state.desired };
       }
       if (history.push(requested) === MOST_CALLS) throw unstable(history);
-      const { required, schemas } = await supply(attempt, requested, 'FunctionInvocation', where);
-      supplies = { required: { ...bootstrap.required, ...required }, schemas: { ...bootstrap.schemas, ...schemas } };
+      const more = await supply(attempt, requested, 'FunctionInvocation', where);
+      supplies = {
+        required: { ...bootstrap.required, ...more.required },
+        schemas: { ...bootstrap.schemas, ...more.schemas },
+      };
     }
   });
 }
