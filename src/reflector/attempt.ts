@@ -1,12 +1,12 @@
 import { collectionError, PAGE_SIZE, readList, versionIn, type Cluster, type Collection } from '../cluster/index.js';
 import { KubeError, messageOf } from '../errors/index.js';
 import { compareVersions, type KubeObject } from '../resources/index.js';
-import { formatDuration, Scope, Watchdog } from '../time/index.js';
+import { formatDuration, Scope, sleep, Watchdog } from '../time/index.js';
 import { openWatch, type EventStream, type RawEvent } from '../watch-stream/index.js';
 import type { Change } from './events.js';
 import type { Mirror, Staging } from './mirror.js';
 import type { Outcome, Plan } from './recovery.js';
-import { hasRewound } from './rewind.js';
+import { checkServer } from './rewind.js';
 
 /**
  * Watches are short, because the server ending one on time is the only sign of life that every collection gives and
@@ -18,6 +18,8 @@ const EVENT_WITHIN_MS = 300_000;
 /** A streaming list that brings neither an object nor its end for this long is given up for a paged one. */
 const INITIAL_EVENT_WITHIN_MS = 15_000;
 const PAGE_WITHIN_MS = 50_000;
+/** Nothing marks the end of what a resumed watch has missed. A pause this long is taken for it. */
+const CAUGHT_UP_AFTER_MS = 100;
 
 /** What an attempt works on, and whom it tells. */
 export interface AttemptContext<T> {
@@ -45,6 +47,7 @@ export class Attempt<T> {
   #requests = 0;
   #advanced = false;
   #heard = false;
+  #ended = false;
 
   constructor(context: AttemptContext<T>, plan: Plan, signal: AbortSignal) {
     this.#context = context;
@@ -80,12 +83,20 @@ export class Attempt<T> {
     using stream = await this.#open();
     const events = stream[Symbol.asyncIterator]();
     if (this.#position === undefined) await this.#readInitialEvents(events);
-    else if (action === 'resume' && verify) await this.#verify(this.#position);
-    if (this.#position === undefined) return;
+    const position = this.#position;
+    if (position === undefined) return;
 
+    if (action === 'resume' && verify) {
+      await Promise.all([this.#catchUp(position), this.#readChanges(events, position)]);
+    } else {
+      this.#goLive();
+      await this.#readChanges(events, position);
+    }
+  }
+
+  #goLive(): void {
     this.#liveAt = this.#context.cluster.clock.now();
     this.#context.onLive();
-    await this.#readChanges(events, this.#position);
   }
 
   #open(): Promise<EventStream<KubeObject>> {
@@ -140,12 +151,20 @@ export class Attempt<T> {
     this.#context.onProgress(version, staging.commit(), true);
   }
 
-  async #verify(position: string): Promise<void> {
+  /** A server accepts a watch before it sends what was missed, or a 410. The cache is not live until that is past. */
+  async #catchUp(position: string): Promise<void> {
     const { cluster, collection, mirror } = this.#context;
     this.#requests++;
-    if (await hasRewound(cluster, collection, position, mirror.newest(), this.#scope.signal)) {
+    const { signal } = this.#scope;
+    const { hasRewound, version } = await checkServer(cluster, collection, position, mirror.newest(), signal);
+    if (hasRewound) {
       throw this.#error('REWOUND', `the server has lost changes from before version ${position}. Was etcd restored?`);
     }
+    for (let seen; !this.#ended && seen !== this.#position && compareVersions(this.#position, version) < 0;) {
+      seen = this.#position;
+      await sleep(cluster.clock, CAUGHT_UP_AFTER_MS, signal);
+    }
+    if (!this.#ended) this.#goLive();
   }
 
   async #readChanges(events: AsyncIterator<RawEvent<KubeObject>>, position: string): Promise<void> {
@@ -159,11 +178,12 @@ export class Attempt<T> {
       const changes = event.type === 'BOOKMARK' ? [] : this.#context.mirror.apply(event.type, event.object);
       // Where versions have no order, any other one is the next.
       if (!(compareVersions(version, position) <= 0)) {
-        position = version;
+        this.#position = position = version;
         this.#advanced ||= event.type !== 'BOOKMARK';
       }
       this.#context.onProgress(position, changes, false);
     }
+    this.#ended = true;
   }
 
   #watchdog(ms: number, problem: string): Watchdog {

@@ -24,12 +24,7 @@ describe('watch()', () => {
       break;
     }
     await rig.clock.advance(0);
-    expect([rig.watches.size, errors, states.slice(0, 2), states.slice(-2)]).toEqual([
-      0,
-      ['CONNECTION'],
-      ['live', 'stale'],
-      ['live', 'stopped'],
-    ]);
+    expect([rig.watches.size, errors, states]).toEqual([0, ['CONNECTION'], ['live', 'stale', 'live', 'stopped']]);
   });
 
   it('makes no request until it is read, but refuses bad options at the call', async () => {

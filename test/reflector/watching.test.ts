@@ -89,6 +89,23 @@ describe('a watch', () => {
 });
 
 describe('a broken watch', () => {
+  it('is not live again until it has replayed what it missed', async () => {
+    const rig = await startRig();
+    const { informer } = await rig.observe();
+    const sizesWhenLive = [];
+    informer.on('status', ({ state }) => state === 'live' && sizesWhenLive.push(informer.size));
+    rig.answer('watch', hold());
+    rig.cut();
+    const missed = [await rig.put('a'), await rig.put('b'), await rig.put('c')];
+    await rig.clock.advance(250);
+    for (const object of missed) {
+      [...rig.watches][0].write(line('ADDED', object));
+      await rig.clock.advance(90);
+    }
+    await rig.clock.advance(100);
+    expect(sizesWhenLive).toEqual([3]);
+  });
+
   it.each([
     ['during the first list', 'stream list', 2],
     ['while the watch opens', 'watch', 2],
