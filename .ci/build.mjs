@@ -1,8 +1,9 @@
-// Compiles src/ twice, into dist/esm and dist/cjs, each with its own types.
+// Compiles src/ into dist/esm and dist/cjs, each with its own copy of the types.
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { chmodSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
+import { chmodSync, copyFileSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
+import { sep } from 'node:path';
 
 const compiler = createRequire(import.meta.url).resolve('typescript/bin/tsc');
 
@@ -13,14 +14,16 @@ async function tsc(...flags) {
 }
 
 rmSync('dist', { recursive: true, force: true });
-await Promise.all([tsc(), tsc('--module', 'commonjs', '--moduleResolution', 'bundler', '--outDir', 'dist/cjs')]);
+const commonJs = ['--module', 'commonjs', '--moduleResolution', 'bundler', '--outDir', 'dist/cjs'];
+// The types are the same for both, and without them each file compiles alone, in half the time.
+await Promise.all([tsc(), tsc(...commonJs, '--declaration', 'false', '--noResolve')]);
 writeFileSync('dist/cjs/package.json', '{ "type": "commonjs", "sideEffects": false }\n');
 
 // Nobody imports the command, so it needs neither CommonJS nor types.
-for (const folder of ['cli', 'codegen']) {
-  rmSync(`dist/cjs/${folder}`, { recursive: true });
-  for (const path of readdirSync(`dist/esm/${folder}`, { recursive: true })) {
-    if (path.endsWith('.d.ts')) rmSync(`dist/esm/${folder}/${path}`);
-  }
+const commandOnly = ['cli', 'codegen'];
+for (const folder of commandOnly) rmSync(`dist/cjs/${folder}`, { recursive: true });
+for (const path of readdirSync('dist/esm', { recursive: true }).filter((path) => path.endsWith('.d.ts'))) {
+  if (commandOnly.includes(path.split(sep)[0])) rmSync(`dist/esm/${path}`);
+  else copyFileSync(`dist/esm/${path}`, `dist/cjs/${path}`);
 }
 chmodSync('dist/esm/cli/main.js', 0o755);

@@ -1,0 +1,8 @@
+module.exports = {
+  root: require('kube-informers'),
+  controller: require('kube-informers/controller'),
+  metrics: require('kube-informers/metrics'),
+  operations: require('kube-informers/operations'),
+  rxjs: require('kube-informers/rxjs'),
+  testing: require('kube-informers/testing'),
+};
