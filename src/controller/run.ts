@@ -111,7 +111,10 @@ export class Run implements ControllerState, Sink {
     const slash = key.indexOf('/');
     const object =
       gone?.[0] ?? this.#sources.primary.get(key.slice(slash + 1), { namespace: key.slice(0, Math.max(slash, 0)) });
-    if (!object) return this.queue.done(key);
+    if (!object) {
+      this.queue.done(key);
+      return;
+    }
 
     const writes: Write[] = [];
     const { clock } = this.#cluster;

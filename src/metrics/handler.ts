@@ -42,7 +42,10 @@ export function createHandler(informers: SharedInformerFactory, registry: Regist
 
   return ({ url, method }, response, next) => {
     const route = routes.get(url?.split('?', 1)[0]);
-    if (!route && next) return next();
+    if (!route && next) {
+      next();
+      return;
+    }
     const answer = !route ? NOT_FOUND : method === 'GET' || method === 'HEAD' ? route() : NOT_ALLOWED;
     void Promise.resolve(answer).then((ready) => send(response, ready));
   };

@@ -57,7 +57,7 @@ export class Instruments {
 
   #define(name: string, help: string, labelNames: string[]): Definition {
     this.#scope.defer(() => this.#registry.removeSingleMetric(name));
-    return { name, help, labelNames, registers: [this.#registry as Registry] };
+    return { name, help, labelNames, registers: [this.#registry] };
   }
 }
 

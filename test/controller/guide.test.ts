@@ -27,6 +27,8 @@ test("the operator guide's project compiles, and its test passes", { timeout: 18
     .flatMap((file) => [...program.getSyntacticDiagnostics(file), ...program.getSemanticDiagnostics(file)]);
   expect(errors.map(({ messageText }) => ts.flattenDiagnosticMessageText(messageText, '\n'))).toEqual([]);
 
-  const { stdout } = await promisify(execFile)(process.execPath, ['--import', 'tsx', '--test', files[0]!]);
+  const { stdout } = await promisify(execFile)(process.execPath, ['--import', 'tsx', '--test', files[0]!]).catch(
+    (failure) => failure,
+  );
   expect(stdout).toMatch(/pass 1$/m);
 });

@@ -142,7 +142,8 @@ export class EventRecorder implements AsyncDisposable {
         if (series && series.writtenCount < series.latest.count) await this.#write(series);
         this.#queue.done(key);
       } catch (thrown) {
-        this.#onFailure(key, thrown as KubeError);
+        if (this.#scope.signal.aborted) this.#queue.done(key);
+        else this.#onFailure(key, thrown as KubeError);
       }
     }
   }
@@ -166,10 +167,12 @@ export class EventRecorder implements AsyncDisposable {
   }
 
   #onFailure(key: string, error: KubeError): void {
-    if (this.#scope.signal.aborted) return this.#queue.done(key);
     // A namespace that is being deleted, or is gone, takes no Events, and nobody is left to read them.
     const isMoot = error.code === 'NOT_FOUND' || error.message.includes('because it is being terminated');
-    if (!isMoot && !isPermanent(error) && this.#queue.failures(key) < ATTEMPTS - 1) return this.#queue.retry(key);
+    if (!isMoot && !isPermanent(error) && this.#queue.failures(key) < ATTEMPTS - 1) {
+      this.#queue.retry(key);
+      return;
+    }
     this.#queue.done(key);
     this.#cluster.logger.warn(
       { component: this.#component, code: error.code },

@@ -138,7 +138,10 @@ class Candidate {
         triedAt = clock.now();
         const isHeld = await this.#lock.claim(term.signal);
         term.signal.throwIfAborted();
-        if (!isHeld) return this.#lose(`${show(this.#lock.holder)} holds it`);
+        if (!isHeld) {
+          this.#lose(`${show(this.#lock.holder)} holds it`);
+          return;
+        }
         disarm();
         disarm = armDeadline(triedAt);
         lastError = undefined;
