@@ -4,7 +4,8 @@ import { isNamespace, keyOf, type KubeObject } from '../resources/index.js';
 import { abortable, formatDuration, Scope } from '../time/index.js';
 import { diagnose } from './diagnosis/index.js';
 import { DELETION, type Goal } from './goals.js';
-import { explain, MOST_OBJECTS_SHOWN, summarize, unmet, WaitError, type WaitProgress } from './progress.js';
+import { explain, MOST_OBJECTS_SHOWN, unmet, WaitError, type ObjectProgress, type WaitProgress } from './progress.js';
+import { Reporter } from './reporter.js';
 import { Roster, type Row } from './roster.js';
 import type { Defaults, Target } from './targets.js';
 
@@ -78,28 +79,34 @@ export async function runWait(
 /** Follows the targets until there is an outcome, and reports progress on the way. */
 class Wait {
   readonly outcome: Promise<Outcome>;
-  readonly #goal: Goal;
   readonly #options: WaitOptions;
   readonly #scope: Scope;
   readonly #roster: Roster;
-  readonly #warn: (error: KubeError) => void;
+  readonly #tally = { done: 0, waiting: 0, failed: 0 };
+  readonly #reporter: Reporter | undefined;
   #resolve!: (outcome: Outcome) => void;
   #reject!: (error: unknown) => void;
-  #reported: WaitProgress | undefined;
 
   constructor(cluster: Cluster, goal: Goal, targets: readonly Target[], options: WaitOptions, scope: Scope) {
     this.outcome = new Promise((resolve, reject) => ([this.#resolve, this.#reject] = [resolve, reject]));
-    this.#goal = goal;
     this.#options = options;
     this.#scope = scope;
-    this.#warn = processWarnings(() => cluster.clock.now());
-    const context = { cluster, goal, signal: scope.signal, update: (change?: () => void) => this.#update(change) };
+    const { onProgress } = options;
+    const warn = processWarnings(() => cluster.clock.now());
+    const onThrow = (thrown: unknown): void => warn(callbackError({ role: 'onProgress' }, thrown));
+    const read = (): ObjectProgress[] => this.#roster.rows().map(({ progress }) => progress);
+    this.#reporter =
+      onProgress && new Reporter(goal.wording, read, (progress) => callSafely(() => onProgress(progress), onThrow));
+    scope.defer(() => this.#reporter?.cancel());
+    const update = (change?: () => void): void => this.#update(change);
+    const context = { cluster, goal, signal: scope.signal, tally: this.#tally, update };
     this.#roster = new Roster(context, targets, options.allowEmpty === true || goal === DELETION);
     this.#update();
   }
 
   /** Ends the wait as it stands. */
   end(isMet = false): void {
+    this.#reporter?.flush();
     const lagging = this.#roster.lagging();
     const lag = lagging.find(({ lastError }) => lastError) ?? lagging[0];
     this.#resolve({ rows: this.#roster.rows(), isMet, lag });
@@ -117,34 +124,20 @@ class Wait {
     }
   }
 
+  /** Runs on every event, and so goes through the rows only when the wait may be over. */
   #check(): void {
-    const rows = this.#roster.rows();
-    const lagging = this.#roster.lagging();
+    const roster = this.#roster;
+    const lagging = roster.lagging();
     const lastError = lagging.find((status) => status.lastError)?.lastError;
-    const hasFailed = rows.some(({ progress }) => progress.state === 'failed');
+    const hasFailed = this.#tally.failed > 0;
     const isSyncing = lagging.some(({ state }) => state === 'syncing');
-    if (!isSyncing || lastError || hasFailed) this.#report(rows, lastError);
+    if (!isSyncing || lastError || hasFailed) this.#reporter?.update(lastError);
 
     if (hasFailed) this.end();
     else if (lagging.length > 0) return;
-    else if (rows.every(({ progress }) => progress.state === 'done')) {
-      if (!this.#roster.doubleCheck()) this.end(true);
-    } else if (this.#options.timeoutMs === 0 && !rows.some(({ verdict }) => verdict.settle)) this.end();
-  }
-
-  #report(rows: readonly Row[], lastError: KubeError | undefined): void {
-    const { onProgress } = this.#options;
-    if (!onProgress) return;
-    const objects = rows.map(({ progress }) => progress);
-    const last = this.#reported;
-    const isSame = last?.objects.length === objects.length && last.objects.every((one, at) => one === objects[at]);
-    if (isSame && last.lastError?.message === lastError?.message) return;
-    const progress = { message: summarize(objects, this.#goal.wording, lastError), objects, lastError };
-    this.#reported = progress;
-    callSafely(
-      () => onProgress(progress),
-      (thrown) => this.#warn(callbackError({ role: 'onProgress' }, thrown)),
-    );
+    else if (this.#tally.waiting === 0 && roster.rows().every(({ verdict }) => verdict.state === 'done')) {
+      if (!roster.doubleCheck()) this.end(true);
+    } else if (this.#options.timeoutMs === 0 && !roster.rows().some(({ verdict }) => verdict.settle)) this.end();
   }
 }
 

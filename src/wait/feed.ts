@@ -9,7 +9,7 @@ import type { WaitContext } from './member.js';
 export interface FeedListener {
   /** The cache has gone live, for the first time or after a gap in which anything may have happened. */
   onLive(objects: readonly KubeObject[]): void;
-  /** While live: the object of that name has changed, or has left. */
+  /** After the first sync: the object of that name has changed, or has left. A gap that is replayed counts too. */
   onChange(name: ObjectName, object: KubeObject | undefined): void;
   /** The server refuses for good. Default: the wait rejects. */
   onRefusal?: ((error: KubeError) => void) | undefined;
@@ -18,7 +18,7 @@ export interface FeedListener {
 /** A server that has just restarted answers 403 until it has read its roles, and 404 until it has read its CRDs. */
 const REFUSAL_GRACE_MS = 5000;
 
-/** One informer of a wait. It speaks only while its cache is live, so that nothing is decided on old news. */
+/** One informer of a wait. While it is not live, what it tells may be old news, on which no wait succeeds. */
 export class Feed {
   readonly #open: () => Informer;
   #informer: Informer;
@@ -53,14 +53,13 @@ export class Feed {
 function listen(informer: Informer, context: WaitContext, listener: FeedListener): Informer {
   const { clock } = context.cluster;
   let hasSynced = false;
-  let isLive = false;
   let refusedAt: number | undefined;
 
   const onEvent = ({ metadata: { name, namespace } }: KubeObject): void => {
-    if (isLive) context.update(() => listener.onChange({ name, namespace }, informer.get(name, { namespace })));
+    if (hasSynced) context.update(() => listener.onChange({ name, namespace }, informer.get(name, { namespace })));
   };
   const onStatus = ({ state }: CacheStatus): void => {
-    isLive = state === 'live';
+    const isLive = state === 'live';
     hasSynced ||= isLive;
     refusedAt = undefined;
     if (state !== 'stopped') context.update(() => isLive && listener.onLive(informer.list()));

@@ -11,6 +11,8 @@ export interface WaitContext {
   readonly goal: Goal;
   /** Aborts when the wait has its outcome. */
   readonly signal: AbortSignal;
+  /** How many members are in each state. One that has left the wait is done. */
+  readonly tally: Record<Verdict['state'], number>;
   /** Runs `change`, and then sees whether the wait is over. If `change` throws, the wait rejects. */
   update(change?: () => void): void;
 }
@@ -43,6 +45,7 @@ export class Member {
     this.progress = progressOf(target, UNREAD);
     this.#context = context;
     this.#uid = target.uid;
+    context.tally[this.verdict.state]++;
   }
 
   /** Takes in what the server has under this member's name. */
@@ -50,12 +53,12 @@ export class Member {
     if (this.verdict.isFinal) return;
     const isLost = this.#uid !== undefined && object?.metadata.uid !== this.#uid;
     if (object && !isLost) this.seeMatching(object);
-    else if (this.#context.goal === DELETION) this.decide({ ...done('gone'), isFinal: true });
-    else this.decide(isLost ? failed('DELETED', 'it was deleted') : waiting('it does not exist'));
+    else if (this.#context.goal === DELETION) this.#decide({ ...done('gone'), isFinal: true });
+    else this.#decide(isLost ? failed('DELETED', 'it was deleted') : waiting('it does not exist'));
 
     // One that was on its way out before the wait began is not the one that is meant. Its successor is.
     if (!this.verdict.isDoomed) this.#uid ??= object?.metadata.uid;
-    else if (this.#uid !== undefined) this.decide(failed('DELETED', 'it is being deleted'));
+    else if (this.#uid !== undefined) this.#decide(failed('DELETED', 'it is being deleted'));
   }
 
   /** Takes in a version of the object, which is free to come and go. */
@@ -63,12 +66,21 @@ export class Member {
     if (object === this.object) return;
     this.object = object;
     const verdict = this.#context.goal.judge(object);
-    this.decide(verdict);
+    this.#decide(verdict);
     if (verdict.settle) void this.#settle(verdict, verdict.settle);
   }
 
-  decide(verdict: Verdict): void {
-    const { state, message } = (this.verdict = verdict);
+  /** The object no longer matches its selector, and so holds up nothing. */
+  leave(): void {
+    this.#decide(done('gone'));
+    this.object = undefined;
+  }
+
+  #decide(verdict: Verdict): void {
+    const { state, message } = verdict;
+    this.#context.tally[this.verdict.state]--;
+    this.#context.tally[state]++;
+    this.verdict = verdict;
     if (state !== this.progress.state || message !== this.progress.message) {
       this.progress = progressOf(this.target, verdict);
     }
@@ -79,6 +91,6 @@ export class Member {
     using scope = new Scope(signal);
     scope.deadline(cluster.clock, SETTLE_WITHIN_MS, () => undefined);
     const verdict = await settle(cluster, scope.signal);
-    if (this.verdict === provisional) this.#context.update(() => this.decide(verdict));
+    if (this.verdict === provisional) this.#context.update(() => this.#decide(verdict));
   }
 }

@@ -40,7 +40,7 @@ export class Roster {
 
   /** In the order of the targets. */
   rows(): Row[] {
-    // This runs on every event, where `flatMap` is many times slower.
+    // This runs for every report, where `flatMap` is many times slower.
     const all: Row[] = [];
     for (const rows of this.#rows) for (const row of rows()) all.push(row);
     return all;
@@ -53,7 +53,7 @@ export class Roster {
 
   /** Asks the server again about whatever makes a success doubtful. Says whether there was any such thing. */
   doubleCheck(): boolean {
-    // A watch that has resumed is live before it has replayed its gap, and so may lag far behind the others.
+    // A watch that has resumed can only guess that it has replayed its gap, and so may lag behind the others.
     const resumed = this.#feeds.size > 1 ? [...this.#feeds].filter(({ status }) => status.reconnects > 0) : [];
     for (const feed of resumed) feed.restart();
     // An object also leaves a selector when a label changes.
@@ -116,15 +116,17 @@ export class Roster {
       let member = matching.get(key);
       if (object) {
         const { name, namespace, uid } = object.metadata;
-        if (!member || member.target.uid !== uid)
+        if (!member || member.target.uid !== uid) {
+          member?.leave();
           member = new Member({ resource, name, namespace, uid }, this.#context);
+        }
         matching.set(key, member);
         shown.set(key, member);
         member.seeMatching(object);
-      } else if (member && matching.delete(key) && isDeletion) {
-        member.decide(done('gone'));
-        member.object = undefined;
-        this.#leavers.push(member);
+      } else if (member) {
+        matching.delete(key);
+        member.leave();
+        if (isDeletion) this.#leavers.push(member);
       }
     };
     const onLive = (objects: readonly KubeObject[]): void => {

@@ -119,6 +119,41 @@ describe('a selector', () => {
     expect(namesOf(await wait.result)).toEqual(['b']);
   });
 
+  test('is not held up by a member that was replaced while the watch was down', async () => {
+    const { server, cluster, direct, create, advanceUntil } = await setUp();
+    await create(ConfigMaps, flag('a', 'off'));
+    const wait = running((options) => waitFor(cluster, ConfigMaps, WEB, isOn, options));
+    await wait.reaches('does not hold');
+    server.failNext(503, { times: Infinity });
+    server.dropConnections();
+    await direct.api(ConfigMaps).delete('a');
+    const successor = await create(ConfigMaps, flag('a', 'on'));
+    server.expireHistory();
+    server.heal();
+    await advanceUntil(() => wait.isSettled);
+    expect(await wait.result).toEqual([successor]);
+  });
+
+  test('over many objects reports a burst in a few calls', async () => {
+    const { server, cluster, direct, create, advanceUntil } = await setUp();
+    const turn = (name: string, value: string) => direct.api(ConfigMaps).patch(name, { data: { value } });
+    const names = numbered(120);
+    await Promise.all(names.map((name) => create(ConfigMaps, flag(name, 'off'))));
+    const wait = running((options) => waitFor(cluster, ConfigMaps, WEB, isOn, options));
+    await wait.reaches('0 of 120');
+    await turn('n0', 'on');
+    await wait.reaches('1 of 120');
+    // The watch that resumes gets all that it missed at once.
+    server.failNext(503, { times: Infinity });
+    server.dropConnections();
+    await Promise.all(names.map((name) => turn(name, 'on')));
+    server.heal();
+    await advanceUntil(() => wait.isSettled);
+    expect(await wait.result).toHaveLength(120);
+    expect(wait.progress.at(-1)?.message).toBe('120 of 120 objects are as expected');
+    expect(wait.progress.length).toBeLessThan(30);
+  });
+
   test('is not met by the first part of a list, nor of a relist', async () => {
     const { server, cluster, direct, create, advanceUntil } = await setUp();
     await create(ConfigMaps, flag('a', 'on'));

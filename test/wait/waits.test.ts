@@ -1,6 +1,7 @@
 import {
   ConfigMaps,
   Deployments,
+  Jobs,
   Pods,
   Secrets,
   waitFor,
@@ -8,13 +9,15 @@ import {
   waitForCondition,
   waitForDeletion,
   waitForDeploymentReady,
+  waitForJob,
   waitForReady,
   waitForRollout,
   type ConfigMap,
+  type KubeObject,
 } from 'kube-informers';
 import { inspect } from 'node:util';
 import { describe, expect, expectTypeOf, onTestFinished, test, vi } from 'vitest';
-import { eventually, running, setUp, workload } from './fixtures.js';
+import { conditions, eventually, job, running, setUp, template, workload } from './fixtures.js';
 
 const flag = (value: string, metadata: object = {}) => ({ metadata: { name: 'flag', ...metadata }, data: { value } });
 const isOn = (object: ConfigMap) => object.data?.value === 'on';
@@ -43,14 +46,37 @@ describe('one object', () => {
   });
 
   test('a state that lasts for one version is seen', async () => {
+    const { cluster, direct, create } = await setUp();
+    await create(Pods, { metadata: { name: 'web' }, spec: template('web').spec });
+    const isMarked = ({ metadata }: KubeObject) => metadata.deletionTimestamp;
+    const wait = running((options) => waitFor(cluster, Pods, 'web', isMarked, options));
+    await wait.reaches('does not hold');
+    // A pod without a node is marked and removed in one step.
+    await direct.api(Pods).delete('web');
+    expect(isMarked(await wait.result)).toBeDefined();
+  });
+
+  test('a state that came and went while the connection was down is no success', async () => {
     const { server, cluster, direct, create, advanceUntil } = await setUp();
     await create(ConfigMaps, flag('off'));
-    const wait = running((options) => waitFor(cluster, ConfigMaps, 'flag', isOn, options));
+    const wait = running((options) => waitFor(cluster, ConfigMaps, 'flag', isOn, { ...options, timeoutMs: 20_000 }));
     await wait.reaches('does not hold');
     server.dropConnections();
     for (const value of ['on', 'off']) await direct.api(ConfigMaps).patch('flag', turn(value));
     await advanceUntil(() => wait.isSettled);
-    expect((await wait.result).data).toEqual({ value: 'on' });
+    expect((await wait.failure()).message).toMatch(/after 20s: the predicate does not hold$/);
+  });
+
+  test('a Job that completes and is cleaned up while the connection is down is complete', async () => {
+    const { server, cluster, direct, create, status, advanceUntil } = await setUp();
+    await create(Jobs, job('migrate'));
+    const wait = running((options) => waitForJob(cluster, 'migrate', options));
+    await wait.reaches('0 of 1 completion');
+    server.dropConnections();
+    await status(Jobs, 'migrate', conditions(['Complete', 'True']));
+    await direct.api(Jobs).delete('migrate');
+    await advanceUntil(() => wait.isSettled);
+    expect((await wait.result).status).toMatchObject(conditions(['Complete', 'True']));
   });
 
   test('its deletion fails the wait, also if it is replaced while the connection is down', async () => {
