@@ -3,6 +3,7 @@ import { PAGE_SIZE, readList, toCollection, type Cluster, type Write } from '../
 import { ApiError, KubeError, messageOf, type Status } from '../errors/index.js';
 import { expectWrite, type SharedCache, type SharedInformerFactory } from '../informer/index.js';
 import { compareVersions, resourceName, type KubeObject, type ObjectMeta } from '../resources/index.js';
+import { fieldSelectorText } from '../selectors/index.js';
 import { abortable, exponentialBackoff, formatDuration, jitter, Scope, sleep } from '../time/index.js';
 
 /** A watch takes milliseconds. After this long the cache is stale, or the server has lost the write. */
@@ -119,7 +120,7 @@ async function expectServerState(
   signal: AbortSignal,
 ): Promise<{ isMet(): boolean }> {
   const { resource, labelSelector, fieldSelector } = cache.query;
-  const byName = name === undefined ? '' : `metadata.name=${name.replace(/[\\,=]/g, '\\$&')}`;
+  const byName = name === undefined ? '' : fieldSelectorText({ 'metadata.name': name });
   const collection = toCollection(resource, {
     namespace,
     labelSelector,

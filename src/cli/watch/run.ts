@@ -2,7 +2,7 @@ import { checkArgument, isPermanent } from '../../errors/index.js';
 import { SharedInformerFactory, type Informer } from '../../informer/index.js';
 import type { WatchEvent } from '../../reflector/index.js';
 import { isName, resourceName, type AnyObject } from '../../resources/index.js';
-import { parseFieldSelector } from '../../selectors/index.js';
+import { fieldSelectorText } from '../../selectors/index.js';
 import { connectWith, type ConnectionFlags, type SelectionFlags } from '../flags.js';
 import type { Output } from '../output.js';
 import type { Session } from '../session.js';
@@ -25,7 +25,7 @@ export async function watchObjects(target: string, flags: WatchFlags, session: S
   await using cluster = await connectWith(flags, session);
   const resource = await cluster.resolve(kind, { signal });
   const namespace = flags.allNamespaces || !resource.namespaced ? undefined : (flags.namespace ?? cluster.namespace);
-  const byName = name && parseFieldSelector({ 'metadata.name': name }).toString();
+  const byName = name && fieldSelectorText({ 'metadata.name': name });
   const informer = new SharedInformerFactory(cluster).informer(resource, {
     namespace,
     labelSelector: flags.selector,
