@@ -120,7 +120,9 @@ export class ResourceApi<T extends KubeObject> {
   ): Promise<NoInfer<R>> {
     checkOptions(options, API_RULES.apply);
     const target = this.#targetOf(object, options);
-    const body = json(this.#typed(object, options), 'application/apply-patch+yaml');
+    // The server refuses managedFields here, and every object that was read has them.
+    const metadata = { ...(object as Partial<KubeObject>).metadata, managedFields: undefined };
+    const body = json(this.#typed({ ...object, metadata }, options), 'application/apply-patch+yaml');
     return this.#write('patch', target, body, { ...options, fieldManager: options.fieldManager ?? FIELD_MANAGER });
   }
 

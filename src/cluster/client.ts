@@ -8,8 +8,9 @@ import type { Access, Endpoint } from './endpoint.js';
 import { Exchange } from './exchange.js';
 import type { HttpRequest, HttpResponse } from './http/connection.js';
 import { ConnectionPool } from './http/pool.js';
+import type { Logger } from './logger.js';
 import { refusalError } from './refusal.js';
-import { METHODS, pathOf, type ApiRequest } from './request.js';
+import { describeRequest, isAboutSecrets, METHODS, pathOf, type ApiRequest } from './request.js';
 
 /** A watch that the server has accepted. Disposing of it closes it. */
 export interface OpenWatch extends Disposable {
@@ -24,6 +25,7 @@ export interface ClientContext {
   readonly clock: Clock;
   readonly signal: AbortSignal;
   readonly activity: Activity;
+  readonly logger: Logger;
 }
 
 /** Sends requests as the configured user, and decodes the answers. It tries again only with fresh credentials. */
@@ -122,7 +124,7 @@ export class Client {
   }
 
   async #sendAs(access: Access, request: ApiRequest, exchange: Exchange): Promise<HttpResponse> {
-    const { clock, activity } = this.#context;
+    const { clock, activity, logger } = this.#context;
     const httpRequest = this.#toHttp(request, access);
     const startedAt = clock.now();
     let response: HttpResponse | undefined;
@@ -137,6 +139,9 @@ export class Client {
     }
 
     const { statusCode, headers } = response;
+    // Such as for a field that the server does not know, or an API that is going away.
+    if (headers.warning && !isAboutSecrets(request))
+      logger.warn({ request: describeRequest(request) }, headers.warning);
     if (statusCode >= 200 && statusCode < 300) return response;
     // A proxy's error page is no Status, and the HTTP status says enough without it.
     const status = await this.#decoder.value(exchange.read(response)).catch(() => undefined);
@@ -160,6 +165,7 @@ export class Client {
         ...access.headers,
       },
       body: body?.text,
+      isWatch: verb === 'watch',
     };
   }
 }

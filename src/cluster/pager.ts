@@ -1,11 +1,12 @@
 import { isObject, type JsonObject } from '../json/index.js';
+import { keyOf, type ObjectName } from '../resources/index.js';
 import type { Client } from './client.js';
 import { collectionError, collectionRequest, versionIn, withType, type Collection } from './collection.js';
 
 /** The page size that client-go and kubectl use. */
 export const PAGE_SIZE = 500;
-/** A page may be empty, but a list that goes on like this is not getting anywhere. */
-const MAX_EMPTY_PAGES = 100;
+/** A page may be empty, or the same as an earlier one, but a list that goes on like this is not getting anywhere. */
+const MAX_IDLE_PAGES = 100;
 
 /** How to read a list. */
 export interface PagerOptions {
@@ -30,21 +31,25 @@ export async function readList(
   const tokens = new Set<string>();
   let token: string | undefined;
   let version: string | undefined;
-  let emptyPages = 0;
+  const lastKeys = new Set<string | undefined>([undefined]);
+  let idlePages = 0;
   for (;;) {
     const request = collectionRequest('list', collection, { limit: pageSize, continue: token });
-    emptyPages++;
+    let last: JsonObject | undefined;
     onRequest?.();
     const metadata = await client.list({ ...request, answerWithinMs }, signal, (item) => {
-      emptyPages = 0;
-      onItem(withType(collection, isObject(item) ? item : {}));
+      last = withType(collection, isObject(item) ? item : {});
+      onItem(last);
     });
     // Should a server's pages differ in version, only a watch from the first one misses nothing.
     version ??= versionIn(metadata);
     if (typeof metadata.continue !== 'string' || metadata.continue === '') return version;
 
     token = metadata.continue;
-    if (tokens.has(token) || emptyPages > MAX_EMPTY_PAGES) {
+    const lastKey = isObject(last?.metadata) ? keyOf(last.metadata as unknown as ObjectName) : undefined;
+    idlePages = lastKeys.has(lastKey) ? idlePages + 1 : 0;
+    lastKeys.add(lastKey);
+    if (tokens.has(token) || idlePages > MAX_IDLE_PAGES) {
       throw collectionError('PROTOCOL', 'list', collection, 'its pages never come to an end');
     }
     tokens.add(token);

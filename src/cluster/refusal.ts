@@ -1,9 +1,8 @@
 import { STATUS_CODES } from 'node:http';
 import { ApiError, type ErrorCode, type StatusCause } from '../errors/index.js';
 import { isObject } from '../json/index.js';
-import { holdsSecrets } from '../resources/index.js';
 import type { Access } from './endpoint.js';
-import { describeRequest, type ApiRequest } from './request.js';
+import { describeRequest, isAboutSecrets, type ApiRequest } from './request.js';
 
 const CODES: Readonly<Record<number, ErrorCode>> = {
   400: 'BAD_REQUEST',
@@ -53,15 +52,23 @@ export function refusalError(request: ApiRequest, access: Access, source: Refusa
   if (mayQuoteSecret(request, code, message)) {
     causes = causes.map(({ reason, field }) => ({ reason, field }));
     const fields = causes.map(({ reason, field }) => `${field ?? ''}: ${reason ?? ''}`).join(', ');
-    message = `${fields || 'refused'} (the server's message is withheld, as it may quote the Secret)`;
+    const hint = message.includes('illegal base64') ? 'the values in data must be base64. Use stringData for text' : '';
+    message = `${fields || hint || 'refused'} (the server's message is withheld, as it may quote the Secret)`;
   }
 
   const askedMs = typeof details.retryAfterSeconds === 'number' ? details.retryAfterSeconds * 1000 : 0;
   const retryAfterMs = Math.min(Math.max(askedMs, source.retryAfterMs ?? 0), LONGEST_RETRY_AFTER_MS) || undefined;
   const verdict = `${statusCode} ${reason || (STATUS_CODES[statusCode] ?? 'Unknown')}`;
-  const advice = statusCode >= 300 && statusCode < 400 ? 'Redirects are not followed.' : ADVICE[code];
+  const advice = adviceFor(code, statusCode, message);
   const text = `Cannot ${describeRequest(request)}: ${message ? `${message} (${verdict})` : verdict}`;
   return new ApiError(code, advice ? `${text}. ${advice}` : text, { statusCode, reason, causes, retryAfterMs });
+}
+
+function adviceFor(code: ErrorCode, statusCode: number, message: string): string | undefined {
+  if (statusCode >= 300 && statusCode < 400) return 'Redirects are not followed.';
+  // Quotas, admission and a namespace that is being deleted answer 403 too, and no role cures those.
+  const isAboutRoles = message === '' || /\bUser "/.test(message);
+  return code === 'FORBIDDEN' && !isAboutRoles ? undefined : ADVICE[code];
 }
 
 function codeOf(
@@ -80,8 +87,8 @@ function codeOf(
 }
 
 /** Validation, patching and admission echo what they were given. These refusals come before any of that. */
-function mayQuoteSecret({ target, body }: ApiRequest, code: ErrorCode, message: string): boolean {
-  if (typeof target === 'string' || !holdsSecrets(target.resource) || !body) return false;
+function mayQuoteSecret(request: ApiRequest, code: ErrorCode, message: string): boolean {
+  if (!isAboutSecrets(request) || !request.body) return false;
   if (code === 'FORBIDDEN') return !/^secrets( "[^"]*")? is forbidden: User "/.test(message);
   return !['UNAUTHORIZED', 'NOT_FOUND', 'ALREADY_EXISTS', 'CONFLICT', 'TOO_MANY_REQUESTS'].includes(code);
 }

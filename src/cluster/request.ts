@@ -1,5 +1,5 @@
 import { show } from '../errors/index.js';
-import { resourceName, type Resource } from '../resources/index.js';
+import { holdsSecrets, resourceName, type Resource } from '../resources/index.js';
 import type { DecodeOptions } from './decode/decoder.js';
 
 /** What RBAC calls a request. */
@@ -59,6 +59,11 @@ function targetPath({ resource, namespace, name, subresource }: Target): string 
   const segments = [...(namespace ? ['namespaces', namespace] : []), plural, name, subresource];
   const escaped = segments.filter((segment) => segment !== undefined).map(encodeURIComponent);
   return [apiPath(group ? `${group}/${version}` : version), ...escaped].join('/');
+}
+
+/** Whether what the server says of the request could quote a Secret's data. */
+export function isAboutSecrets({ target }: ApiRequest): boolean {
+  return typeof target !== 'string' && holdsSecrets(target.resource);
 }
 
 /** The request in words: `get pods/status "web-0" in namespace "shop"`. */

@@ -4,7 +4,9 @@ import { KubeError } from './kube-error.js';
 export function show(value: unknown): string {
   if (typeof value === 'string') return JSON.stringify(value.length > 300 ? `${value.slice(0, 300)}…` : value);
   if (typeof value === 'function') return 'a function';
-  if (typeof value === 'object' && value !== null) return Array.isArray(value) ? 'an array' : 'an object';
+  if (value instanceof Promise) return 'a promise: await it';
+  if (Array.isArray(value)) return value.length > 0 ? 'an array' : 'an empty array';
+  if (typeof value === 'object' && value !== null) return 'an object';
   return String(value);
 }
 
@@ -21,7 +23,10 @@ export const is = {
   string: ['a string', (value) => typeof value === 'string'],
   boolean: ['true or false', (value) => typeof value === 'boolean'],
   function: ['a function', (value) => typeof value === 'function'],
-  object: ['an object', (value) => typeof value === 'object' && value !== null && !Array.isArray(value)],
+  object: [
+    'an object',
+    (value) => typeof value === 'object' && value !== null && !Array.isArray(value) && !(value instanceof Promise),
+  ],
   array: ['an array', Array.isArray],
   duration: ['a number of milliseconds, 0 or more', (value) => typeof value === 'number' && value >= 0],
   interval: ['a number of milliseconds above 0', (value) => typeof value === 'number' && value > 0],
@@ -47,6 +52,8 @@ export function checkArgument(name: string, value: unknown, [expected, test]: Ru
  */
 export function checkOptions<T extends object>(options: T, rules: Readonly<Record<keyof T, Rule>>): void {
   checkArgument('options', options, is.object);
+  // A signal has no keys of its own, so it would pass for no options, and never be heeded.
+  if (is.signal[1](options)) throw new KubeError('INVALID_ARGUMENT', 'Pass a signal as an option: { signal }');
   for (const [name, value] of Object.entries(options)) {
     if (value === undefined) continue;
     if (!Object.hasOwn(rules, name)) {

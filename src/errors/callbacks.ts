@@ -18,6 +18,13 @@ export function callbackError({ role, kind, key }: CallbackSite, thrown: unknown
   return new KubeError('CALLBACK_FAILED', `${role} failed${object}: ${detail}`, { cause: thrown, key });
 }
 
+/** Throws if a function of the caller's that must decide at once has returned a promise, which would pass for true. */
+export function notAsync<T>(result: T): T {
+  if (!(result instanceof Promise)) return result;
+  result.catch(() => undefined);
+  throw new KubeError('INVALID_ARGUMENT', 'it cannot be async');
+}
+
 /** Calls a function of the caller's, and hands what it throws, or rejects with, to `onFailure`. */
 export function callSafely(call: () => unknown, onFailure: (thrown: unknown) => void): void {
   try {

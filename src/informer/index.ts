@@ -1,5 +1,5 @@
 export { expectWrite } from './caught-up.js';
-export { SharedInformerFactory, type CacheSummary, type InformerOptions } from './factory.js';
+export { checkFactory, SharedInformerFactory, type CacheSummary, type InformerOptions } from './factory.js';
 export type { DeadlineOptions, HandleOptions, Informer } from './informer.js';
 export type { InformerEvents } from './listeners.js';
 export type { MetadataOf, QueryOptions, Received } from './query.js';

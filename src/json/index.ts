@@ -1,1 +1,1 @@
-export { equalJson, isObject, stringifyJson, type JsonObject } from './values.js';
+export { equalJson, isObject, isPlain, stringifyJson, type JsonObject } from './values.js';

@@ -9,13 +9,19 @@ export function isObject(value: unknown): value is JsonObject {
   return typeof value === 'object' && value !== null && !Array.isArray(value);
 }
 
-/** Whether two JSON values are equal, in any key order and at any depth. */
+/** Whether `value` is an array or an object as `JSON.parse` makes them, and not a Date, a Map or the like. */
+export function isPlain(value: unknown): value is object {
+  if (typeof value !== 'object' || value === null) return false;
+  return Array.isArray(value) || Object.getPrototypeOf(value) === Object.prototype;
+}
+
+/** Whether two JSON values are equal, in any key order and at any depth. Anything else equals only itself. */
 export function equalJson(left: unknown, right: unknown): boolean {
   const pending: [unknown, unknown][] = [[left, right]];
   for (let pair = pending.pop(); pair; pair = pending.pop()) {
     const [a, b] = pair;
     if (a === b) continue;
-    if (typeof a !== 'object' || typeof b !== 'object' || !a || !b) return false;
+    if (!isPlain(a) || !isPlain(b)) return false;
     const keys = Object.keys(a);
     if (Array.isArray(a) !== Array.isArray(b) || keys.length !== Object.keys(b).length) return false;
     for (const key of keys) {

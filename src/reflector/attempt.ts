@@ -6,7 +6,7 @@ import { openWatch, type EventStream, type RawEvent } from '../watch-stream/inde
 import type { Change } from './events.js';
 import type { Mirror, Staging } from './mirror.js';
 import type { Outcome, Plan } from './recovery.js';
-import { checkServer } from './rewind.js';
+import type { RewindCheck } from './rewind.js';
 
 /**
  * Watches are short, because the server ending one on time is the only sign of life that every collection gives and
@@ -17,6 +17,8 @@ const WATCH_MS = { least: 60_000, spread: 10_000 };
 const EVENT_WITHIN_MS = 300_000;
 /** A streaming list that brings neither an object nor its end for this long is given up for a paged one. */
 const INITIAL_EVENT_WITHIN_MS = 15_000;
+/** Between two watches the cache stays live, but not for longer than this. */
+const LONGEST_GAP_MS = 4_000;
 const PAGE_WITHIN_MS = 50_000;
 /** Nothing marks the end of what a resumed watch has missed. A pause this long is taken for it. */
 const CAUGHT_UP_AFTER_MS = 100;
@@ -26,6 +28,7 @@ export interface AttemptContext<T> {
   readonly cluster: Cluster;
   readonly collection: Collection;
   readonly mirror: Mirror<T>;
+  readonly rewindCheck: RewindCheck;
   /** The version that the store reflects, if it has ever been filled. */
   readonly position: string | undefined;
   /** False after the server has gone back, until the next list. */
@@ -34,6 +37,8 @@ export interface AttemptContext<T> {
   onProgress(position: string, changes: Change<T>[], isList: boolean): void;
   /** A watch is open from the store's position. */
   onLive(): void;
+  /** The server is slow to accept the next watch, so none is open. The attempt goes on. */
+  onGap(error: KubeError): void;
 }
 
 /** One try at following the server: a list if the plan says so, then one watch until it ends. It never retries. */
@@ -86,7 +91,7 @@ export class Attempt<T> {
     const position = this.#position;
     if (position === undefined) return;
 
-    if (action === 'resume' && verify) {
+    if (action === 'resume' && (verify || this.#context.rewindCheck.isPending)) {
       await Promise.all([this.#catchUp(position), this.#readChanges(events, position)]);
     } else {
       this.#goLive();
@@ -99,13 +104,16 @@ export class Attempt<T> {
     this.#context.onLive();
   }
 
-  #open(): Promise<EventStream<KubeObject>> {
+  async #open(): Promise<EventStream<KubeObject>> {
     const { cluster, collection } = this.#context;
+    using _gap = new Watchdog(cluster.clock, LONGEST_GAP_MS, () => {
+      this.#context.onGap(this.#error('STALLED', `no watch has been accepted for ${formatDuration(LONGEST_GAP_MS)}`));
+    });
     const timeoutMs = WATCH_MS.least + WATCH_MS.spread * cluster.random();
     // Without a version, a streaming list is consistent: a stale one would let a wait succeed on the past.
-    const plan = { resourceVersion: this.#position, sendInitialEvents: this.#position === undefined, timeoutMs };
+    const span = { resourceVersion: this.#position, sendInitialEvents: this.#position === undefined, timeoutMs };
     this.#requests++;
-    return openWatch(cluster, collection, plan, this.#scope.signal);
+    return await openWatch(cluster, collection, span, this.#scope.signal);
   }
 
   async #readPages(pageSize: number | undefined): Promise<void> {
@@ -147,16 +155,18 @@ export class Attempt<T> {
   #commit(staging: Staging<T>, version: string): void {
     this.#scope.signal.throwIfAborted();
     this.#position = version;
+    // However many pages it took, a list that worked is no reason for a long delay.
     this.#requests = 1;
+    this.#context.rewindCheck.forget();
     this.#context.onProgress(version, staging.commit(), true);
   }
 
   /** A server accepts a watch before it sends what was missed, or a 410. The cache is not live until that is past. */
   async #catchUp(position: string): Promise<void> {
-    const { cluster, collection, mirror } = this.#context;
+    const { cluster, mirror, rewindCheck } = this.#context;
     this.#requests++;
     const { signal } = this.#scope;
-    const { hasRewound, version } = await checkServer(cluster, collection, position, mirror.newest(), signal);
+    const { hasRewound, version } = await rewindCheck.run({ position, witness: mirror.newest() }, signal);
     if (hasRewound) {
       throw this.#error('REWOUND', `the server has lost changes from before version ${position}. Was etcd restored?`);
     }

@@ -93,6 +93,9 @@ const ROUTINE: readonly ErrorCode[] = ['EXPIRED', 'TOO_MANY_REQUESTS'];
 
 const isAmong = (codes: readonly ErrorCode[], error?: KubeError): boolean => !!error && codes.includes(error.code);
 
+const isOutage = (error?: KubeError): boolean =>
+  error instanceof ApiError ? error.statusCode > 501 : error?.code === 'CONNECTION';
+
 /** Decides what follows an attempt. Pure: all of the Reflector's recovery is here. */
 export function recover(plan: Plan, outcome: Outcome, random: Random): Plan {
   const next = outcome.positioned ? afterWatch(plan, outcome, random) : afterFailedList(plan, outcome, random);
@@ -102,7 +105,8 @@ export function recover(plan: Plan, outcome: Outcome, random: Random): Plan {
 
 function afterWatch(plan: Plan, outcome: Outcome, random: Random): Plan {
   const { error, advanced, heard, watchedMs, durationMs } = outcome;
-  const healthy = advanced || watchedMs >= HEALTHY_AFTER_MS[error ? 'broken' : 'clean'];
+  const wasOnlyRefused = error instanceof ApiError && !heard;
+  const healthy = advanced || (!wasOnlyRefused && watchedMs >= HEALTHY_AFTER_MS[error ? 'broken' : 'clean']);
   const resume = { ...plan, action: 'resume', hasPosition: true } as const;
   if (healthy && !error) {
     // Silence is also how a server answers a version that it has not reached.
@@ -131,8 +135,10 @@ function afterWatch(plan: Plan, outcome: Outcome, random: Random): Plan {
 function afterFailedList(plan: Plan, outcome: Outcome, random: Random): Plan {
   const { error } = outcome;
   const retry = { ...plan, ...backOff(plan, outcome, random) };
-  if (plan.hasPosition) return { ...retry, action: 'resume' };
-  if (plan.method === 'stream' && !isAmong(SAME_FOR_ANY_REQUEST, error)) {
+  if (plan.hasPosition) return { ...retry, action: 'resume', method: plan.method === 'stream' ? 'pages' : 'stream' };
+  // One blip says nothing against streaming, and a user who may only watch would be told 403 for the pages.
+  const isBlip = plan.failures === 0 && isOutage(error);
+  if (plan.method === 'stream' && !isBlip && !isAmong(SAME_FOR_ANY_REQUEST, error)) {
     // Servers refuse a streaming list in many ways (422, an in-stream 500, never finishing), and none is news.
     const unsupported = error === undefined || error instanceof ApiError || error.code === 'STALLED';
     return { ...plan, ...atOnce(plan, outcome), method: 'pages', report: !unsupported };

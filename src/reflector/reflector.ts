@@ -23,6 +23,7 @@ import { Attempt, type AttemptContext } from './attempt.js';
 import type { Change } from './events.js';
 import { Mirror } from './mirror.js';
 import { FIRST_PLAN, recover, type Outcome, type Plan } from './recovery.js';
+import { RewindCheck } from './rewind.js';
 import { SHAPE_RULES, Shaper, type ShapeOptions } from './shape.js';
 import type { CacheStatus } from './status.js';
 
@@ -53,6 +54,7 @@ export class Reflector<Source extends KubeObject, T = Source> {
   readonly #collection: Collection;
   readonly #options: ReflectorOptions<Source, T>;
   readonly #mirror: Mirror<T>;
+  readonly #rewindCheck: RewindCheck;
   readonly #warn: (error: KubeError) => void;
   readonly #status: { -readonly [Field in keyof CacheStatus]: CacheStatus[Field] };
   #trustVersions = true;
@@ -76,6 +78,7 @@ export class Reflector<Source extends KubeObject, T = Source> {
     const reportLater = (error: KubeError): void => queueMicrotask(() => this.#report(error));
     const shaper = new Shaper(options as ShapeOptions<KubeObject, T>, reportLater);
     this.#mirror = new Mirror(store, this.#collection, shaper, reportLater);
+    this.#rewindCheck = new RewindCheck(cluster, this.#collection);
     const since = cluster.clock.date();
     this.#status = {
       state: 'syncing',
@@ -115,6 +118,7 @@ export class Reflector<Source extends KubeObject, T = Source> {
       cluster: this.#cluster,
       collection: this.#collection,
       mirror: this.#mirror,
+      rewindCheck: this.#rewindCheck,
       position: status.resourceVersion,
       trustVersions: this.#trustVersions,
       onProgress: (position, changes, isList) => {
@@ -129,6 +133,11 @@ export class Reflector<Source extends KubeObject, T = Source> {
         status.lastError = undefined;
         this.#enter('live');
       },
+      onGap: (error) => {
+        if (status.state !== 'live') return;
+        status.lastError = error;
+        this.#enter('stale');
+      },
     };
   }
 
@@ -138,9 +147,13 @@ export class Reflector<Source extends KubeObject, T = Source> {
       outcome.error ?? collectionError('CONNECTION', 'watch', this.#collection, 'the server ended the watch early');
     if (error.code === 'REWOUND') this.#trustVersions = false;
     // A streaming list that the server does not support is no failure of the cache: a paged one follows at once.
-    if (report || outcome.positioned || delayMs > 0) this.#status.lastError = error;
+    const isFallback = !report && !outcome.positioned && delayMs === 0;
+    if (!isFallback) this.#status.lastError = error;
+    const message = isFallback
+      ? `Listing in pages, as this server does not stream lists (${error.code})`
+      : error.message;
     const next = action === 'list' ? `list (${method})` : action;
-    this.#log(report ? 'warn' : 'debug', error.message, { code: error.code, next, delayMs: Math.round(delayMs) });
+    this.#log(report ? 'warn' : 'debug', message, { code: error.code, next, delayMs: Math.round(delayMs) });
     if (this.#status.state === 'live') this.#enter('stale');
     if (report) this.#report(error);
   }

@@ -1,4 +1,5 @@
 import { collectionRequest, versionIn, type Cluster, type Collection } from '../cluster/index.js';
+import { hasCode, isPermanent, KubeError } from '../errors/index.js';
 import { isObject, type JsonObject } from '../json/index.js';
 import { compareVersions } from '../resources/index.js';
 import { fieldSelectorText } from '../selectors/index.js';
@@ -7,6 +8,12 @@ import type { Identity } from '../store/index.js';
 /** The cache is not live meanwhile, so the check gives up soon. */
 const ANSWER_WITHIN_MS = 5_000;
 
+/** What a cache held at one time. If it held any write that the server has lost, then also that of its newest object. */
+export interface Checkpoint {
+  readonly position: string;
+  readonly witness: Identity | undefined;
+}
+
 /** Where the server stands, beside a cache. */
 export interface Standing {
   readonly hasRewound: boolean;
@@ -14,49 +21,82 @@ export interface Standing {
   readonly version: string | undefined;
 }
 
-/**
- * Finds out whether the server has lost history that the cache holds, as after etcd is restored from a snapshot. A watch cannot
- * tell: the server accepts a version that it has not reached, and carries on from there once new writes pass it.
- *
- * One consistent list of one item answers two questions. Is the server behind `position`? And, in case it has caught
- * up since, does it know `witness`, the cache's newest object? If the cache holds any lost write, it holds that one.
- * A check that fails proves nothing, and finds no rewind.
- */
-export async function checkServer(
-  cluster: Cluster,
-  collection: Collection,
-  position: string,
-  witness: Identity | undefined,
-  signal: AbortSignal,
-): Promise<Standing> {
-  let version: string | undefined;
-  const probe = async (query: Record<string, string>): Promise<{ order: number; found: JsonObject | undefined }> => {
-    let found: JsonObject | undefined;
-    const request = collectionRequest('list', narrowed(collection, witness), { limit: 1, ...query });
-    const metadata = await cluster.client.list({ ...request, answerWithinMs: ANSWER_WITHIN_MS }, signal, (item) => {
-      if (isObject(item) && isObject(item.metadata)) found = item.metadata;
-    });
-    version ??= versionIn(metadata);
-    return { order: compareVersions(versionIn(metadata), position), found };
-  };
+/** The answer to a list of just the witness. */
+interface Probe {
+  readonly version: string | undefined;
+  readonly found: JsonObject | undefined;
+}
 
-  const hasRewound = async (): Promise<boolean> => {
-    const now = await probe({});
-    if (now.order < 0) return true;
+/**
+ * Finds out whether the server has lost history that the cache holds, as after etcd is restored from a snapshot. A watch
+ * cannot tell: the server accepts a version that it has not reached, and carries on from there once new writes pass it.
+ */
+export class RewindCheck {
+  readonly #cluster: Cluster;
+  readonly #collection: Collection;
+  /** Kept until there is a verdict on it, since later events may come from the server that went back. */
+  #unverified: Checkpoint | undefined;
+
+  constructor(cluster: Cluster, collection: Collection) {
+    this.#cluster = cluster;
+    this.#collection = collection;
+  }
+
+  /** Whether an earlier check is still without a verdict. */
+  get isPending(): boolean {
+    return this.#unverified !== undefined;
+  }
+
+  /** A list has replaced all that the cache held. */
+  forget(): void {
+    this.#unverified = undefined;
+  }
+
+  /**
+   * One consistent list of one item answers two questions. Is the server behind the position? And, in case it has caught
+   * up since, does it know the witness? A check that fails finds no rewind, and stays pending if a retry can help.
+   */
+  async run(current: Checkpoint, signal: AbortSignal): Promise<Standing> {
+    const checkpoint = (this.#unverified ??= current);
+    let now: Probe | undefined;
+    try {
+      now = await this.#probe(checkpoint, {}, signal);
+      const isBehind = compareVersions(now.version, current.position) < 0;
+      const hasRewound = isBehind || (await this.#hasLost(checkpoint, now, signal));
+      if (!hasRewound) this.forget();
+      return { hasRewound, version: now.version };
+    } catch (error) {
+      signal.throwIfAborted();
+      if (hasCode(error, 'EXPIRED') || (error instanceof KubeError && isPermanent(error))) this.forget();
+      return { hasRewound: false, version: now?.version };
+    }
+  }
+
+  async #hasLost(checkpoint: Checkpoint, now: Probe, signal: AbortSignal): Promise<boolean> {
+    const { position, witness } = checkpoint;
     // A server that ignores the field selector answers with some other object.
     if (!witness || (now.found && now.found.name !== witness.name)) return false;
-    const isWitness = (found?: JsonObject): boolean =>
+    const isWitness = ({ found }: Probe): boolean =>
       found?.uid === witness.uid && found?.resourceVersion === witness.resourceVersion;
-    if (isWitness(now.found)) return false;
-    if (now.order === 0 || compareVersions(versionIn(now.found), position) <= 0) return true;
+    if (isWitness(now)) return false;
+    if (now.version === position || compareVersions(versionIn(now.found), position) <= 0) return true;
     // The witness has changed or gone since, as it may. What counts is what it was at our position.
-    const then = await probe({ resourceVersion: position, resourceVersionMatch: 'Exact' });
-    return then.order === 0 && !isWitness(then.found);
-  };
+    const then = await this.#probe(checkpoint, { resourceVersion: position, resourceVersionMatch: 'Exact' }, signal);
+    return then.version === position && !isWitness(then);
+  }
 
-  const verdict = await hasRewound().catch(() => false);
-  signal.throwIfAborted();
-  return { hasRewound: verdict, version };
+  async #probe({ witness }: Checkpoint, query: Record<string, string>, signal: AbortSignal): Promise<Probe> {
+    let found: JsonObject | undefined;
+    const request = collectionRequest('list', narrowed(this.#collection, witness), { limit: 1, ...query });
+    const metadata = await this.#cluster.client.list(
+      { ...request, answerWithinMs: ANSWER_WITHIN_MS },
+      signal,
+      (item) => {
+        if (isObject(item) && isObject(item.metadata)) found = item.metadata;
+      },
+    );
+    return { version: versionIn(metadata), found };
+  }
 }
 
 /** The collection's own selectors stay, since a role may allow only them. */

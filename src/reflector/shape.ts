@@ -1,4 +1,4 @@
-import { callbackError, is, KubeError } from '../errors/index.js';
+import { callbackError, is, KubeError, notAsync } from '../errors/index.js';
 import { keyOf, type KubeObject, type ObjectMeta } from '../resources/index.js';
 import { copyForSharing, freezeDeep, share, type Entry, type Identity } from '../store/index.js';
 
@@ -42,7 +42,7 @@ export class Shaper<T> {
     const object = dropManagedFields ? { ...source, metadata: withoutManagedFields(metadata) } : source;
     let role = 'The filter';
     try {
-      if (filter && !filter(object)) return undefined;
+      if (filter && !notAsync(filter(object))) return undefined;
       role = 'The transform';
       if (transform) this.#last = transformed(object, transform, like);
       // What the decoder has frozen, it has shared already.
@@ -66,10 +66,8 @@ function transformed<T>(
 ): Entry<T> {
   // Taken first, as a transform may change its argument.
   const identity = share(copyForSharing(identityOf(source.metadata)), like?.identity);
-  const result = transform(source);
-  if (result === undefined || result instanceof Promise) {
-    throw new KubeError('INVALID_ARGUMENT', 'it must return the value to cache, and cannot be async');
-  }
+  const result = notAsync(transform(source));
+  if (result === undefined) throw new KubeError('INVALID_ARGUMENT', 'it must return the value to cache');
   return { identity, object: share(copyForSharing(result), like?.object) };
 }
 

@@ -1,4 +1,4 @@
-import { callbackError, checkArgument, is, KubeError, show } from '../errors/index.js';
+import { callbackError, checkArgument, is, KubeError, notAsync, show } from '../errors/index.js';
 import { keyOf } from '../resources/index.js';
 import type { Entry } from './entry.js';
 
@@ -69,7 +69,7 @@ export class Indexes<T> {
 
   #values(name: string, valuesOf: IndexFunction<never>, { identity, object }: Entry<T>): string[] {
     try {
-      const result = valuesOf(object as never);
+      const result = notAsync(valuesOf(object as never));
       const values = (Array.isArray(result) ? (result as unknown[]) : [result]).filter((value) => value != null);
       for (const value of values) checkArgument('each value', value, is.string);
       return values as string[];

@@ -1,45 +1,68 @@
-type Container = Record<string, unknown>;
+import { isPlain } from '../json/index.js';
+
+type Fields = Record<string, unknown>;
 
 /** Deeper parts are frozen but not shared, which keeps the recursion far from the stack's limit. */
 const MAX_DEPTH = 64;
-
-function isContainer(value: unknown): value is Container {
-  if (typeof value !== 'object' || value === null) return false;
-  return Array.isArray(value) || Object.getPrototypeOf(value) === Object.prototype;
-}
 
 /**
  * Freezes a freshly parsed value deeply, with each part that equals the same part of `like` replaced by that part.
  * Pods of one workload, and two versions of one object, are nearly identical, so most of a cache is then held once.
  *
  * Equal means the same values under the same keys in the same order. Parts are compared, never hashed.
- * `value` is changed in place; `like` must itself have come from here.
+ * `value` is changed in place; `like` must be deeply frozen.
  */
 export function share<T>(value: T, like: unknown, depth = 0): T {
   // Even an equal string is worth swapping, for the one that is already in memory.
-  if (!isContainer(value)) return Object.is(value, like) ? (like as T) : value;
-  if (!isContainer(like) || Array.isArray(value) !== Array.isArray(like) || depth === MAX_DEPTH) {
-    return freezeDeep(value);
-  }
-
-  const fields: Container = value;
-  const keys = Object.keys(fields);
-  const likeKeys = Object.keys(like);
-  let equal = keys.length === likeKeys.length;
-  for (const [position, key] of keys.entries()) {
-    const part = share(fields[key], like[key], depth + 1);
-    equal &&= key === likeKeys[position] && Object.is(part, like[key]);
-    fields[key] = part;
-  }
-  return equal ? (like as T) : Object.freeze(value);
+  if (typeof value !== 'object' || value === null) return Object.is(value, like) ? (like as T) : value;
+  if (typeof like !== 'object' || like === null || depth === MAX_DEPTH) return freezeDeep(value);
+  if (Array.isArray(value)) return (Array.isArray(like) ? shareItems(value, like, depth + 1) : freezeDeep(value)) as T;
+  if (Array.isArray(like) || !isPlain(value) || !isPlain(like)) return freezeDeep(value);
+  return shareFields(value as Fields, like as Fields, depth + 1) as T;
 }
 
-/** Freezes a value's plain objects and arrays, at any depth. */
-export function freezeDeep<T>(value: T): T {
+function shareItems(items: unknown[], like: readonly unknown[], depth: number): readonly unknown[] {
+  let equal = items.length === like.length;
+  for (let index = 0; index < items.length; index++) {
+    items[index] = share(items[index], like[index], depth);
+    equal &&= Object.is(items[index], like[index]);
+  }
+  return equal ? like : Object.freeze(items);
+}
+
+/** This is half the cost of an update. Most objects turn out equal, so nothing is written until one does not. */
+function shareFields(fields: Fields, like: Fields, depth: number): Fields {
+  const likeKeys = Object.keys(like);
+  let equal = true;
+  let count = 0;
+  for (const key in fields) {
+    // V8 drops this check from a for-in loop, which it does not do for `Object.hasOwn`.
+    if (!Object.prototype.hasOwnProperty.call(fields, key)) continue;
+    const isInPlace = key === likeKeys[count];
+    const other = isInPlace || Object.hasOwn(like, key) ? like[key] : undefined;
+    const part = share(fields[key], other, depth);
+    if (equal && !(isInPlace && Object.is(part, other))) {
+      equal = false;
+      adopt(fields, like, likeKeys.slice(0, count));
+    }
+    if (!equal) fields[key] = part;
+    count++;
+  }
+  if (equal && count === likeKeys.length) return like;
+  if (equal) adopt(fields, like, likeKeys.slice(0, count));
+  return Object.freeze(fields);
+}
+
+function adopt(fields: Fields, like: Fields, keys: readonly string[]): void {
+  for (const key of keys) fields[key] = like[key];
+}
+
+/** Freezes a value's plain objects and arrays, at any depth. By default, it takes a frozen part to be so throughout. */
+export function freezeDeep<T>(value: T, isDone: (part: object) => boolean = Object.isFrozen): T {
   const pending: unknown[] = [value];
   while (pending.length > 0) {
     const part = pending.pop();
-    if (!isContainer(part) || Object.isFrozen(part)) continue;
+    if (!isPlain(part) || isDone(part)) continue;
     for (const child of Object.values(Object.freeze(part))) if (typeof child === 'object') pending.push(child);
   }
   return value;
@@ -47,7 +70,7 @@ export function freezeDeep<T>(value: T): T {
 
 /** A copy that `share` may change, of a value whose parts may be frozen, used twice, or somebody else's. */
 export function copyForSharing<T>(value: T, ancestors: unknown[] = []): T {
-  if (!isContainer(value) || ancestors.length === MAX_DEPTH) return value;
+  if (!isPlain(value) || ancestors.length === MAX_DEPTH) return value;
   if (ancestors.includes(value)) throw new TypeError('the result contains itself');
   ancestors.push(value);
   const copy = Array.isArray(value)

@@ -70,7 +70,10 @@ export class Store<T = KubeObject> {
   /** Freezes an object deeply, and adds it or replaces the one of its name. */
   set(object: T & KubeObject): void {
     checkArgument('metadata.name', (object as Partial<KubeObject> | undefined)?.metadata?.name, is.string);
-    this.put({ identity: object.metadata, object: freezeDeep(object) });
+    // The caller's object may be frozen only on its surface.
+    const seen = new Set<object>();
+    const isSeen = (part: object): boolean => seen.size === seen.add(part).size;
+    this.put({ identity: object.metadata, object: freezeDeep(object, isSeen) });
   }
 
   /** Removes the object of that name. Returns whether there was one. */

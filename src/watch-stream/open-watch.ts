@@ -24,7 +24,7 @@ export type RawEvent<T> =
   | { readonly type: 'ERROR'; readonly object: Status; readonly error: ApiError };
 
 /** Where a watch starts, and how long it lasts. */
-export interface WatchPlan {
+export interface WatchSpan {
   readonly resourceVersion?: string | undefined;
   readonly sendInitialEvents?: boolean | undefined;
   readonly timeoutMs: number;
@@ -42,7 +42,7 @@ const GRACE_MS = 5_000;
 export async function openWatch<T>(
   cluster: Cluster,
   collection: Collection,
-  { resourceVersion, sendInitialEvents, timeoutMs }: WatchPlan,
+  { resourceVersion, sendInitialEvents, timeoutMs }: WatchSpan,
   signal: AbortSignal | undefined,
 ): Promise<EventStream<T>> {
   const timeoutSeconds = Math.ceil(timeoutMs / 1000);

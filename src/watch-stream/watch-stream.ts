@@ -46,8 +46,8 @@ export function watchStream<T extends KubeObject>(
   const { resourceVersion, sendInitialEvents, timeoutMs = 300_000, signal } = options;
   const scope = new Scope(signal, cluster.signal);
   return iterate(scope, async function* () {
-    const plan = { resourceVersion, sendInitialEvents, timeoutMs };
-    using stream = await openWatch<T>(cluster, collection, plan, scope.signal);
+    const span = { resourceVersion, sendInitialEvents, timeoutMs };
+    using stream = await openWatch<T>(cluster, collection, span, scope.signal);
     yield* stream;
   });
 }

@@ -73,6 +73,17 @@ describe('cluster.api()', () => {
     }
   });
 
+  it('applies an object as it was read, logs what the server warns of, and names a Secret that is not base64', async () => {
+    const warnings = [];
+    const logger = { debug() {}, info() {}, warn: (_, message) => warnings.push(message), error() {} };
+    const api = (await connectReal({ logger })).api(ConfigMaps);
+    const created = await api.create({ metadata: { name: 'typo', namespace }, dta: {} });
+    expect(warnings).toEqual([expect.stringMatching(/unknown field.*dta/)]);
+    expect((await api.apply({ ...created, data: { a: '1' } })).data).toEqual({ a: '1' });
+    const plain = cluster.api(Secrets).create({ metadata: { name: 'plain', namespace }, data: { key: 'not base64' } });
+    await expect(plain).rejects.toThrow('must be base64');
+  });
+
   it('withholds what the server quotes of a Secret', async () => {
     const secret = { metadata: { name: 'bad', namespace }, type: 'kubernetes.io/dockerconfigjson' };
     await cluster.api(Secrets).create({ ...secret, stringData: { '.dockerconfigjson': '{"hunter2":1}' } });

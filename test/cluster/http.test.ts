@@ -60,7 +60,7 @@ describe('connections', () => {
     first.close();
     await rig.put('a');
     await rig.cluster.api(ConfigMaps).get('a');
-    await rig.clock.advance(120_000);
+    await rig.clock.advance(10_000);
     await informer.caughtUp(await rig.put('b'));
     expect([events, states, informer.status.relists]).toEqual([['add a', 'add b'], ['live'], 0]);
     expect([rig.sessions.size, rig.sessions.has(first)]).toEqual([1, false]);

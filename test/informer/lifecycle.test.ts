@@ -45,6 +45,11 @@ describe('synced()', () => {
     expect(await failure).toMatchObject({ code: 'TIMEOUT', message: expect.stringMatching(/after 30s.*etcd is down/) });
   });
 
+  it('refuses a bare signal, which it would otherwise ignore', async () => {
+    const { informer } = await (await startRig()).observe();
+    await expect(informer.synced(AbortSignal.abort())).rejects.toThrow('{ signal }');
+  });
+
   it("rejects with the signal's reason, or with STOPPED", async () => {
     const rig = await startRig();
     rig.answer('*', hold());

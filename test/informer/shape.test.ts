@@ -63,6 +63,16 @@ describe('an odd object', () => {
     expect(errors).toMatchObject([{ code: 'CALLBACK_FAILED', key: 'default/a' }]);
   });
 
+  it.each(['filter', 'transform'])('is reported, and not cached, where the %s is async', async (option) => {
+    const rig = await startRig();
+    await rig.put('a');
+    const { informer, errors } = await rig.observe({ [option]: () => Promise.reject(new Error('unheard')) });
+    expect([informer.size, errors[0].message]).toEqual([
+      0,
+      `The ${option} failed for ConfigMap default/a: it cannot be async`,
+    ]);
+  });
+
   it('comes and goes as it passes the filter', async () => {
     const rig = await startRig();
     const { events } = await rig.observe({ filter: ({ data }) => data.value !== 'out' });

@@ -40,6 +40,25 @@ describe('the first list', () => {
     expect(rig.requests[1].query).not.toHaveProperty('resourceVersion');
   });
 
+  it('is not given up after one blip, since the user may have no right to list', async () => {
+    const rig = await startRig();
+    rig.answer('stream', reply(503));
+    rig.answer('list', reply(403), Infinity);
+    const { informer, codes } = await rig.observe();
+    await Promise.all([informer.synced(), rig.clock.advance(1000)]);
+    expect(codes()).toEqual(['SERVER_ERROR']);
+  });
+
+  it('is given up when its pages only repeat each other', async () => {
+    const rig = await startRig({ streamingLists: false });
+    let token = 0;
+    const again = (...exchange) =>
+      page([configMap('a', 1)], { resourceVersion: '1', continue: `${token++}` })(...exchange);
+    rig.answer('list', again, Infinity);
+    const { codes } = await rig.observe();
+    await expect.poll(codes).toEqual(['PROTOCOL']);
+  });
+
   it('does not ask again for a streaming list that the server lacks', async () => {
     const rig = await startRig({ streamingLists: false });
     await rig.observe();

@@ -89,6 +89,37 @@ describe('a watch', () => {
 });
 
 describe('a broken watch', () => {
+  it('is stale while the next one is slow to open, though nothing has failed', async () => {
+    const { rig, watch, informer, errors } = await scripted();
+    rig.answer('watch', () => {});
+    await rig.clock.advance(60_000);
+    watch.end();
+    await rig.clock.advance(5000);
+    expect([informer.status.state, informer.status.lastError.code, errors]).toEqual(['stale', 'STALLED', []]);
+  });
+
+  it('reaches a paged list where resuming and streaming both fail', async () => {
+    const { rig, events } = await scripted();
+    rig.answer('stream watch', reply(500), Infinity);
+    rig.cut();
+    await rig.clock.advance(300_000);
+    expect(events).toEqual(['add a', 'inferred delete a']);
+  });
+
+  it('is backed off from when it is only ever refused, however late', async () => {
+    const { rig } = await scripted();
+    const refuseLate = (response) => {
+      response.write('\n');
+      rig.clock.after(10_500, () => response.end(line('ERROR', status(500))));
+    };
+    rig.answer('stream watch', refuseLate, Infinity);
+    rig.cut();
+    await rig.clock.advance(60_000);
+    rig.takeRequests();
+    await rig.clock.advance(600_000);
+    expect(rig.takeRequests().length).toBeLessThanOrEqual(40);
+  });
+
   it('is not live again until it has replayed what it missed', async () => {
     const rig = await startRig();
     const { informer } = await rig.observe();
@@ -271,6 +302,35 @@ describe('a server that has gone back', () => {
       ['add a', 'update a=restored'],
       ['CONNECTION', 'REWOUND'],
     ]);
+  });
+
+  it.each([
+    ['is throttled', reply(429)],
+    ['is cut off', () => {}],
+  ])('is noticed later if the first check %s, whatever the watch has brought since', async (_, answer) => {
+    const { rig, codes } = await scripted();
+    rig.answer('watch', hold(line('ADDED', configMap('b', 30))), 2);
+    rig.answer('probe', answer);
+    rig.answer('probe', (response, request) => {
+      const asked = request.query.fieldSelector === 'metadata.name=a' ? configMap('a', 4) : configMap('b', 30);
+      at(30, asked)(response, request);
+    });
+    rig.cut();
+    await rig.clock.advance(1000);
+    for (const watch of rig.watches) watch.end();
+    await rig.clock.advance(6000);
+    expect(codes()).toEqual(['CONNECTION', 'REWOUND']);
+  });
+
+  it('replaces what a transform made of an object, even where JSON cannot tell the difference', async () => {
+    const rig = await startRig();
+    rig.answer('stream', hold(line('ADDED', configMap('a', 5, { data: { value: 'lost' } })), endOfList(10)));
+    const { informer } = await rig.observe({ transform: ({ data }) => new Map(Object.entries(data)) });
+    rig.answer('watch', reply(504, status(504, tooLarge)));
+    rig.answer('stream', hold(line('ADDED', restored), endOfList(7)));
+    rig.cut();
+    await rig.clock.advance(1000);
+    expect(informer.get('a').get('value')).toBe('restored');
   });
 
   it('is noticed after a watch that ends on time without a word', async () => {

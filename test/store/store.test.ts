@@ -71,9 +71,9 @@ describe('Store', () => {
     expect(onError.mock.calls[1][0].message).toMatch(/index "port".*must be a string, but is 80/);
   });
 
-  it('freezes what it stores', () => {
+  it('freezes what it stores, even below a surface that is frozen already', () => {
     const store = new Store();
-    store.set(thing('a', 'ns', { spec: { ports: [{ port: 80 }] } }));
+    store.set(thing('a', 'ns', { spec: Object.freeze({ ports: [{ port: 80 }] }) }));
     expect(() => (store.get('a', { namespace: 'ns' }).spec.ports[0].port = 81)).toThrow(TypeError);
   });
 

@@ -1,4 +1,5 @@
 import { LRUCache } from 'lru-cache';
+import { parseJson } from './frame.js';
 
 const QUOTE = 0x22;
 const COMMA = 0x2c;
@@ -10,7 +11,7 @@ const OPEN_BRACE = 0x7b;
 const CLOSE_BRACE = 0x7d;
 
 /** Bounds what the parser keeps of the last frame. */
-const MAX_FRAME_BYTES = 256 * 1024;
+const MAX_KEPT_BYTES = 256 * 1024;
 const MAX_DEPTH = 64;
 /** How many keys to look past, for the counterpart of a key whose predecessors have gone. */
 const LOOKAHEAD = 8;
@@ -18,8 +19,7 @@ const LOOKAHEAD = 8;
 const REST_FRAMES = 16;
 
 /** Short texts recur all over a list (times, nodes, addresses), and so are held once. */
-const shortValues = new LRUCache<string, string>({ max: 4096 });
-const SHORT_BYTES = 48;
+const SHORT_TEXTS = { length: 48, count: 4096 };
 
 /** A value, and how its text divides. */
 interface Part {
@@ -43,19 +43,21 @@ const NO_PARTS: readonly Part[] = [];
 export class DeltaParser {
   #last: { readonly bytes: Buffer; readonly root: Part } | undefined;
   #resting = 0;
+  /** Bounded by `maxSize`, because `max` would allocate all its room in each watch. */
+  readonly #shortTexts = new LRUCache<string, string>({ maxSize: SHORT_TEXTS.count, sizeCalculation: () => 1 });
 
   /** Gives what `JSON.parse` gives, and throws where it throws. */
   readonly parse = (bytes: Buffer): unknown => {
-    if (this.#resting-- > 0 || bytes.length > MAX_FRAME_BYTES) return JSON.parse(bytes.toString());
+    if (this.#resting-- > 0 || bytes.length > MAX_KEPT_BYTES) return parseJson(bytes);
     try {
-      const reader = new Reader(bytes, this.#last?.bytes ?? Buffer.alloc(0));
+      const reader = new Reader(bytes, this.#last?.bytes ?? Buffer.alloc(0), this.#shortTexts);
       const root = reader.readAll(this.#last?.root);
       this.#resting = this.#last && reader.reusedBytes < bytes.length / 2 ? REST_FRAMES : 0;
       this.#last = { bytes, root };
       return root.value;
     } catch {
       this.#resting = REST_FRAMES;
-      return JSON.parse(bytes.toString());
+      return parseJson(bytes);
     }
   };
 }
@@ -65,13 +67,15 @@ class Reader {
   readonly #bytes: Buffer;
   readonly #view: DataView;
   readonly #last: DataView;
+  readonly #shortTexts: LRUCache<string, string>;
   #at = 0;
   /** With the last frame moved by `#shift`, the two agree from here up to `#sameUntil`. */
   #shift = 0;
   #sameUntil = -1;
   reusedBytes = 0;
 
-  constructor(bytes: Buffer, last: Buffer) {
+  constructor(bytes: Buffer, last: Buffer, shortTexts: LRUCache<string, string>) {
+    this.#shortTexts = shortTexts;
     this.#bytes = bytes;
     this.#view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
     this.#last = new DataView(last.buffer, last.byteOffset, last.length);
@@ -141,7 +145,8 @@ class Reader {
       while (at < bytes.length && bytes[at] !== COMMA && bytes[at] !== CLOSE_BRACE && bytes[at] !== CLOSE_BRACKET) at++;
     }
     this.#at = at;
-    return { bytes: at - start, value: scalar(bytes.toString('utf8', start, at)), parts: NO_PARTS, blank: undefined };
+    const value = scalar(bytes.toString('utf8', start, at), this.#shortTexts);
+    return { bytes: at - start, value, parts: NO_PARTS, blank: undefined };
   }
 
   #skip(byte: number): boolean {
@@ -182,12 +187,12 @@ function indexOfKey(parts: readonly Part[], from: number, key: unknown): number 
   return -1;
 }
 
-function scalar(text: string): unknown {
-  if (text.length > SHORT_BYTES) return JSON.parse(text);
-  const known = shortValues.get(text);
+function scalar(text: string, shortTexts: LRUCache<string, string>): unknown {
+  if (text.length > SHORT_TEXTS.length) return JSON.parse(text);
+  const known = shortTexts.get(text);
   if (known !== undefined) return known;
   const value: unknown = JSON.parse(text);
-  if (typeof value === 'string') shortValues.set(text, value);
+  if (typeof value === 'string') shortTexts.set(text, value);
   return value;
 }
 

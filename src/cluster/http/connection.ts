@@ -9,6 +9,8 @@ export interface HttpRequest {
   readonly path: string;
   readonly headers: Readonly<Record<string, string | readonly string[]>>;
   readonly body: string | undefined;
+  /** Whether the response may be ended at any pause, to be taken up again by another request. */
+  readonly isWatch: boolean;
 }
 
 /** A response whose body is still to come. Reading the body throws if it is cut short. */

@@ -24,6 +24,8 @@ export class Http2Connection extends Connection {
   #watchdog: Watchdog | undefined;
   #stopPinging: (() => void) | undefined;
   #heardWhileBusy = false;
+  /** The watches that have begun, and whether each has delivered since the last PING was due. */
+  readonly #watches = new Map<ClientHttp2Stream, boolean>();
   /** Settles when the server has said how many streams it allows. */
   readonly ready: Promise<void>;
 
@@ -53,7 +55,7 @@ export class Http2Connection extends Connection {
     return this.#session.closed || this.#session.destroyed ? 0 : this.#streamLimit;
   }
 
-  send({ method, path, headers, body }: HttpRequest, signal: AbortSignal): Promise<HttpResponse> {
+  send({ method, path, headers, body, isWatch }: HttpRequest, signal: AbortSignal): Promise<HttpResponse> {
     return new Promise((resolve, reject) => {
       const stream = this.#session.request(
         { ':method': method, ':path': path, ...headers },
@@ -68,10 +70,12 @@ export class Http2Connection extends Connection {
         reject(stream.rstCode === constants.NGHTTP2_REFUSED_STREAM ? new StreamRefused(error.message) : error);
       stream.on('error', fail).on('close', () => {
         unsubscribe();
+        this.#watches.delete(stream);
         fail(new Error('the server closed the stream without an answer'));
       });
       stream.on('response', (responseHeaders) => {
         this.hasAnswered = true;
+        if (isWatch) this.#watches.set(stream, true);
         this.#heard();
         resolve({ statusCode: responseHeaders[':status'] ?? 0, headers: responseHeaders, body: this.#read(stream) });
       });
@@ -103,13 +107,17 @@ export class Http2Connection extends Connection {
   }
 
   #ping(): void {
-    // After a GOAWAY Node sends no PING, so silence proves nothing: the streams' own deadlines take over.
-    if (this.capacity === 0) this.#watchdog?.pause();
-    else {
+    if (this.capacity > 0) {
       this.#session.ping((error) => {
         if (!error) this.#heard();
       });
+    } else {
+      // After a GOAWAY Node sends no PING, so silence proves nothing. Quiet watches end, and move to a new connection.
+      this.#watchdog?.pause();
+      for (const [stream, hasDelivered] of this.#watches)
+        if (!hasDelivered && !stream.readableLength) stream.push(null);
     }
+    for (const stream of this.#watches.keys()) this.#watches.set(stream, false);
   }
 
   #heard(): void {
@@ -120,6 +128,7 @@ export class Http2Connection extends Connection {
   async *#read(stream: ClientHttp2Stream): AsyncGenerator<Buffer> {
     for await (const chunk of stream) {
       this.#heard();
+      if (this.#watches.has(stream)) this.#watches.set(stream, true);
       yield chunk as Buffer;
     }
     // When the socket closes, Node cancels its streams and then ends them as if they were complete.
