@@ -1,4 +1,4 @@
-import { callbackError, checkArgument, is, KubeError } from '../errors/index.js';
+import { callbackError, checkArgument, is, KubeError, notAsync } from '../errors/index.js';
 import type { DeadlineOptions, Informer, SharedInformerFactory } from '../informer/index.js';
 import { keyOf, resourceName, type KubeObject, type ObjectName, type Resource } from '../resources/index.js';
 import type { UpdateFilter } from './filters.js';
@@ -66,7 +66,7 @@ export class Sources {
     });
     for (const { namespace = options.namespace, allNamespaces, map, ...rest } of watches) {
       open({ ...rest, namespace: allNamespaces ? undefined : namespace }, (object) => {
-        const names = map(object, this.primary);
+        const names = notAsync(map(object, this.primary));
         checkArgument('Its result', names, is.array);
         return names.map(({ name, namespace = object.metadata.namespace }) => {
           checkArgument('The name in each result', name, is.string);
@@ -112,7 +112,7 @@ export class Sources {
   #counts(source: Source, object: KubeObject, previous: KubeObject): boolean {
     if (!source.filters || object.metadata.deletionTimestamp !== previous.metadata.deletionTimestamp) return true;
     try {
-      return source.filters.some((passes) => passes(object, previous));
+      return source.filters.some((passes) => notAsync(passes(object, previous)));
     } catch (thrown) {
       this.#report('A filter', object, thrown);
       return true;

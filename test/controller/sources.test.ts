@@ -157,3 +157,16 @@ describe('shards', () => {
     expect(whole.size).toBe(12);
   });
 });
+
+test('an async filter or map is reported, and its rejection is not left unhandled', async () => {
+  const { run, widget, put, settle } = await startControllerRig();
+  const rejects = (() => Promise.reject(new Error('too late'))) as never;
+  await widget('a');
+  const { errors } = await run({ filters: [rejects], watches: [{ resource: ConfigMaps, map: rejects }] });
+  await widget('a', { size: 2 });
+  await put('settings', '').then(settle);
+  expect(errors.map(({ message }) => message)).toEqual([
+    expect.stringMatching(/^A filter failed .* cannot be async$/),
+    expect.stringMatching(/^A map of watches failed .* cannot be async$/),
+  ]);
+});
