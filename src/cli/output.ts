@@ -11,7 +11,7 @@ export type Environment = Readonly<Record<string, string | undefined>>;
 const STYLES = { bold: 1, dim: 2, red: 31, green: 32, yellow: 33, cyan: 36 } as const;
 
 /** A colour or weight of text. */
-export type Style = keyof typeof STYLES;
+type Style = keyof typeof STYLES;
 
 /** A part of a line: plain text, or text with a style. */
 export type Span = string | readonly [style: Style, text: string];

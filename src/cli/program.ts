@@ -11,7 +11,7 @@ import { addWait } from './wait/command.js';
 import { addWatch } from './watch/command.js';
 
 /** The process that the command runs in, or a test's stand-in for it. */
-export interface Host extends Omit<Session, 'out' | 'err'> {
+interface Host extends Omit<Session, 'out' | 'err'> {
   readonly stdout: OutputStream;
   readonly stderr: OutputStream;
   readonly env: Environment;

@@ -5,7 +5,7 @@ import { decodeText } from '../files/index.js';
 import type { Module } from './module.js';
 
 /** A file that differs from what the CRDs call for. */
-export interface FileChange {
+interface FileChange {
   readonly path: string;
   /** What it should hold. Undefined if its version is no longer served. */
   readonly text: string | undefined;

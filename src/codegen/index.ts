@@ -1,2 +1,2 @@
-export { planChanges, writeChanges, type FileChange } from './folder.js';
+export { planChanges, writeChanges } from './folder.js';
 export { generateModules, type Definition, type Module } from './module.js';

@@ -8,7 +8,7 @@ function escapeUnprintable(text: string): string {
 }
 
 /** A value that can be written as a literal type. */
-export type Scalar = string | number | boolean | null;
+type Scalar = string | number | boolean | null;
 
 /** Whether `value` can be written as a literal type. */
 export function isScalar(value: unknown): value is Scalar {

@@ -7,7 +7,7 @@ import {
   KubeError,
   processWarnings,
 } from '../errors/index.js';
-import type { SharedInformerFactory } from '../informer/index.js';
+import { checkFactory, type SharedInformerFactory } from '../informer/index.js';
 import { checkResource, type KubeObject, type ObjectName, type Resource } from '../resources/index.js';
 import { Scope } from '../time/index.js';
 import { checkControllerOptions, type ControllerOptions } from './options.js';
@@ -23,10 +23,7 @@ export class Controller<T extends KubeObject = KubeObject, W extends readonly Ku
 
   /** Starts nothing: the informers open in `run()`. */
   constructor(informers: SharedInformerFactory, resource: Resource<T>, options: ControllerOptions<NoInfer<T>, W>) {
-    checkArgument('informers', informers, [
-      'a SharedInformerFactory',
-      (value) => is.function[1]((value as Partial<SharedInformerFactory> | undefined)?.informer),
-    ]);
+    checkFactory(informers);
     checkResource(resource);
     const untyped = options as unknown as ControllerOptions<KubeObject>;
     checkControllerOptions(untyped);

@@ -1,6 +1,6 @@
 import { Registry, type RegistryContentType } from 'prom-client';
-import { checkArgument, checkOptions, is, KubeError, type Rule } from '../errors/index.js';
-import type { SharedInformerFactory } from '../informer/index.js';
+import { checkOptions, KubeError, type Rule } from '../errors/index.js';
+import { checkFactory, type SharedInformerFactory } from '../informer/index.js';
 import { Scope } from '../time/index.js';
 import { measureCaches } from './caches.js';
 import { measureControllers, measureElections } from './controllers.js';
@@ -14,10 +14,7 @@ export interface MetricsOptions {
   readonly registry?: Registry<RegistryContentType> | undefined;
 }
 
-const hasMethod = (expected: string, method: string): Rule => [
-  expected,
-  (value) => is.function[1]((Object(value) as Record<string, unknown>)[method]),
-];
+const isRegistry: Rule = ["prom-client's Registry", (value) => 'registerMetric' in Object(value)];
 
 /**
  * Prometheus metrics and health checks for a factory's caches, and for the controllers, elections and requests of its
@@ -37,8 +34,8 @@ export class Metrics implements Disposable, AsyncDisposable {
   readonly #scope = new Scope();
 
   constructor(informers: SharedInformerFactory, options: MetricsOptions = {}) {
-    checkArgument('informers', informers, hasMethod('a SharedInformerFactory', 'informer'));
-    checkOptions(options, { registry: hasMethod("prom-client's Registry", 'registerMetric') });
+    checkFactory(informers);
+    checkOptions(options, { registry: isRegistry });
     this.registry = options.registry ?? new Registry();
     if (this.registry.getSingleMetric(REQUESTS_TOTAL)) {
       throw new KubeError('INVALID_ARGUMENT', `The registry already has ${REQUESTS_TOTAL}. Give each Metrics its own`);

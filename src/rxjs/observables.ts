@@ -1,9 +1,9 @@
 import { distinctUntilChanged, map, Observable, throttle } from 'rxjs';
 import { checkArgument, is } from '../errors/index.js';
-import type { Received, SharedInformerFactory } from '../informer/index.js';
+import { checkFactory, type Received, type SharedInformerFactory } from '../informer/index.js';
 import type { CacheStatus, WatchEvent } from '../reflector/index.js';
 import { isName, isNamespace, type KubeObject, type Resource } from '../resources/index.js';
-import { afterSync, changesOf, checkFactory, eventsOf, withInformer, type ObserveOptions } from './subscription.js';
+import { afterSync, changesOf, eventsOf, withInformer, type ObserveOptions } from './subscription.js';
 
 /** Options of {@link observeList}. */
 export interface ObserveListOptions<Source, T = Source, MetadataOnly extends boolean = boolean> extends ObserveOptions<

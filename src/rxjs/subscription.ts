@@ -1,6 +1,6 @@
 import { from, Observable, switchMap } from 'rxjs';
-import { checkArgument, is, isPermanent, processWarnings, type KubeError, type Rule } from '../errors/index.js';
-import type { Informer, QueryOptions, SharedInformerFactory } from '../informer/index.js';
+import { checkArgument, is, isPermanent, processWarnings, type KubeError } from '../errors/index.js';
+import { checkFactory, type Informer, type QueryOptions, type SharedInformerFactory } from '../informer/index.js';
 import type { WatchEvent } from '../reflector/index.js';
 import type { Resource } from '../resources/index.js';
 
@@ -16,11 +16,6 @@ export interface ObserveOptions<Source, T = Source, MetadataOnly extends boolean
   readonly onError?: ((error: KubeError) => unknown) | undefined;
 }
 
-const isFactory: Rule = [
-  'a SharedInformerFactory',
-  (value) => is.function[1]((value as Partial<SharedInformerFactory> | null | undefined)?.informer),
-];
-
 /** One limit on warnings for all the subscribers of a factory. */
 const warners = new WeakMap<SharedInformerFactory, (error: KubeError) => void>();
 
@@ -28,11 +23,6 @@ function warn(informers: SharedInformerFactory, error: KubeError): void {
   const warner = warners.get(informers) ?? processWarnings(() => informers.cluster.clock.now());
   warners.set(informers, warner);
   warner(error);
-}
-
-/** Throws unless `informers` is a factory. The usual slip is to pass the cluster. */
-export function checkFactory(informers: SharedInformerFactory): void {
-  checkArgument('informers', informers, isFactory);
 }
 
 /** Gives each subscriber a handle of its own, for as long as it is subscribed. The factory does the sharing. */

@@ -12,3 +12,4 @@ export {
   type LabelSelector,
   type LabelSelectorInput,
 } from './label-selector.js';
+export { isRecord } from './parsing.js';

@@ -12,7 +12,7 @@ export interface TestTls {
 }
 
 /** How a listener speaks. */
-export interface ListenerOptions {
+interface ListenerOptions {
   readonly tls?: TestTls | undefined;
   readonly maxConcurrentStreams?: number | undefined;
 }

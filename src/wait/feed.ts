@@ -6,7 +6,7 @@ import { DELETION } from './goals.js';
 import type { WaitContext } from './member.js';
 
 /** What a feed tells, and is told. Each call is made through {@link WaitContext.update}. */
-export interface FeedListener {
+interface FeedListener {
   /** The cache has gone live, for the first time or after a gap in which anything may have happened. */
   onLive(objects: readonly KubeObject[]): void;
   /** After the first sync: the object of that name has changed, or has left. A gap that is replayed counts too. */

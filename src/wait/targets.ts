@@ -11,6 +11,7 @@ import {
 } from '../resources/index.js';
 import {
   fieldSelectorText,
+  isRecord,
   labelSelectorText,
   type FieldSelectorInput,
   type LabelSelectorInput,
@@ -133,7 +134,7 @@ function selection(resource: Resource, selector: WaitSelector, defaults: Default
   // A promise or a Set has no keys of its own, and would pass for the selector that matches everything.
   checkArgument('the objects to wait for', selector, [
     'a name, an object, an array of those, or { labelSelector }',
-    (value) => Object.prototype.toString.call(value) === '[object Object]',
+    isRecord,
   ]);
   checkOptions(selector, SELECTOR_RULES);
   return {

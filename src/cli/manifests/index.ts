@@ -1,2 +1,2 @@
-export type { ManifestEntry, ManifestObject } from './objects.js';
+export type { ManifestEntry } from './objects.js';
 export { readManifests } from './read.js';

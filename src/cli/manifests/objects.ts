@@ -5,7 +5,7 @@ import { wrongCall } from '../exit.js';
 import type { Document } from './documents.js';
 
 /** An object as a file states it. It may have `generateName` in place of a name. */
-export interface ManifestObject {
+interface ManifestObject {
   readonly apiVersion: string;
   readonly kind: string;
   readonly metadata: Partial<ObjectMeta>;

@@ -1,5 +1,5 @@
 /** What a {@link Lane} keeps in each of its members. */
-export interface Linked<T> {
+interface Linked<T> {
   ahead: T | undefined;
   behind: T | undefined;
 }

@@ -1,5 +1,5 @@
 /** What a {@link Timetable} keeps in each of its members. */
-export interface Timed {
+interface Timed {
   dueAt: number;
   position: number;
 }

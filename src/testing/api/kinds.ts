@@ -3,7 +3,7 @@ import * as resources from '../../resources/index.js';
 import type { Resource } from '../../resources/index.js';
 
 /** The ways in which a real server treats one kind differently from another. */
-export interface Traits {
+interface Traits {
   /** What kubectl calls it, besides its kind and plural. */
   readonly shortNames?: readonly string[] | undefined;
   /** Whether `status` is written through its subresource alone. */

@@ -10,7 +10,7 @@ import { withMetadata, type Change, type Storage } from './storage.js';
 import type { View } from './view.js';
 
 /** What a server's watches can do. */
-export interface WatchFeatures {
+interface WatchFeatures {
   readonly streamingLists: boolean;
   readonly bookmarks: boolean;
 }

@@ -12,7 +12,7 @@ import { withMetadata, type Stored } from './storage.js';
 import { decode } from './validate.js';
 
 /** A request to write. */
-export interface WriteCall extends TestRequest {
+interface WriteCall extends TestRequest {
   readonly kind: Kind;
   readonly contentType: string;
   readonly userAgent: string;
