@@ -14,6 +14,8 @@ vi.setConfig({ testTimeout: 300_000, hookTimeout: 900_000, maxConcurrency: 2 });
 
 const OLDEST_NODE = MANIFEST.engines.node.replace('>=', '');
 const NEWEST_NODE = '24';
+/** Checks the types of every package, but not TypeScript's own, which only takes time. */
+const checkLibraries = { skipLibCheck: false, skipDefaultLibCheck: true };
 
 let workspace: Workspace;
 let installed: Awaited<ReturnType<typeof installEverywhere>>;
@@ -89,7 +91,7 @@ describe.concurrent("a user's tools", () => {
   ])('TypeScript passes the type tests with skipLibCheck off: $module, $type', async ({ type, ...options }) => {
     const cwd = join(installed.fromTarball, `${options.module}-${type}`);
     await cp(join(installed.fromTarball, 'types'), cwd, { recursive: true });
-    const compilerOptions = { ...options, target: 'es2022', types: ['node'], strict: true, skipLibCheck: false };
+    const compilerOptions = { ...options, target: 'es2022', types: ['node'], strict: true, ...checkLibraries };
     await writeFile(join(cwd, 'package.json'), JSON.stringify({ type }));
     await writeFile(join(cwd, 'tsconfig.json'), JSON.stringify({ compilerOptions }));
     // Declarations too: a library of the user's must be able to name whatever it infers from this one.

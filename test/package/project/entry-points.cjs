@@ -1,3 +1,4 @@
+/* eslint-disable @typescript-eslint/no-require-imports -- this is how a CommonJS project loads the package */
 module.exports = {
   root: require('kube-informers'),
   controller: require('kube-informers/controller'),

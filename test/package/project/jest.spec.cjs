@@ -1,3 +1,4 @@
+/* eslint-disable @typescript-eslint/no-require-imports -- this is how a CommonJS project loads the package */
 const entryPoints = require('./entry-points.cjs');
 const scenario = require('./scenario.cjs');
 
