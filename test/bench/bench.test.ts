@@ -12,10 +12,11 @@ describe('the check of what a contender ended with', () => {
   const truth = new Truth(list);
 
   test('allows for the ways in which clients print an object', () => {
-    const objects = list.map(parse).map(({ metadata, spec, status }) => ({
+    const objects = list.map(parse).map(({ metadata, spec, status, ...type }) => ({
       status: { ...status, startTime: new Date(status.startTime).toISOString(), message: null },
       spec,
       metadata,
+      ...type,
     }));
     expect(() => truth.check('peer', objects.reverse())).not.toThrow();
   });

@@ -5,7 +5,7 @@ import { beforeEach, describe, expect, test, vi } from 'vitest';
 import { findBinaries, NoBinariesError } from './binaries.js';
 
 describe.skipIf(process.platform === 'win32')('findBinaries', () => {
-  let dir;
+  let dir: string;
   beforeEach(() => {
     dir = mkdtempSync(join(tmpdir(), 'binaries-'));
     const env = { PATH: dir, XDG_CACHE_HOME: dir, KUBEBUILDER_ASSETS: '', KUBERNETES_VERSION: '1.2.3' };
@@ -18,7 +18,7 @@ describe.skipIf(process.platform === 'win32')('findBinaries', () => {
     };
   });
 
-  function giveConda(script) {
+  function giveConda(script: string) {
     const prelude = '#!/bin/sh\nPATH=/usr/bin:/bin\nuntil [ "$1" = --prefix ]; do shift; done\n';
     writeFileSync(join(dir, 'conda'), prelude + script);
     chmodSync(join(dir, 'conda'), 0o755);

@@ -1,17 +1,17 @@
 import { once } from 'node:events';
-import { connect, createServer } from 'node:net';
+import { connect, createServer, type AddressInfo, type Socket } from 'node:net';
 import { expect, onTestFinished, test } from 'vitest';
 import { startFaultProxy } from './fault-proxy.js';
 
 async function proxyToEcho() {
   const server = createServer((socket) => socket.on('error', () => {}).pipe(socket));
   await once(server.listen(0, '127.0.0.1'), 'listening');
-  const proxy = await startFaultProxy(`http://127.0.0.1:${server.address().port}`);
+  const proxy = await startFaultProxy(`http://127.0.0.1:${(server.address() as AddressInfo).port}`);
   onTestFinished(() => proxy.close().then(() => void server.close()));
   return { proxy, dial: () => connect(Number(new URL(proxy.url).port), '127.0.0.1').on('error', () => {}) };
 }
 
-async function echo(socket) {
+async function echo(socket: Socket) {
   socket.write('hello');
   return String((await once(socket, 'data'))[0]);
 }
