@@ -15,6 +15,15 @@ export function addConnectionFlags(command: Command): Command {
     .option('--context <name>', 'the context in it (default: the current one)', nonEmpty);
 }
 
+/** kubectl takes these flags before the verb too, which is where an alias puts them. */
+export function withVerbFirst(args: readonly string[]): string[] {
+  let verb = 0;
+  while (/^(-n|--(namespace|context|kubeconfig)(=|$))/.test(args[verb] ?? '')) {
+    verb += /^(-n|--\w+)$/.test(args[verb] ?? '') ? 2 : 1;
+  }
+  return [...args.slice(verb), ...args.slice(0, verb)];
+}
+
 /** Connects as the flags say. The caller closes the cluster, with `await using`. */
 export async function connectWith({ kubeconfig, context }: ConnectionFlags, { clock }: Session): Promise<Cluster> {
   const { connect } = await import('../cluster/index.js');

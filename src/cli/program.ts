@@ -3,7 +3,7 @@ import { Command, CommanderError } from 'commander';
 import { messageOf } from '../errors/index.js';
 import { addCodegen } from './codegen/command.js';
 import { EXIT, exitCodeOf, Interruption } from './exit.js';
-import { examples } from './flags.js';
+import { examples, withVerbFirst } from './flags.js';
 import { addOperations } from './operations/command.js';
 import { Output, type Environment, type OutputStream } from './output.js';
 import type { Session } from './session.js';
@@ -35,7 +35,7 @@ const EXAMPLES = {
 export async function run(args: readonly string[], { stdout, stderr, env, ...host }: Host): Promise<number> {
   const session = { ...host, out: new Output(stdout, env), err: new Output(stderr, env) };
   try {
-    await program(session).parseAsync(args, { from: 'user' });
+    await program(session).parseAsync(withVerbFirst(args), { from: 'user' });
     // A reader that has seen enough takes nothing away from a subcommand that came to its end.
     if (exitCodeOf(session.signal.reason) !== EXIT.closedPipe) session.signal.throwIfAborted();
     return EXIT.success;

@@ -119,7 +119,7 @@ export class Attempt<T> {
   async #readPages(pageSize: number | undefined): Promise<void> {
     const { cluster, collection, mirror, trustVersions } = this.#context;
     const staging = mirror.stage(trustVersions);
-    const onRequest = (): void => void this.#requests++;
+    const onRequest = (): number => this.#requests++;
     const options = { pageSize, answerWithinMs: PAGE_WITHIN_MS, signal: this.#scope.signal, onRequest };
     const version = await readList(cluster.client, collection, options, (item) => staging.apply('ADDED', item));
     if (version === undefined) {

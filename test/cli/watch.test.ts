@@ -28,6 +28,13 @@ test('the table has a row for each existing object and each change, in the names
   expect(await watching.ended).toMatchObject({ code: 130, stderr: '' });
 });
 
+test.each(['-n shop', '-nshop', '--namespace=shop --context test'])('%s may come before the verb', async (flags) => {
+  const { cluster, call } = await serve();
+  await cluster.api(ConfigMaps).create(named('settings', 'shop'));
+  const watching = call(`${flags} watch cm`);
+  await expect.poll(() => watching.stdout + watching.stderr).toMatch(/ADDED +settings/);
+});
+
 test.each([
   ['cm -n shop', ['shop/a', 'shop/b']],
   ['cm -n=shop -l app=web', ['shop/a']],

@@ -3,6 +3,7 @@ import { SharedInformerFactory, type Informer } from '../../informer/index.js';
 import type { WatchEvent } from '../../reflector/index.js';
 import { isName, resourceName, type AnyObject } from '../../resources/index.js';
 import { fieldSelectorText } from '../../selectors/index.js';
+import { wrongCall } from '../exit.js';
 import { connectWith, type ConnectionFlags, type SelectionFlags } from '../flags.js';
 import type { Output } from '../output.js';
 import type { Session } from '../session.js';
@@ -20,6 +21,7 @@ export async function watchObjects(target: string, flags: WatchFlags, session: S
   const { out, err, signal } = session;
   const [kind = '', ...rest] = target.split('/');
   const name = rest.length > 0 ? rest.join('/') : undefined;
+  if (kind.includes(',')) throw wrongCall('A watch has one kind. Run the command once for each');
   if (name !== undefined) checkArgument('The name', name, isName);
 
   await using cluster = await connectWith(flags, session);

@@ -1,4 +1,4 @@
-import { connect, constants, type ClientHttp2Session, type ClientHttp2Stream } from 'node:http2';
+import { connect, constants, type ClientHttp2Session, type ClientHttp2Stream, type Settings } from 'node:http2';
 import type { Socket } from 'node:net';
 import { KubeError } from '../../errors/index.js';
 import { every, formatDuration, onAbort, Watchdog, type Clock } from '../../time/index.js';
@@ -43,7 +43,7 @@ export class Http2Connection extends Connection {
       this.#session
         .on('error', reject)
         .on('close', () => reject(new Error('the server closed the connection')))
-        .on('remoteSettings', ({ maxConcurrentStreams }) => {
+        .on('remoteSettings', ({ maxConcurrentStreams }: Settings) => {
           this.#streamLimit = maxConcurrentStreams ?? Infinity;
           resolve();
         });

@@ -20,11 +20,6 @@ export function builtIn<T extends KubeObject>(
   scope: 'Namespaced' | 'Cluster',
 ): Resource<T> {
   const [version = '', group = ''] = apiVersion.split('/').reverse();
-  return defineResource({
-    group,
-    version,
-    kind,
-    plural,
-    namespaced: scope === 'Namespaced',
-  }) as Resource as Resource<T>;
+  const resource: Resource = defineResource({ group, version, kind, plural, namespaced: scope === 'Namespaced' });
+  return resource as Resource<T>;
 }
