@@ -1,4 +1,4 @@
-import { spawn } from 'node:child_process';
+import { spawn, type ChildProcess } from 'node:child_process';
 import { once } from 'node:events';
 import { existsSync } from 'node:fs';
 import { connect } from 'node:net';
@@ -18,7 +18,7 @@ const OWNER = `
   console.log(JSON.stringify({ dir: workspace.dir, port: Number(server.tail()) }));
   process.stdin.resume();`;
 
-function isListening(port) {
+function isListening(port: number) {
   const socket = connect(port, '127.0.0.1');
   return once(socket, 'connect')
     .then(
@@ -28,10 +28,10 @@ function isListening(port) {
     .finally(() => socket.destroy());
 }
 
-test.skipIf(process.platform === 'win32').for([
+test.skipIf(process.platform === 'win32').for<[string, (owner: ChildProcess) => unknown]>([
   ['is killed', (owner) => owner.kill('SIGKILL')],
-  ['gets Ctrl-C', (owner) => process.kill(-owner.pid, 'SIGINT')],
-  ['forgets to close it', (owner) => owner.stdin.end()],
+  ['gets Ctrl-C', (owner) => process.kill(-owner.pid!, 'SIGINT')],
+  ['forgets to close it', (owner) => owner.stdin!.end()],
 ])('nothing is left of a workspace whose owner %s', async ([, end]) => {
   const owner = spawn(process.execPath, ['--import', 'tsx', '--input-type', 'module', '-e', OWNER], { detached: true });
   const { dir, port } = JSON.parse((await once(owner.stdout, 'data'))[0]);
