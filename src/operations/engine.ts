@@ -12,7 +12,7 @@ import {
   processWarnings,
   show,
 } from '../errors/index.js';
-import type { SharedInformerFactory } from '../informer/index.js';
+import { checkFactory, type SharedInformerFactory } from '../informer/index.js';
 import { isObject } from '../json/index.js';
 import { isName, type KubeObject } from '../resources/index.js';
 import { Scope } from '../time/index.js';
@@ -56,7 +56,7 @@ export class OperationsEngine {
 
   /** Starts nothing: the watches open in `run()`. */
   constructor(informers: SharedInformerFactory, options: EngineOptions) {
-    checkArgument('informers', informers, ['a SharedInformerFactory', (value) => 'informer' in Object(value)]);
+    checkFactory(informers);
     checkOptions(options, ENGINE_RULES);
     const { functions, group, manifests } = options;
     checkArgument('functions', functions, ['an object that maps names to functions', is.object[1]]);
@@ -69,7 +69,13 @@ export class OperationsEngine {
     this.#options = { ...options, functions: { ...functions } };
     this.#warn = processWarnings(() => clock.now());
     this.#ledger = this.#memory = group === undefined ? new MemoryLedger(clock) : undefined;
-    for (const manifest of manifests ?? []) this.apply(manifest);
+    const names = new Set<string>();
+    for (const manifest of manifests ?? []) {
+      this.apply(manifest);
+      const name = `${manifest.kind} ${show(manifest.metadata.name)}`;
+      if (names.has(name)) throw new KubeError('INVALID_ARGUMENT', `manifests has the ${name} twice`);
+      names.add(name);
+    }
   }
 
   /**

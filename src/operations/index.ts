@@ -1,3 +1,5 @@
+/** @internal */
+export { problemWith } from './check.js';
 export { OperationsEngine } from './engine.js';
 export { grpcFunction, type GrpcFunctionOptions } from './grpc/index.js';
 /** @internal */

@@ -88,6 +88,25 @@ describe('operations run', () => {
     expect(follower.stdout).not.toContain('first');
   });
 
+  const misspelt = stringify(watchOperation({ name: 'bad', watch: { matchLabel: {} } }));
+  test('names the place of an invalid manifest, and runs the others', async () => {
+    const { run } = await surroundings({ 'bad.yaml': misspelt });
+    const running = start(run('functions.mjs', '-f', 'bad.yaml', '-f', 'watch.yaml'));
+    await eventually(() => expect(running.stdout).toContain('WatchOperation w: WatchActive'));
+    expect(running.stdout).toContain('WatchOperation bad: Warning InvalidManifest');
+    expect(running.stderr).toMatch(/^warning: .*bad.yaml:1: The manifest is invalid/);
+  });
+
+  test('prints an error that strikes many objects once', async () => {
+    const { server, run } = await surroundings();
+    for (const crd of operationCrds(GROUP)) await server.direct.api(CustomResourceDefinitions).create(crd);
+    for (const name of 'abc') await server.direct.api(Operations).create(operation([step('f')], { name }));
+    server.failNext(403, { verb: 'patch', resource: 'operations', times: 3 });
+    const running = start(run('functions.mjs', '--group', GROUP));
+    await eventually(() => expect(running.stdout.match(/succeeded/g)).toHaveLength(3));
+    expect(running.stderr).toMatch(/^warning: \S+Z .*Cannot patch operations.*\n$/);
+  });
+
   const twice = `${stringify(watchOperation())}---\n${stringify(watchOperation())}`;
   test.each([
     [['functions.mjs'], {}, 'Give --group GROUP'],
@@ -95,6 +114,16 @@ describe('operations run', () => {
     [['functions.mjs', '-f', 'watch.yaml', '--leader-elect'], {}, 'cannot be used with'],
     [['functions.mjs', '--group', GROUP, '--concurrency', '0'], {}, 'whole number'],
     [['functions.mjs', '--group', GROUP, '--leader-elect'], {}, 'is not installed'],
+    [
+      ['functions.mjs', '-f', 'bad.yaml'],
+      { 'bad.yaml': misspelt },
+      'bad.yaml:1: The manifest is invalid: spec.watch has no field "matchLabel"',
+    ],
+    [
+      ['functions.mjs', '-f', 'bad.yaml'],
+      { 'bad.yaml': stringify(operation([step('g')])) },
+      'bad.yaml:1: Step "g" calls the unknown function',
+    ],
     [['absent.mjs', '-f', 'watch.yaml'], {}, 'absent.mjs: there is no such file'],
     [['bad.mjs', '-f', 'watch.yaml'], { 'bad.mjs': 'throw new Error("at load")' }, 'bad.mjs: at load'],
     [['bad.mjs', '-f', 'watch.yaml'], { 'bad.mjs': 'export const f = () => {}' }, 'must map names to functions'],

@@ -96,6 +96,7 @@ test.each([
   [{ functions: { f: 'text' } }, 'The function "f" must be a function'],
   [{ functions: {}, group: 'nodot' }, 'group must be a lower-case DNS name'],
   [{ functions: {}, group: GROUP, manifests: [] }, 'group or manifests, not both'],
+  [{ functions: {}, manifests: [watchOperation(), watchOperation()] }, 'has the WatchOperation "w" twice'],
   [{ functions: {}, concurrency: 0 }, 'concurrency must be'],
   [{ functions: {}, manifests: [configMap('a')] }, 'kind must be one of WatchOperation, Operation'],
   [

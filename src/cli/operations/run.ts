@@ -1,7 +1,14 @@
 import { findCondition, runAsLeader } from '../../controller/index.js';
 import { messageOf } from '../../errors/index.js';
 import { SharedInformerFactory } from '../../informer/index.js';
-import { checkCrds, OperationsEngine, outcomeOf, type OperationsManifest } from '../../operations/index.js';
+import {
+  checkCrds,
+  OperationsEngine,
+  outcomeOf,
+  problemWith,
+  type OperationFunctions,
+  type OperationsManifest,
+} from '../../operations/index.js';
 import { keyOf } from '../../resources/index.js';
 import { wrongCall } from '../exit.js';
 import { connectWith, type ConnectionFlags } from '../flags.js';
@@ -21,6 +28,9 @@ export interface RunFlags extends ConnectionFlags {
   readonly concurrency?: number;
   readonly concurrencyPerWatch?: number;
 }
+
+/** An outage fails every object in the same way, so each kind of error is printed once in this time. */
+const QUIET_MS = 30_000;
 
 /** Runs the engine until the command is interrupted, and prints a line for each thing that happens. */
 export async function runOperations(flags: RunFlags, session: Session): Promise<void> {
@@ -46,6 +56,7 @@ export async function runOperations(flags: RunFlags, session: Session): Promise<
       throw wrongCall(`${source}: ${messageOf(error)}`);
     }
   }
+  checkEntries(entries, functions, session);
   narrate(engine, session);
   if (!group || !flags.leaderElect) {
     await engine.run({ signal });
@@ -75,6 +86,16 @@ function ownEntries(entries: readonly ManifestEntry[], { err }: Session): Manife
   }
   if (own.size === 0) throw wrongCall('There is no WatchOperation or Operation in the manifests');
   return [...own.values()];
+}
+
+/** Files are read once, so what is wrong in them cannot heal. But it must not stop the manifests that are right. */
+function checkEntries(entries: readonly ManifestEntry[], functions: OperationFunctions, { err }: Session): void {
+  const problems = entries.flatMap(({ object, source }) => {
+    const problem = problemWith(object as unknown as OperationsManifest, functions);
+    return problem ? [`${source}: ${problem}`] : [];
+  });
+  if (problems.length > 0 && problems.length === entries.length) throw wrongCall(problems.join('\n'));
+  for (const problem of problems) err.warning(problem);
 }
 
 function print({ out, clock }: Session, ...spans: Span[]): void {
@@ -109,5 +130,11 @@ function narrate(engine: OperationsEngine, session: Session): void {
   engine.on('event', ({ type, kind, name, reason, message }) => {
     print(session, `${kind} ${name}: `, [type === 'Warning' ? 'yellow' : 'cyan', `${type} ${reason}`], `: ${message}`);
   });
-  engine.on('error', ({ message }) => session.err.warning(message));
+  const warnedAt = new Map<string, number>();
+  engine.on('error', ({ code, message }) => {
+    const { clock, err } = session;
+    if (clock.now() - (warnedAt.get(code) ?? -Infinity) < QUIET_MS) return;
+    warnedAt.set(code, clock.now());
+    err.warning(`${clock.date().toISOString()} ${message}`);
+  });
 }

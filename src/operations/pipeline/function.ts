@@ -1,5 +1,5 @@
 import type { JsonObject } from '../../json/index.js';
-import type { AnyObject } from '../../resources/index.js';
+import type { AnyObject, KubeObject } from '../../resources/index.js';
 import type { ResourceSelector, SchemaSelector, TriggerEvent } from '../objects/index.js';
 
 /** An object to apply. It needs a name, and a namespace if its kind has them. */
@@ -51,7 +51,7 @@ export interface FunctionResponse {
   readonly output?: object | undefined;
   readonly results?: readonly FunctionResult[] | undefined;
   /** Replaces what is to be applied after the last step. Left out, that stays as it was. */
-  readonly desired?: Readonly<Record<string, DesiredObject>> | undefined;
+  readonly desired?: Readonly<Record<string, DesiredObject | KubeObject>> | undefined;
   /** Replaces the context. Left out, that stays as it was. */
   readonly context?: object | undefined;
   /** The function is called again with these in `required`, until it asks for the same twice in a row. */

@@ -13,10 +13,14 @@ import {
   TYPE,
   word,
 } from '../objects/index.js';
-import type { FunctionResponse } from './function.js';
+import type { DesiredObject, FunctionResponse } from './function.js';
 
 /** A response that has been checked, and that its function can no longer change. */
-export type Response = FunctionResponse & { readonly output?: JsonObject; readonly context?: JsonObject };
+export interface Response extends FunctionResponse {
+  readonly output?: JsonObject;
+  readonly context?: JsonObject;
+  readonly desired?: Readonly<Record<string, DesiredObject>>;
+}
 
 const metadata = { ...fields({ name: word }, { namespace: text }), ...anyObject };
 const RESPONSE = fields(
