@@ -34,7 +34,11 @@ const program = new Command('npm run bench --')
   .option('--full', `the size that the targets are for: ${SIZES.full.pods} pods and ${SIZES.full.rounds} rounds`)
   .option('--pods <number>', `how many pods (default: ${SIZES.small.pods})`, upTo(50_000))
   .option('--rounds <number>', `how often to run each contender (default: ${SIZES.small.rounds})`, upTo(100))
-  .addOption(new Option('--scenarios <names...>', 'what to measure').choices(NAMES).default(NAMES, 'all'))
+  .addOption(
+    new Option('--scenarios <names...>', 'what to measure')
+      .choices(NAMES)
+      .default(NAMES, 'all; controller only with --full'),
+  )
   .addOption(new Option('--contenders <names...>', 'whom to measure').choices(CONTENDERS).default(CONTENDERS, 'all'))
   .option('--markdown <file>', 'also write the tables to this file')
   .option('--chart <file>', 'write an SVG chart of the sync scenario')
@@ -90,8 +94,10 @@ async function compare(scenarios: (keyof typeof SCENARIOS)[]): Promise<void> {
 try {
   const comparisons = options.scenarios.filter((name) => name !== 'controller');
   if (comparisons.length > 0) await compare(comparisons);
-  // It runs in this process, on the library's source, and prints its own figures.
-  if (options.scenarios.includes('controller')) await (await import('./controller.js')).benchController();
+  // It runs in this process, on the library's source, and prints its own figures. It has no small size.
+  const isWorthTheWait = options.full || program.getOptionValueSource('scenarios') !== 'default';
+  if (options.scenarios.includes('controller') && isWorthTheWait)
+    await (await import('./controller.js')).benchController();
 } catch (error) {
   program.error(`error: ${(error as Error).message}`);
 }
