@@ -273,9 +273,9 @@ describe('credentials', () => {
   const TOKEN = 'sesame-"open"-1234';
   const encoded = Buffer.from(TOKEN).toString('base64');
   const from = (name) => ({ name: 'api', source: 'Secret', secretRef: { namespace: 'other', name } });
-  const withSecret = async (functions) => {
+  const withSecret = async (functions, token = encoded) => {
     const world = await setUp('embedded', functions);
-    await world.direct.api(Secrets).create({ metadata: { name: 's', namespace: 'other' }, data: { token: encoded } });
+    await world.direct.api(Secrets).create({ metadata: { name: 's', namespace: 'other' }, data: { token } });
     return world;
   };
 
@@ -306,5 +306,27 @@ describe('credentials', () => {
     expect(recorded).toContain(expected);
     expect(recorded).not.toContain('sesame');
     expect(recorded).not.toContain(encoded);
+  });
+
+  test('stay out as the Buffers that they are given in', async () => {
+    const f = ({ credentials }) => ({
+      output: { credentials, other: [1, 2] },
+      results: [{ severity: 'normal', message: JSON.stringify(credentials.api.token) }],
+    });
+    const world = await withSecret({ f });
+    const { status } = await world.run([step('f', { credentials: [from('s')] })]);
+    expect(status.pipeline[0].output).toEqual({
+      credentials: { api: { token: { type: 'Buffer', data: '[redacted]' } } },
+      other: [1, 2],
+    });
+    expect(world.events[0].message).toBe('Step "f": {"type":"Buffer","data":[[redacted]]}');
+  });
+
+  test('stay out of the complaint about a response, which cuts a long value short', async () => {
+    const f = ({ credentials }) => ({ output: `Bearer ${credentials.api.token}` });
+    const world = await withSecret({ f }, Buffer.from(TOKEN.repeat(50)).toString('base64'));
+    expect(messageOf(await world.run([step('f', { credentials: [from('s')] })]))).toContain(
+      'response.output must be an object, but is "Bearer [redacted]"',
+    );
   });
 });

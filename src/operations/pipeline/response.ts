@@ -14,6 +14,7 @@ import {
   word,
 } from '../objects/index.js';
 import type { DesiredObject, FunctionResponse } from './function.js';
+import type { Redactor } from './secrets.js';
 
 /** A response that has been checked, and that its function can no longer change. */
 export interface Response extends FunctionResponse {
@@ -36,7 +37,7 @@ const RESPONSE = fields(
 );
 
 /** Checks what a function returned. A misspelt field is refused, as it would otherwise pass for success. */
-export function toResponse(returned: unknown): Response {
+export function toResponse(returned: unknown, redactor: Redactor): Response {
   const problems: string[] = [];
   try {
     const { response } = copyJson({ response: returned ?? {} });
@@ -45,6 +46,9 @@ export function toResponse(returned: unknown): Response {
     const { output, desired, context } = response as { [K in keyof Response]: Response[K] | null };
     const given = { output: output ?? undefined, desired: desired ?? undefined, context: context ?? undefined };
     if (problems.length === 0) return { ...given, requirements, schemaRequirements, results };
+    // A problem quotes only the start of a long value, which no later search for whole values would find.
+    problems.length = 0;
+    conform(RESPONSE, redactor.object({ response }).response, 'response', problems);
   } catch (error) {
     problems.push(`the response is not JSON (${messageOf(error)})`);
   }

@@ -31,7 +31,11 @@ export class Redactor {
       const forms = [text, text.trim(), JSON.stringify(text).slice(1, -1), Buffer.from(text).toString('base64')];
       for (const form of forms) if (form.length >= SHORTEST) this.#values.add(form);
     }
-    for (const text of encoded) if (text.length > SHORTEST + 2) this.#values.add(text);
+    for (const text of encoded) {
+      // Credentials are Buffers, which JSON writes as a list of their bytes.
+      const bytes = Buffer.from(text, 'base64');
+      if (bytes.length >= SHORTEST) this.#values.add(text).add(bytes.join());
+    }
   }
 
   /** `text` without any of the values. */
@@ -40,10 +44,13 @@ export class Redactor {
     return longestFirst.reduce((result, value) => result.replaceAll(value, MASK), text);
   }
 
-  /** `object` without any of the values in its keys and strings. */
+  /** `object` without any of the values in its keys, its strings and its lists of bytes. */
   object(object: JsonObject): JsonObject {
     if (!this.hasSecrets) return object;
-    const mask = (literal: string): string => JSON.stringify(this.text(JSON.parse(literal) as string));
-    return JSON.parse(stringifyJson(object).replace(/"[^"\\]*(?:\\.[^"\\]*)*"/g, mask)) as JsonObject;
+    const mask = (literal: string): string => {
+      if (literal.startsWith('"')) return JSON.stringify(this.text(JSON.parse(literal) as string));
+      return this.text(literal) === literal ? literal : `"${MASK}"`;
+    };
+    return JSON.parse(stringifyJson(object).replace(/"[^"\\]*(?:\\.[^"\\]*)*"|\[[\d,]+\]/g, mask)) as JsonObject;
   }
 }

@@ -76,7 +76,7 @@ async function call(
   try {
     const returned = functions[functionRef.name]?.({ ...request, event: trigger?.event, signal });
     // A function that ignores its signal runs on, but nobody waits for it.
-    return toResponse(await abortable(Promise.resolve(returned), signal));
+    return toResponse(await abortable(Promise.resolve(returned), signal), redactor);
   } catch (thrown) {
     if (!(thrown instanceof SyntaxError && redactor.hasSecrets)) throw thrown;
     // `JSON.parse` quotes a part of its input, which no search for whole values would find.
