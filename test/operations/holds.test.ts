@@ -130,6 +130,43 @@ test('a finalizer that the server refuses is a warning, and is put on when it ca
   for (const name of names) await world.hasFinalizers(name, [HOLD]);
 });
 
+describe('a selection that the engine may not read', () => {
+  async function forbidden() {
+    const world = await setUp('embedded', { f: () => undefined });
+    world.server.failNext(403, { resource: 'secrets', times: Infinity });
+    await world.apply(watchOperation({ holdDeletion: true, watch: { kind: 'Secret' } }));
+    await world.inTime(() => expect(conditionsOf(world.owner()).Watching).toBe('False WatchFailed'));
+    return world;
+  }
+
+  test('is no obstacle once it has been corrected', async () => {
+    const world = await forbidden();
+    await world.configMaps.create(configMap('a'));
+    await world.watch({ holdDeletion: true });
+    expect(conditionsOf(world.owner()).Synced).toBe('True ReconcileSuccess');
+    await world.inTime(async () => expect(await world.finalizersOf('a')).toEqual([HOLD]));
+  });
+
+  test('does not keep the WatchOperation from being deleted', async () => {
+    const world = await forbidden();
+    await world.delete('WatchOperation', 'w');
+    expect(world.owner()).toBeUndefined();
+  });
+});
+
+test('an object that came and went gracefully during downtime, and so was never held, still has its run', async () => {
+  const r = recorder();
+  const world = await holding('embedded', r.f, ['a']);
+  await world.stop();
+  await world.configMaps.create(configMap('brief', {}, { labels, finalizers: ['example.com/theirs'] }));
+  await world.configMaps.delete('brief');
+  await world.configMaps.patch('brief', { metadata: { finalizers: [] } });
+  await world.configMaps.delete('a');
+  await world.start();
+  await world.remain([]);
+  expect(r.calls).toEqual(['Deleted brief', 'Deleted a']);
+});
+
 test('an embedded WatchOperation cannot be applied while it is still releasing, as it would then vanish', async () => {
   const world = await holding('embedded', () => undefined, ['a']);
   world.engine.delete('WatchOperation', 'w');

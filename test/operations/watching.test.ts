@@ -124,6 +124,8 @@ describe.each(MODES)('a WatchOperation %s', (mode) => {
     await world.quiet();
     expect(r.calls.splice(0).sort()).toEqual(['Added both', 'Added old']);
 
+    await world.configMaps.create(configMap('never-watched', {}, { labels: { tier: 'new' } }));
+    await world.configMaps.delete('never-watched');
     await world.watch({ watch: watch('both', 'new'), successfulHistoryLimit: 0 });
     await world.touch('old');
     await world.quiet();
@@ -210,6 +212,23 @@ describe('what is watched', () => {
       expect(r.calls).toEqual(calls);
     },
   );
+
+  test('has its run for leaving the selector when only a new list shows that', async () => {
+    const r = recorder();
+    const world = await setUp('embedded', { f: r.f });
+    await world.configMaps.create(configMap('a', {}, selected));
+    await world.watch({ watch: bySelector });
+    await world.quiet();
+    world.server.failNext(503, { verb: 'watch', resource: 'configmaps', times: Infinity });
+    world.server.dropConnections();
+    await world.label('a', { watch: 'no' });
+    await world.configMaps.create(configMap('b', {}, selected));
+    world.server.expireHistory();
+    world.server.heal();
+    await world.inTime(() => expect(r.calls).toContain('Added b'));
+    await world.quiet();
+    expect(r.calls.sort()).toEqual(['Added a', 'Added b', 'Modified a']);
+  });
 
   test('is never a namesake: an Operation whose object has gone sees that one, marked as deleted', async () => {
     const r = recorder({ holding: true });

@@ -75,7 +75,7 @@ function merge(waiting: Change, added: Change): Change {
   return {
     object: later.object,
     events: [...new Set([...waiting.events, ...added.events])],
-    // A relist tells of a departure with the last state that was seen.
+    // Leaving is the last thing that can happen to an object at one version.
     hasLeft: order === 0 ? waiting.hasLeft || added.hasLeft : later.hasLeft,
     firstVersion:
       compareVersions(added.firstVersion, waiting.firstVersion) < 0 ? added.firstVersion : waiting.firstVersion,

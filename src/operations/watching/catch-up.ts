@@ -9,7 +9,7 @@ import { idOf, selects, toQuery, type Checkpoint, type Selection, type TriggerEv
 export interface Replay {
   /** The ids of the objects that entered the selection. */
   readonly entered: ReadonlySet<string>;
-  /** The last states of the objects that left it. */
+  /** The last states of the objects that left it. After an edit of the filters, only of those that were watched. */
   readonly left: readonly KubeObject[];
 }
 
@@ -27,6 +27,7 @@ export async function replay(
   const resourceVersion = isThroughList(since) ? since.resourceVersion : since.listedVersion;
   if (compareVersions(resourceVersion, until) >= 0) return history;
 
+  const wasSelected = selects(since.selection);
   using scope = new Scope(signal);
   const collection = toCollection(resource, toQuery(selection));
   using stream = await openWatch<KubeObject>(
@@ -42,7 +43,7 @@ export async function replay(
       if (event.type === 'ERROR') throw event.error;
       const order = compareVersions(event.object.metadata.resourceVersion, until);
       if (order <= 0 && event.type === 'ADDED') history.entered.add(idOf(event.object));
-      if (order <= 0 && event.type === 'DELETED') history.left.push(event.object);
+      if (order <= 0 && event.type === 'DELETED' && wasSelected(event.object)) history.left.push(event.object);
       if (order >= 0) return history;
     }
   } catch (error) {

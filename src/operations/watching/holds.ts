@@ -52,15 +52,12 @@ export class Holds {
     if (this.scope) this.#strays.set(idOf(object), object);
   };
 
-  /** Makes sure that whatever is held from now on can be found again. */
-  async prepare(pass: Pass, spec: WatchOperationSpec): Promise<void> {
-    this.scope ??= wantedBy(spec);
-    await setOwnFinalizer(pass, this.scope !== undefined);
-  }
-
   /** Holds what should be, queues the deletions that are held, and releases the rest. */
   async maintain(pass: Pass, watch: Watch, backlog: Backlog): Promise<void> {
     const wanted = wantedBy(watch.spec);
+    // Not before a watch is ready: a scope that the engine may not list could never be swept, and so never be left.
+    this.scope ??= wanted;
+    await setOwnFinalizer(pass, this.scope !== undefined);
     if (this.#swept?.watch !== watch || !equalJson(this.#swept.wanted, wanted)) {
       const isKept = (object: KubeObject): boolean => wanted !== undefined && watch.find(object.metadata) !== undefined;
       if (this.scope) await sweep(pass, this.scope, isKept);

@@ -88,9 +88,6 @@ export class Supervisor {
     // One that is created paused has seen nothing yet, so its objects are new to it when it resumes.
     if (isPaused(owner) && !this.#watch && !this.#checkpoint) return;
 
-    const isPrepared = await pass.attempt('HoldDeletion', 'Cannot hold deletions', () =>
-      this.#holds.prepare(pass, spec).then(() => true),
-    );
     const what = `Cannot watch ${spec.watch.kind} in ${spec.watch.apiVersion}`;
     const watch = await pass.attempt('EstablishWatched', what, () => this.#establish(pass, spec));
     if (watch?.error) pass.problems.push(Problem.from('EstablishWatched', watch.error, what));
@@ -98,10 +95,9 @@ export class Supervisor {
     if (staleness) pass.problems.push(Problem.from('ListOperations', staleness, 'Cannot tell which Operations exist'));
     if (!watch?.isReady || staleness) return;
 
-    if (isPrepared)
-      await pass.attempt('HoldDeletion', 'Cannot release objects', () =>
-        this.#holds.maintain(pass, watch, this.#backlog),
-      );
+    await pass.attempt('HoldDeletion', 'Cannot hold or release objects', () =>
+      this.#holds.maintain(pass, watch, this.#backlog),
+    );
     if (isPaused(owner) || unknown) return;
     await pass.attempt('CreateOperation', undefined, () => dispatch(pass, watch, this.#backlog));
   }

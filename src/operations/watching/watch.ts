@@ -139,7 +139,8 @@ export class Watch {
     if (this.#scope.signal.aborted) return;
 
     const eventOf = missedEvents(this.#checkpoint, history);
-    for (const object of history?.left ?? []) this.#onLeft(object);
+    for (const object of history?.left ?? [])
+      this.#onLeft(object, { isUnseen: history?.entered.has(idOf(object)) === true });
     for (const object of listed) this.#onListed(object, eventOf(object));
     const isSelected = selects(this.selection);
     backlog.rearrange(({ object, events, hasLeft }) => hasLeft || events.includes('Deleted') || isSelected(object));
@@ -154,7 +155,7 @@ export class Watch {
     this.#informer.on('add', (object) => onAdd(object));
     onAdd = (object) => this.#onListed(object, 'Added');
     this.#informer.on('update', (object, previous) => this.#note(object, eventOfUpdate(this.spec, object, previous)));
-    this.#informer.on('delete', (object) => this.#onLeft(object));
+    this.#informer.on('delete', (object, { inferred }) => this.#onLeft(object, { inferred }));
     return listed;
   }
 
@@ -183,13 +184,25 @@ export class Watch {
     this.#note(object, event && countsAsDeleted(this.spec, object) ? 'Deleted' : event);
   }
 
-  #onLeft(object: KubeObject): void {
+  /** `isUnseen`: it came and went while nothing watched. `inferred`: only a new list shows that it has left. */
+  #onLeft(object: KubeObject, { isUnseen = false, inferred = false }): void {
     this.#options.onLeft(object);
     // Such a deletion was noted when it began.
-    this.#note(object, countsAsDeleted(this.spec, object) ? undefined : 'Left');
+    const event = countsAsDeleted(this.spec, object) && !isUnseen ? undefined : 'Left';
+    // The last version that was seen has had its Operation, whose name would make this one pass for a repeat.
+    const { resourceVersion } = inferred ? this.#informer.status : object.metadata;
+    this.#note(
+      { ...object, metadata: { ...object.metadata, resourceVersion } },
+      event,
+      object.metadata.resourceVersion,
+    );
   }
 
-  #note(object: KubeObject, event: TriggerEvent | 'Left' | undefined): void {
+  #note(
+    object: KubeObject,
+    event: TriggerEvent | 'Left' | undefined,
+    firstVersion = object.metadata.resourceVersion,
+  ): void {
     const { owner, backlog, wake } = this.#options;
     if (isOwnRecord(owner, object)) return;
     const { resourceVersion } = object.metadata;
@@ -203,6 +216,6 @@ export class Watch {
     const isWanted = hasLeft ? wants(this.spec, 'Deleted') || wants(this.spec, 'Modified') : wants(this.spec, event);
     if (!isWanted && !backlog.get(object)) return;
     const queuedAt = this.#context.cluster.clock.now();
-    backlog.add({ object, events: hasLeft ? [] : [event], hasLeft, firstVersion: resourceVersion, queuedAt });
+    backlog.add({ object, events: hasLeft ? [] : [event], hasLeft, firstVersion, queuedAt });
   }
 }
