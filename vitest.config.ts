@@ -22,6 +22,8 @@ export default defineConfig({
     ],
   },
   test: {
+    // Many tests wait for a server, so even two cores have room for three at a time.
+    maxWorkers: 3,
     // These limits only end a test that hangs, so they leave room for a loaded machine.
     testTimeout: 60_000,
     hookTimeout: 60_000,

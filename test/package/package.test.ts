@@ -85,20 +85,22 @@ describe.concurrent.for([
 
 describe.concurrent("a user's tools", () => {
   test.for([
-    { module: 'nodenext', type: 'module' },
-    { module: 'nodenext', type: 'commonjs' },
-    { module: 'preserve', type: 'module', moduleResolution: 'bundler', exactOptionalPropertyTypes: true },
-  ])('TypeScript passes the type tests with skipLibCheck off: $module, $type', async ({ type, ...options }) => {
-    const cwd = join(installed.fromTarball, `${options.module}-${type}`);
-    await cp(join(installed.fromTarball, 'types'), cwd, { recursive: true });
+    { module: 'nodenext', types: ['module', 'commonjs'] },
+    { module: 'preserve', types: ['module'], moduleResolution: 'bundler', exactOptionalPropertyTypes: true },
+  ])('TypeScript passes the type tests with skipLibCheck off: $module, $types', async ({ types, ...options }) => {
+    const cwd = join(installed.fromTarball, options.module);
+    for (const type of types) {
+      await cp(join(installed.fromTarball, 'types'), join(cwd, type), { recursive: true });
+      await writeFile(join(cwd, type, 'package.json'), JSON.stringify({ type }));
+    }
     const compilerOptions = { ...options, target: 'es2022', types: ['node'], strict: true, ...checkLibraries };
-    await writeFile(join(cwd, 'package.json'), JSON.stringify({ type }));
     await writeFile(join(cwd, 'tsconfig.json'), JSON.stringify({ compilerOptions }));
     // Declarations too: a library of the user's must be able to name whatever it infers from this one.
     const { stdout } = await run([tool('tsc'), '--declaration', '--noEmit', '--listFiles'], { cwd });
-    for (const { specifier } of ENTRY_POINTS) {
-      const folder = specifier.replace(MANIFEST.name, `${MANIFEST.name}/dist/${type === 'module' ? 'esm' : 'cjs'}`);
-      expect(stdout).toContain(`/${folder}/index.d.ts`);
+    for (const build of types.map((type) => (type === 'module' ? 'esm' : 'cjs'))) {
+      for (const { specifier } of ENTRY_POINTS) {
+        expect(stdout).toContain(`/${specifier.replace(MANIFEST.name, `${MANIFEST.name}/dist/${build}`)}/index.d.ts`);
+      }
     }
   });
 

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { ConfigMaps, connect, SharedInformerFactory } from 'kube-informers';
-import { describe, expect, it } from 'vitest';
+import { describe, it } from 'vitest';
 import { startControlPlane } from '../support/control-plane.js';
 
 const namespace = 'default';
@@ -40,15 +40,15 @@ async function writeAtRandom(api, count, seed) {
   await Promise.all(Array.from({ length: 8 }, writer));
 }
 
-describe.each(['streaming', 'paged'])('a server with %s lists', (lists) => {
-  it('is followed through thousands of writes, a SIGKILL and a restore of etcd', async () => {
+describe.concurrent.each(['streaming', 'paged'])('a server with %s lists', (lists) => {
+  it('is followed through thousands of writes, a SIGKILL and a restore of etcd', async ({ expect }) => {
     await using server = await startControlPlane({ lists });
     await using writer = await connect({ kubeConfig: server.kubeConfig });
     await using proxy = await server.startProxy();
     const fallbacks = [];
     const note = (fields) => fields.next === 'list (pages)' && fields.code === 'INVALID' && fallbacks.push(fields);
     const logger = { debug: note, info() {}, warn: note, error() {} };
-    await using cluster = await connect({ kubeConfig: proxy.kubeConfig, logger });
+    await using cluster = await connect({ kubeConfig: proxy.kubeConfig, logger, random: () => 0 });
     const api = writer.api(ConfigMaps);
     await writeAtRandom(api, 200, 1);
 

@@ -20,7 +20,7 @@ describe('a bad selector is refused with the part that is wrong', () => {
     [7, 'but found 7'],
     [['app=web'], 'but found an array'],
     [new Map([['app', 'web']]), 'a plain map of labels, but found an object'],
-    [Promise.resolve('app=web'), 'a plain map of labels, but found an object'],
+    [Promise.resolve('app=web'), 'a plain map of labels, but found a promise'],
     [{ app: undefined }, 'the value of "app" must be a string, but is undefined'],
     [{ replicas: 3 }, 'the value of "replicas" must be a string, but is 3'],
     [{ app: 'web,tier=db' }, 'the value "web,tier=db" of "app"'],

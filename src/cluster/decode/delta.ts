@@ -1,4 +1,3 @@
-import { LRUCache } from 'lru-cache';
 import { parseJson } from './frame.js';
 
 const QUOTE = 0x22;
@@ -43,8 +42,8 @@ const NO_PARTS: readonly Part[] = [];
 export class DeltaParser {
   #last: { readonly bytes: Buffer; readonly root: Part } | undefined;
   #resting = 0;
-  /** Bounded by `maxSize`, because `max` would allocate all its room in each watch. */
-  readonly #shortTexts = new LRUCache<string, string>({ maxSize: SHORT_TEXTS.count, sizeCalculation: () => 1 });
+  /** Emptied when it is full: keeping an order of use would cost a tenth of the parser's time. */
+  readonly #shortTexts = new Map<string, string>();
 
   /** Gives what `JSON.parse` gives, and throws where it throws. */
   readonly parse = (bytes: Buffer): unknown => {
@@ -67,14 +66,14 @@ class Reader {
   readonly #bytes: Buffer;
   readonly #view: DataView;
   readonly #last: DataView;
-  readonly #shortTexts: LRUCache<string, string>;
+  readonly #shortTexts: Map<string, string>;
   #at = 0;
   /** With the last frame moved by `#shift`, the two agree from here up to `#sameUntil`. */
   #shift = 0;
   #sameUntil = -1;
   reusedBytes = 0;
 
-  constructor(bytes: Buffer, last: Buffer, shortTexts: LRUCache<string, string>) {
+  constructor(bytes: Buffer, last: Buffer, shortTexts: Map<string, string>) {
     this.#shortTexts = shortTexts;
     this.#bytes = bytes;
     this.#view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
@@ -187,11 +186,12 @@ function indexOfKey(parts: readonly Part[], from: number, key: unknown): number 
   return -1;
 }
 
-function scalar(text: string, shortTexts: LRUCache<string, string>): unknown {
+function scalar(text: string, shortTexts: Map<string, string>): unknown {
   if (text.length > SHORT_TEXTS.length) return JSON.parse(text);
   const known = shortTexts.get(text);
   if (known !== undefined) return known;
   const value: unknown = JSON.parse(text);
+  if (shortTexts.size === SHORT_TEXTS.count) shortTexts.clear();
   if (typeof value === 'string') shortTexts.set(text, value);
   return value;
 }

@@ -10,6 +10,18 @@ export function historyContract(subject: Subject): void {
   beforeAll(async () => void (own = await subject.startOwn({ streamingLists: true })));
   afterAll(() => own[Symbol.asyncDispose]());
 
+  test('a watch without a version starts with what exists', async () => {
+    // On etcd 3.4, a watch cache refuses this whenever another kind has been written since.
+    const { api } = own;
+    const { configMaps } = await freshPaths(api);
+    await api.post(configMaps, named('a'));
+    const a = await api.patch(`${configMaps}/a`, { data: { k: 'v' } });
+    using watch = await api.watch(configMaps);
+    expect(await watch.take(1)).toEqual([{ type: 'ADDED', object: a }]);
+    const b = await api.post(configMaps, named('b'));
+    expect(await watch.take(1)).toEqual([{ type: 'ADDED', object: b }]);
+  });
+
   test('a streaming list is the objects, a bookmark that ends them, and then the changes', async () => {
     const { api } = own;
     const { configMaps } = await freshPaths(api);

@@ -112,7 +112,12 @@ export function listContract(api: Wire, widgets: Widgets): void {
     expect(await api.get(`${configMaps}/a`, as('PartialObjectMetadata'))).toEqual(partial);
     const list = await api.get(configMaps, as('PartialObjectMetadataList'));
     expect([list.kind, list.items]).toEqual(['PartialObjectMetadataList', [partial]]);
-    using watch = await api.watch(configMaps, '', as('PartialObjectMetadata'));
-    expect(await watch.take(1)).toEqual([{ type: 'ADDED', object: partial }]);
+    using watch = await api.watch(
+      configMaps,
+      `resourceVersion=${metadata.resourceVersion}`,
+      as('PartialObjectMetadata'),
+    );
+    const changed = await api.patch(`${configMaps}/a`, { data: { k: 'w' } });
+    expect(await watch.take(1)).toEqual([{ type: 'MODIFIED', object: { ...partial, metadata: changed.metadata } }]);
   });
 }

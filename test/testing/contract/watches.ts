@@ -4,16 +4,6 @@ import { brief, type Wire } from '../wire.js';
 import { freshPaths, named, versionOf } from './fixtures.js';
 
 export function watchContract(api: Wire): void {
-  test('a watch without a version starts with what exists', async () => {
-    const { configMaps } = await freshPaths(api);
-    await api.post(configMaps, named('a'));
-    const a = await api.patch(`${configMaps}/a`, { data: { k: 'v' } });
-    using watch = await api.watch(configMaps);
-    expect(await watch.take(1)).toEqual([{ type: 'ADDED', object: a }]);
-    const b = await api.post(configMaps, named('b'));
-    expect(await watch.take(1)).toEqual([{ type: 'ADDED', object: b }]);
-  });
-
   test('a watch from a version replays what followed it, in its own namespace and kind', async () => {
     const { configMaps, secrets } = await freshPaths(api);
     const created = await api.post(configMaps, named('a'));
