@@ -1,5 +1,5 @@
 export { abortable, onAbort, Scope, sleep } from './abort.js';
 export { exponentialBackoff, jitter, type Random } from './backoff.js';
 export { every, systemClock, type Clock } from './clock.js';
-export { formatDuration } from './duration.js';
+export { formatDuration, formatTimestamp } from './format.js';
 export { Watchdog } from './watchdog.js';

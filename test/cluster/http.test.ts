@@ -149,7 +149,7 @@ describe('1,000 reconnections', () => {
       const listeners = getEventListeners(rig.cluster.signal, 'abort').length;
       return { counts: [rig.sockets.size, rig.clock.pendingTimers, listeners], heap: process.memoryUsage().heapUsed };
     }
-    const before = await reconnect(200);
+    const before = await reconnect(100);
     const after = await reconnect(1000);
     expect(after.counts).toEqual(before.counts);
     // A leaked request holds several kilobytes.

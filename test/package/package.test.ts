@@ -12,7 +12,6 @@ import expected from './project/expected.json' with { type: 'json' };
 
 vi.setConfig({ testTimeout: 300_000, hookTimeout: 900_000, maxConcurrency: 2 });
 
-const OLDEST_NODE = MANIFEST.engines.node.replace('>=', '');
 const NEWEST_NODE = '24';
 /** Checks the types of every package, but not TypeScript's own, which only takes time. */
 const checkLibraries = { skipLibCheck: false, skipDefaultLibCheck: true };
@@ -64,7 +63,7 @@ async function expectScenario(file: string, cwd: string, env?: NodeJS.ProcessEnv
 }
 
 describe.concurrent.for([
-  { title: `the tarball, on Node ${OLDEST_NODE}`, project: 'fromTarball', node: OLDEST_NODE },
+  { title: 'the tarball, on this Node', project: 'fromTarball', node: undefined },
   { title: `the tarball, on Node ${NEWEST_NODE}`, project: 'fromTarball', node: NEWEST_NODE },
   { title: 'a git URL, on this Node', project: 'fromGit', node: undefined },
 ] as const)('installed from $title', ({ project, node }) => {

@@ -1,7 +1,6 @@
 import { checkArgument, checkOptions, is, oneOf, type Rule } from '../../errors/index.js';
 import type { KubeObject } from '../../resources/index.js';
-import { systemClock, type Clock } from '../../time/index.js';
-import { toSeconds } from './object.js';
+import { formatTimestamp, systemClock, type Clock } from '../../time/index.js';
 
 /** One aspect of an object's state, in the form that `kubectl wait` and most tools read. */
 export interface Condition {
@@ -46,7 +45,7 @@ export function mergeConditions(
   checkOptions(options, { clock: is.object });
   const merged = new Map(conditionsOf(object).map((condition) => [condition.type, condition]));
   const { generation } = object.metadata;
-  const now = toSeconds((options.clock ?? systemClock).date());
+  const now = formatTimestamp((options.clock ?? systemClock).date());
   for (const input of conditions) {
     checkOptions(input, { ...RULES, message: is.string });
     for (const field of ['type', 'status', 'reason'] as const) checkArgument(field, input[field], RULES[field]);

@@ -12,9 +12,9 @@ import {
 } from '../../errors/index.js';
 import { Events } from '../../resources/builtin.js';
 import type { KubeObject, Manifest, ObjectOf } from '../../resources/index.js';
-import { exponentialBackoff, Scope } from '../../time/index.js';
+import { exponentialBackoff, formatTimestamp, Scope } from '../../time/index.js';
 import { WorkQueue } from '../queue/work-queue.js';
-import { checkStored, toSeconds } from './object.js';
+import { checkStored } from './object.js';
 
 /** Options of an {@link EventRecorder}. */
 export interface EventRecorderOptions {
@@ -101,7 +101,7 @@ export class EventRecorder implements AsyncDisposable {
       ? [`${topic}:${short}`, short]
       : [topic, `(combined from similar events): ${short}`];
 
-    const lastTimestamp = toSeconds(clock.date());
+    const lastTimestamp = formatTimestamp(clock.date());
     const series = this.#series.get(key) ?? this.#begin(object, type, reason, lastTimestamp);
     series.latest = { count: series.latest.count + 1, message, lastTimestamp };
     this.#series.set(key, series);

@@ -13,8 +13,3 @@ const isStored: Rule = [
 export function checkStored(name: string, object: KubeObject): void {
   checkArgument(name, object, isStored);
 }
-
-/** A time as the server keeps it in conditions and Events, so that what is read back equals what was written. */
-export function toSeconds(date: Date): string {
-  return date.toISOString().replace(/\.\d+Z$/, 'Z');
-}

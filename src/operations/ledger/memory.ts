@@ -4,8 +4,8 @@ import { controllerOf, WorkQueue } from '../../controller/index.js';
 import { callbackError, KubeError } from '../../errors/index.js';
 import { equalJson } from '../../json/index.js';
 import { share } from '../../store/index.js';
-import { onAbort, type Clock } from '../../time/index.js';
-import { copyJson, timestamp } from '../json.js';
+import { formatTimestamp, onAbort, type Clock } from '../../time/index.js';
+import { copyJson } from '../json.js';
 import type { Operation, WatchOperation } from '../objects/index.js';
 import {
   PACE,
@@ -70,7 +70,7 @@ class MemoryRecords<T extends Recorded & { readonly spec: unknown }> implements 
     }
     const { generation = 0, ...kept } = stored?.metadata ?? {
       uid: randomUUID(),
-      creationTimestamp: timestamp(this.#clock),
+      creationTimestamp: formatTimestamp(this.#clock.date()),
     };
     const isSame = stored && equalJson(stored.spec, copyJson({ spec }).spec);
     const metadata = { ownerReferences, ...kept, name, labels, annotations, generation: generation + (isSame ? 0 : 1) };
@@ -95,7 +95,7 @@ class MemoryRecords<T extends Recorded & { readonly spec: unknown }> implements 
   async delete(object: T): Promise<void> {
     await this.#edit(object, (stored) => ({
       ...stored,
-      metadata: { deletionTimestamp: timestamp(this.#clock), ...stored.metadata },
+      metadata: { deletionTimestamp: formatTimestamp(this.#clock.date()), ...stored.metadata },
     }));
   }
 

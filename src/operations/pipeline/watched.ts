@@ -1,7 +1,7 @@
 import type { Cluster } from '../../cluster/index.js';
 import { stringifyJson } from '../../json/index.js';
 import type { AnyObject, KubeObject } from '../../resources/index.js';
-import { timestamp } from '../json.js';
+import { formatTimestamp } from '../../time/index.js';
 import type { Trigger } from '../objects/index.js';
 import { fetchObject } from './fetch.js';
 import { isSecret } from './secrets.js';
@@ -30,6 +30,6 @@ export async function fetchWatched(
   if (current) return current;
   const identity = { apiVersion, kind, metadata: { name, namespace, uid } };
   const last: KubeObject = lastSeen ?? (lastKnownState ? (JSON.parse(lastKnownState) as KubeObject) : identity);
-  const { deletionTimestamp = timestamp(cluster.clock) } = last.metadata;
+  const { deletionTimestamp = formatTimestamp(cluster.clock.date()) } = last.metadata;
   return { ...last, metadata: { ...last.metadata, deletionTimestamp } };
 }

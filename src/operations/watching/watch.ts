@@ -2,9 +2,8 @@ import { messageOf, type KubeError } from '../../errors/index.js';
 import type { Informer } from '../../informer/index.js';
 import { equalJson } from '../../json/index.js';
 import { compareVersions, type KubeObject, type ObjectName, type Resource } from '../../resources/index.js';
-import { Scope } from '../../time/index.js';
+import { formatTimestamp, Scope } from '../../time/index.js';
 import type { Context } from '../context.js';
-import { timestamp } from '../json.js';
 import {
   holdFinalizer,
   idOf,
@@ -110,7 +109,7 @@ export class Watch {
     const resourceVersion = this.isReady ? backlog.doneUpTo(position) : undefined;
     if (!resourceVersion || compareVersions(resourceVersion, last?.resourceVersion) < 0) return last;
     const hasSeenAll = state === 'live' && backlog.size === 0;
-    const createdBefore = hasSeenAll ? timestamp(this.#context.cluster.clock) : last?.createdBefore;
+    const createdBefore = hasSeenAll ? formatTimestamp(this.#context.cluster.clock.date()) : last?.createdBefore;
     const { selection } = this;
     const listedVersion = last && equalJson(last.selection, selection) ? last.listedVersion : this.#listedVersion;
     return (this.#checkpoint = { selection, resourceVersion, listedVersion, ...(createdBefore && { createdBefore }) });

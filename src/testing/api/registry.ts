@@ -9,7 +9,7 @@ import {
   type ObjectMeta,
   type ObjectName,
 } from '../../resources/index.js';
-import type { Clock } from '../../time/index.js';
+import { formatTimestamp, type Clock } from '../../time/index.js';
 import { trackFields, type Writer } from '../patch/managers.js';
 import { kindsOf } from './crds.js';
 import { withDefaults } from './defaults.js';
@@ -50,7 +50,7 @@ export class Registry {
 
   /** The time, to the second, as objects state it. */
   timestamp(laterMs = 0): string {
-    return new Date(this.#clock.date().getTime() + laterMs).toISOString().replace(/\.\d+/, '');
+    return formatTimestamp(new Date(this.#clock.date().getTime() + laterMs));
   }
 
   get(kind: Kind, name: ObjectName): Stored {

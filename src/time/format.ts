@@ -8,3 +8,8 @@ export function formatDuration(ms: number): string {
     .map(([unit, amount]) => (amount > 0 ? `${amount}${unit}` : ''))
     .join('');
 }
+
+/** A time as the server keeps it, to the second: it reads back as it was written, and two of them compare as text. */
+export function formatTimestamp(date: Date): string {
+  return date.toISOString().replace(/\.\d+Z$/, 'Z');
+}
