@@ -1,10 +1,13 @@
-// Compiles src/ into dist/esm and dist/cjs, each with its own copy of the types.
+// Compiles src/ into esm/ and cjs/ under dist/, or under the folder that is given. Each has its own copy of the types.
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { chmodSync, copyFileSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
+import { chmodSync, cpSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
-import { sep } from 'node:path';
+import { join } from 'node:path';
+import { build } from 'esbuild';
 
+const [dist = 'dist'] = process.argv.slice(2);
+const [esm, cjs] = [join(dist, 'esm'), join(dist, 'cjs')];
 const compiler = createRequire(import.meta.url).resolve('typescript/bin/tsc');
 
 async function tsc(...flags) {
@@ -13,17 +16,25 @@ async function tsc(...flags) {
   if (code !== 0) throw new Error(`tsc ${flags.join(' ')} exited with ${code}`);
 }
 
-rmSync('dist', { recursive: true, force: true });
-const commonJs = ['--module', 'commonjs', '--moduleResolution', 'bundler', '--outDir', 'dist/cjs'];
-// The types are the same for both, and without them each file compiles alone, in half the time.
-await Promise.all([tsc(), tsc(...commonJs, '--declaration', 'false', '--noResolve')]);
-writeFileSync('dist/cjs/package.json', '{ "type": "commonjs", "sideEffects": false }\n');
-
+for (const folder of [esm, cjs]) rmSync(folder, { recursive: true, force: true });
+await tsc('--module', 'commonjs', '--moduleResolution', 'bundler', '--outDir', cjs);
 // Nobody imports the command, so it needs neither CommonJS nor types.
-const commandOnly = ['cli', 'codegen'];
-for (const folder of commandOnly) rmSync(`dist/cjs/${folder}`, { recursive: true });
-for (const path of readdirSync('dist/esm', { recursive: true }).filter((path) => path.endsWith('.d.ts'))) {
-  if (commandOnly.includes(path.split(sep)[0])) rmSync(`dist/esm/${path}`);
-  else copyFileSync(`dist/esm/${path}`, `dist/cjs/${path}`);
-}
-chmodSync('dist/esm/cli/main.js', 0o755);
+for (const folder of ['cli', 'codegen']) rmSync(join(cjs, folder), { recursive: true });
+cpSync(cjs, esm, { recursive: true, filter: (path) => !path.endsWith('.js') });
+writeFileSync(join(cjs, 'package.json'), '{ "type": "commonjs", "sideEffects": false }\n');
+
+// Node takes longer to load a hundred small modules than a script takes to wait, so they are joined into a few.
+const { exports, bin } = JSON.parse(readFileSync('package.json', 'utf8'));
+const targets = [...Object.values(exports).flatMap((entry) => entry.import?.default ?? []), ...Object.values(bin)];
+await build({
+  entryPoints: targets.map((path) => path.replace('./dist/esm/', 'src/').replace(/\.js$/, '.ts')),
+  outdir: esm,
+  chunkNames: 'chunks/[hash]',
+  bundle: true,
+  splitting: true,
+  packages: 'external',
+  platform: 'node',
+  target: 'node20',
+  format: 'esm',
+});
+chmodSync(join(esm, 'cli/main.js'), 0o755);

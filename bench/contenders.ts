@@ -67,10 +67,8 @@ export async function buildField(dir: string, wanted: readonly Contender[], prof
 async function buildLibrary(dir: string): Promise<void> {
   cpSync(join(ROOT, 'package.json'), join(dir, 'package.json'));
   symlinkSync(join(ROOT, 'node_modules'), join(dir, 'node_modules'), 'junction');
-  const tsc = join(ROOT, 'node_modules/typescript/bin/tsc');
-  const flags = ['--project', ROOT, '--noCheck', '--declaration', 'false', '--outDir', join(dir, 'dist/esm')];
-  await run(process.execPath, [tsc, ...flags]).catch((error) => {
-    throw new Error(`The library does not compile:\n${error.stdout}`);
+  await run(process.execPath, ['.ci/build.mjs', join(dir, 'dist')], { cwd: ROOT }).catch((error) => {
+    throw new Error(`The library does not compile:\n${error.stdout}${error.stderr}`);
   });
 }
 
