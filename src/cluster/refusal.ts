@@ -1,7 +1,7 @@
-import { STATUS_CODES } from 'node:http';
 import { ApiError, type ErrorCode, type StatusCause } from '../errors/index.js';
 import { isObject } from '../json/index.js';
 import type { Access } from './endpoint.js';
+import { http } from './node-http.js';
 import { describeRequest, isAboutSecrets, type ApiRequest } from './request.js';
 
 const CODES: Readonly<Record<number, ErrorCode>> = {
@@ -58,7 +58,7 @@ export function refusalError(request: ApiRequest, access: Access, source: Refusa
 
   const askedMs = typeof details.retryAfterSeconds === 'number' ? details.retryAfterSeconds * 1000 : 0;
   const retryAfterMs = Math.min(Math.max(askedMs, source.retryAfterMs ?? 0), LONGEST_RETRY_AFTER_MS) || undefined;
-  const verdict = `${statusCode} ${reason || (STATUS_CODES[statusCode] ?? 'Unknown')}`;
+  const verdict = `${statusCode} ${reason || (http.STATUS_CODES[statusCode] ?? 'Unknown')}`;
   const advice = adviceFor(code, statusCode, message);
   const text = `Cannot ${describeRequest(request)}: ${message ? `${message} (${verdict})` : verdict}`;
   return new ApiError(code, advice ? `${text}. ${advice}` : text, { statusCode, reason, causes, retryAfterMs });

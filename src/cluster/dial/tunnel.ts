@@ -1,8 +1,9 @@
 import { once } from 'node:events';
-import { request, STATUS_CODES, type IncomingMessage } from 'node:http';
+import type { IncomingMessage } from 'node:http';
 import type { Socket } from 'node:net';
 import { unescape } from 'node:querystring';
 import { KubeError, messageOf } from '../../errors/index.js';
+import { http } from '../node-http.js';
 import { authorityOf, hostOf, portOf } from './address.js';
 
 /** Has the proxy at the other end of `socket` connect it to `server`. The proxy resolves the server's name. */
@@ -21,14 +22,15 @@ export async function openTunnel(socket: Socket, proxy: URL, server: URL): Promi
 async function httpTunnel(socket: Socket, proxy: URL, server: URL): Promise<void> {
   const target = authorityOf(server);
   const login = proxy.username && Buffer.from(unescape(`${proxy.username}:${proxy.password}`)).toString('base64');
-  const connecting = request({
+  const connecting = http.request({
     method: 'CONNECT',
     path: target,
     headers: { host: target, connection: 'keep-alive', ...(login && { 'proxy-authorization': `Basic ${login}` }) },
     createConnection: () => socket,
   });
   const [{ statusCode = 0 }] = (await once(connecting.end(), 'connect')) as [IncomingMessage];
-  if (statusCode < 200 || statusCode > 299) throw new Error(`${statusCode} ${STATUS_CODES[statusCode] ?? 'refused'}`);
+  if (statusCode < 200 || statusCode > 299)
+    throw new Error(`${statusCode} ${http.STATUS_CODES[statusCode] ?? 'refused'}`);
 }
 
 async function socksTunnel(socket: Socket, proxy: URL, server: URL): Promise<void> {

@@ -1,13 +1,14 @@
-import { Agent, request as httpRequest, type OutgoingHttpHeaders } from 'node:http';
+import type { OutgoingHttpHeaders } from 'node:http';
 import type { Socket } from 'node:net';
 import { onAbort, type Clock } from '../../time/index.js';
+import { http } from '../node-http.js';
 import { Connection, type HttpRequest, type HttpResponse } from './connection.js';
 
 /** An HTTP/1.1 connection: one request at a time, kept alive in between. */
 export class Http1Connection extends Connection {
   readonly #host: string;
   /** Node keeps a socket alive only for an agent, so this one has an agent to itself. */
-  readonly #agent = new Agent({ keepAlive: true, maxSockets: 1 });
+  readonly #agent = new http.Agent({ keepAlive: true, maxSockets: 1 });
 
   constructor(socket: Socket, server: URL, clock: Clock) {
     super(socket, clock);
@@ -25,7 +26,7 @@ export class Http1Connection extends Connection {
 
   send({ method, path, headers, body }: HttpRequest, signal: AbortSignal): Promise<HttpResponse> {
     return new Promise((resolve, reject) => {
-      const request = httpRequest({
+      const request = http.request({
         agent: this.#agent,
         method,
         path,
