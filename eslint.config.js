@@ -1,17 +1,21 @@
 import js from '@eslint/js';
 import { defineConfig, globalIgnores } from 'eslint/config';
 import ts from 'typescript-eslint';
+import noImportCycles from './.ci/no-import-cycles.mjs';
 
 /** The folders of `src/`, lowest first. A folder imports only from the rows above its own. */
 const LAYERS = [
-  ['errors', 'time', 'json', 'files'],
-  ['resources'],
-  ['selectors'],
-  ['cluster', 'store'],
-  ['watch-stream'],
+  ['errors', 'time'],
+  ['arguments', 'cancellation'],
+  ['formats'],
+  ['resources', 'connection', 'codec'],
+  ['selectors', 'transport'],
+  ['cluster', 'store', 'readiness'],
+  ['watch-stream', 'manifests'],
   ['reflector'],
   ['informer'],
-  ['wait', 'controller'],
+  ['compose', 'wait'],
+  ['controller', 'webhooks'],
   ['operations', 'rxjs', 'metrics', 'testing', 'codegen'],
   ['cli'],
 ];
@@ -37,8 +41,10 @@ export default defineConfig(
   {
     files: ['src/**/*.ts'],
     extends: [ts.configs.strictTypeChecked],
+    plugins: { project: { rules: { 'no-import-cycles': noImportCycles } } },
     languageOptions: { parserOptions: { projectService: true, tsconfigRootDir: import.meta.dirname } },
     rules: {
+      'project/no-import-cycles': 'error',
       '@typescript-eslint/consistent-type-imports': 'error',
       '@typescript-eslint/explicit-function-return-type': ['error', { allowExpressions: true }],
       '@typescript-eslint/no-confusing-void-expression': ['error', { ignoreArrowShorthand: true }],

@@ -1,4 +1,4 @@
-import { is, oneOf, type Rule } from '../errors/index.js';
+import { is, oneOf, type Rule } from '../arguments/index.js';
 import { isNamespace } from '../resources/index.js';
 import { COLLECTION_RULES, type CollectionOptions } from './collection.js';
 
@@ -48,10 +48,10 @@ export interface DeleteOptions extends Omit<ObjectOptions, 'subresource'> {
   readonly dryRun?: boolean | undefined;
 }
 
-const isSubresource: Rule = [
-  'a subresource such as "status"',
-  (value) => typeof value === 'string' && /^[a-z][a-z\d-]*$/i.test(value),
-];
+const isSubresource: Rule = {
+  expected: 'a subresource such as "status"',
+  test: (value) => typeof value === 'string' && /^[a-z][a-z\d-]*$/i.test(value),
+};
 const common = { namespace: isNamespace, signal: is.signal };
 const get = { ...common, subresource: isSubresource };
 const write = { ...get, fieldManager: is.string, dryRun: is.boolean };
@@ -66,7 +66,10 @@ export const API_RULES = {
   delete: {
     ...common,
     propagationPolicy: oneOf('Background', 'Foreground', 'Orphan'),
-    gracePeriodSeconds: ['a whole number, 0 or more', (value) => value === 0 || is.count[1](value)] satisfies Rule,
+    gracePeriodSeconds: {
+      expected: 'a whole number, 0 or more',
+      test: (value) => value === 0 || is.count.test(value),
+    } satisfies Rule,
     preconditions: is.object,
     dryRun: is.boolean,
   },

@@ -1,18 +1,8 @@
-import {
-  ApiError,
-  checkArgument,
-  checkOptions,
-  hasCode,
-  invalidArgument,
-  is,
-  KubeError,
-  messageOf,
-  show,
-  type Status,
-} from '../errors/index.js';
-import { stringifyJson } from '../json/index.js';
+import { ApiError, hasCode, KubeError, messageOf, type Status } from '../errors/index.js';
+import { checkArgument, checkOptions, invalidArgument, is, show } from '../arguments/index.js';
+import { stringifyJson } from '../formats/index.js';
 import { isName, isNamespace, type KubeObject, type Manifest, type Resource } from '../resources/index.js';
-import { Scope, sleep } from '../time/index.js';
+import { Scope, sleep } from '../cancellation/index.js';
 import {
   API_RULES,
   type ApplyOptions,

@@ -1,13 +1,17 @@
 import { hasCode, KubeError, type ApiError } from '../errors/index.js';
-import { isObject, type JsonObject } from '../json/index.js';
+import { isObject, type JsonObject } from '../formats/index.js';
 import type { Clock } from '../time/index.js';
 import type { Activity } from './activity.js';
-import type { Decoder } from './decode/decoder.js';
-import { refusedCertificate } from './dial/index.js';
-import type { Access, Endpoint } from './endpoint.js';
+import type { Decoder } from '../codec/index.js';
+import {
+  refusedCertificate,
+  type Access,
+  type Endpoint,
+  type HttpRequest,
+  type HttpResponse,
+  ConnectionPool,
+} from '../transport/index.js';
 import { Exchange } from './exchange.js';
-import type { HttpRequest, HttpResponse } from './http/connection.js';
-import { ConnectionPool } from './http/pool.js';
 import type { Logger } from './logger.js';
 import { refusalError } from './refusal.js';
 import { describeRequest, isAboutSecrets, METHODS, pathOf, type ApiRequest } from './request.js';

@@ -1,15 +1,16 @@
 import { constants } from 'node:buffer';
 import { EventEmitter } from 'eventemitter3';
-import { checkArgument, checkOptions, is, KubeError, type Rule } from '../errors/index.js';
+import { checkArgument, checkOptions, is, type Rule } from '../arguments/index.js';
+import { KubeError } from '../errors/index.js';
 import { checkResource, type AnyObject, type KubeObject, type Resource } from '../resources/index.js';
 import { systemClock, type Clock, type Random } from '../time/index.js';
 import type { Activity } from './activity.js';
 import { ResourceApi } from './api.js';
-import type { KubeConfigLike } from './client-node/index.js';
+import type { KubeConfigLike } from '../connection/index.js';
 import { Client } from './client.js';
-import { jsonDecoder } from './decode/decoder.js';
+import { jsonDecoder } from '../codec/index.js';
 import { Discovery, type TypeMeta } from './discovery.js';
-import type { Endpoint } from './endpoint.js';
+import type { Endpoint } from '../transport/index.js';
 import { isLogger, safeLogger, type Logger } from './logger.js';
 
 /** Settings for a cluster and for all that is started on it. */
@@ -27,11 +28,11 @@ export interface ClusterOptions {
 /** The rules for {@link ClusterOptions}. */
 export const CLUSTER_OPTION_RULES: Readonly<Record<keyof ClusterOptions, Rule>> = {
   logger: isLogger,
-  maxFrameBytes: [
-    `a whole number from 1 to ${constants.MAX_STRING_LENGTH}`,
-    (value) => is.count[1](value) && (value as number) <= constants.MAX_STRING_LENGTH,
-  ],
-  clock: ['a Clock', (value) => is.function[1]((value as Partial<Clock> | null)?.after)],
+  maxFrameBytes: {
+    expected: `a whole number from 1 to ${constants.MAX_STRING_LENGTH}`,
+    test: (value) => is.count.test(value) && (value as number) <= constants.MAX_STRING_LENGTH,
+  },
+  clock: { expected: 'a Clock', test: (value) => is.function.test((value as Partial<Clock> | null)?.after) },
   random: is.function,
 };
 
@@ -116,8 +117,8 @@ export class Cluster implements AsyncDisposable {
 
 /** Throws unless `cluster` is one. The usual slip is a forgotten `await` before `connect()`. */
 export function checkCluster(cluster: Cluster): void {
-  checkArgument('cluster', cluster, [
-    'the result of `await connect()`',
-    (value) => is.function[1]((value as Partial<Cluster> | null | undefined)?.api),
-  ]);
+  checkArgument('cluster', cluster, {
+    expected: 'the result of `await connect()`',
+    test: (value) => is.function.test((value as Partial<Cluster> | null | undefined)?.api),
+  });
 }

@@ -1,5 +1,6 @@
-import { is, KubeError } from '../errors/index.js';
-import { isObject, type JsonObject } from '../json/index.js';
+import { is } from '../arguments/index.js';
+import { KubeError } from '../errors/index.js';
+import { isObject, type JsonObject } from '../formats/index.js';
 import { checkResource, isNamespace, type Resource } from '../resources/index.js';
 import {
   fieldSelectorText,
@@ -7,7 +8,7 @@ import {
   type FieldSelectorInput,
   type LabelSelectorInput,
 } from '../selectors/index.js';
-import type { DecodeOptions } from './decode/decoder.js';
+import type { DecodeOptions } from '../codec/index.js';
 import { describeRequest, type ApiRequest } from './request.js';
 
 /** Which objects of a resource are meant. */

@@ -1,9 +1,9 @@
-import { checkOptions, KubeError, type Rule } from '../errors/index.js';
+import { checkOptions, type Rule } from '../arguments/index.js';
+import { KubeError } from '../errors/index.js';
 import { systemClock } from '../time/index.js';
-import { fromKubeConfig, isKubeConfig, type KubeConfigLike } from './client-node/index.js';
+import { fromKubeConfig, isKubeConfig, type KubeConfigLike, loadRestConfig } from '../connection/index.js';
 import { Cluster, CLUSTER_OPTION_RULES, type ClusterOptions } from './cluster.js';
-import { loadProfile } from './config/index.js';
-import { ProfileEndpoint } from './profile-endpoint.js';
+import { ConfiguredEndpoint } from '../transport/index.js';
 
 /** Options of {@link connect}. */
 export interface ConnectOptions extends ClusterOptions {
@@ -20,8 +20,11 @@ export interface ConnectOptions extends ClusterOptions {
 const isText = (value: unknown): boolean => typeof value === 'string' && value !== '';
 
 const RULES: Readonly<Record<keyof ConnectOptions, Rule>> = {
-  kubeConfig: ["a path, or client-node's KubeConfig", (value) => isText(value) || isKubeConfig(value)],
-  context: ["a context's name", isText],
+  kubeConfig: {
+    expected: "a path, or client-node's KubeConfig",
+    test: (value) => isText(value) || isKubeConfig(value),
+  },
+  context: { expected: "a context's name", test: isText },
   ...CLUSTER_OPTION_RULES,
 };
 
@@ -41,9 +44,9 @@ export async function connect(options: ConnectOptions = {}): Promise<Cluster> {
   }
   checkOptions(options, RULES);
   const { kubeConfig, context, ...clusterOptions } = options;
-  const { profile, login } =
+  const { config, login } =
     typeof kubeConfig === 'object'
       ? fromKubeConfig(kubeConfig, context)
-      : { profile: await loadProfile(kubeConfig, context) };
-  return new Cluster(await ProfileEndpoint.open(profile, options.clock ?? systemClock, login), clusterOptions);
+      : { config: await loadRestConfig(kubeConfig, context) };
+  return new Cluster(await ConfiguredEndpoint.open(config, options.clock ?? systemClock, login), clusterOptions);
 }

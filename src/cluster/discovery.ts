@@ -1,6 +1,7 @@
 import { LRUCache } from 'lru-cache';
-import { checkArgument, hasCode, isPermanent, KubeError, show, type Rule } from '../errors/index.js';
-import { isObject, type JsonObject } from '../json/index.js';
+import { checkArgument, show, type Rule } from '../arguments/index.js';
+import { hasCode, isPermanent, KubeError } from '../errors/index.js';
+import { isObject, type JsonObject } from '../formats/index.js';
 import { defineResource, type AnyObject, type Resource } from '../resources/index.js';
 import type { Client } from './client.js';
 import { apiPath } from './request.js';
@@ -20,14 +21,14 @@ interface Served {
 
 type Fetch = (path: string) => Promise<JsonObject>;
 
-const isApiVersion: Rule = [
-  'a version such as "v1" or "apps/v1"',
-  (value) => typeof value === 'string' && /^([a-z\d][a-z\d.-]*\/)?[a-z\d][a-z\d-]*$/.test(value),
-];
-const isResourceName: Rule = [
-  'a name such as "deploy" or "deployments.apps", or { apiVersion, kind }',
-  (value) => typeof value === 'string' && /^[a-z\d][a-z\d.-]*$/i.test(value),
-];
+const isApiVersion: Rule = {
+  expected: 'a version such as "v1" or "apps/v1"',
+  test: (value) => typeof value === 'string' && /^([a-z\d][a-z\d.-]*\/)?[a-z\d][a-z\d-]*$/.test(value),
+};
+const isResourceName: Rule = {
+  expected: 'a name such as "deploy" or "deployments.apps", or { apiVersion, kind }',
+  test: (value) => typeof value === 'string' && /^[a-z\d][a-z\d.-]*$/i.test(value),
+};
 /** An aggregated API that hangs must not hold up the answer about all the others. */
 const ANSWER_WITHIN_MS = 10_000;
 
@@ -63,7 +64,7 @@ export class Discovery {
 
 function byType({ apiVersion, kind }: TypeMeta): (fetch: Fetch) => Promise<Resource<AnyObject>> {
   checkArgument('apiVersion', apiVersion, isApiVersion);
-  checkArgument('kind', kind, ['a kind such as "Deployment"', isResourceName[1]]);
+  checkArgument('kind', kind, { expected: 'a kind such as "Deployment"', test: isResourceName.test });
   return async (fetch) => {
     const match = (await served(fetch, apiVersion)).find(({ resource }) => resource.kind === kind);
     if (match) return match.resource;
@@ -114,7 +115,7 @@ function apiVersionsIn({ groups }: JsonObject): string[] {
     ...objectsIn([group.preferredVersion]),
     ...objectsIn(group.versions),
   ]);
-  return [...new Set(versions.map(({ groupVersion }) => groupVersion))].filter(isApiVersion[1]) as string[];
+  return [...new Set(versions.map(({ groupVersion }) => groupVersion))].filter(isApiVersion.test) as string[];
 }
 
 async function served(fetch: Fetch, apiVersion: string): Promise<Served[]> {

@@ -2,8 +2,9 @@ import { pipeline, Readable } from 'node:stream';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { createGunzip } from 'node:zlib';
 import { ApiError, KubeError, messageOf } from '../errors/index.js';
-import { formatDuration, Scope, Watchdog, type Clock } from '../time/index.js';
-import type { HttpResponse } from './http/connection.js';
+import { formatDuration, Watchdog, type Clock } from '../time/index.js';
+import { Scope } from '../cancellation/index.js';
+import type { HttpResponse } from '../transport/index.js';
 import { describeRequest, type ApiRequest } from './request.js';
 
 /** An API server gives up on a request after 60 s by itself, and says why. */

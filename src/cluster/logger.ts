@@ -1,4 +1,4 @@
-import { is, type Rule } from '../errors/index.js';
+import { is, type Rule } from '../arguments/index.js';
 
 /** Where diagnostics go: a pino logger, or `console`. */
 export interface Logger {
@@ -11,10 +11,10 @@ export interface Logger {
 const LEVELS = ['debug', 'info', 'warn', 'error'] as const;
 
 /** The rule for a `logger` option. */
-export const isLogger: Rule = [
-  `a logger with the methods ${LEVELS.join(', ')}`,
-  (value) => LEVELS.every((level) => is.function[1]((value as Partial<Logger> | null)?.[level])),
-];
+export const isLogger: Rule = {
+  expected: `a logger with the methods ${LEVELS.join(', ')}`,
+  test: (value) => LEVELS.every((level) => is.function.test((value as Partial<Logger> | null)?.[level])),
+};
 
 /** A logger that is always there and never throws. */
 export function safeLogger(logger: Logger | undefined): Logger {

@@ -1,4 +1,4 @@
-import { isObject, type JsonObject } from '../json/index.js';
+import { isObject, type JsonObject } from '../formats/index.js';
 import { keyOf, type ObjectName } from '../resources/index.js';
 import type { Client } from './client.js';
 import { collectionError, collectionRequest, versionIn, withType, type Collection } from './collection.js';

@@ -1,7 +1,6 @@
 import { ApiError, type ErrorCode, type StatusCause } from '../errors/index.js';
-import { isObject } from '../json/index.js';
-import type { Access } from './endpoint.js';
-import { http } from './node-http.js';
+import { isObject } from '../formats/index.js';
+import { type Access, http } from '../transport/index.js';
 import { describeRequest, isAboutSecrets, type ApiRequest } from './request.js';
 
 const CODES: Readonly<Record<number, ErrorCode>> = {

@@ -1,6 +1,6 @@
-import { show } from '../errors/index.js';
+import { show } from '../arguments/index.js';
 import { holdsSecrets, resourceName, type Resource } from '../resources/index.js';
-import type { DecodeOptions } from './decode/decoder.js';
+import type { DecodeOptions } from '../codec/index.js';
 
 /** What RBAC calls a request. */
 export type Verb = 'get' | 'list' | 'watch' | 'create' | 'update' | 'patch' | 'delete';

@@ -1,7 +1,7 @@
 import { mkdir, readdir, readFile, rm, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { KubeError } from '../errors/index.js';
-import { decodeText } from '../files/index.js';
+import { decodeText } from '../formats/index.js';
 import type { Module } from './module.js';
 
 /** A file that differs from what the CRDs call for. */

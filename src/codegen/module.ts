@@ -1,5 +1,6 @@
-import { checkArgument, hasCode, is, KubeError, oneOf } from '../errors/index.js';
-import { isObject, type JsonObject } from '../json/index.js';
+import { checkArgument, is, oneOf } from '../arguments/index.js';
+import { hasCode, KubeError } from '../errors/index.js';
+import { isObject, type JsonObject } from '../formats/index.js';
 import { defineResource, type Resource, type ResourceDefinition } from '../resources/index.js';
 import { block, docComment, exportName, literal } from './syntax.js';
 import { describe, TypeWriter } from './types.js';
@@ -40,12 +41,12 @@ const invalid = (message: string): KubeError => new KubeError('INVALID_ARGUMENT'
 const objectOr = (value: unknown, fallback: JsonObject = {}): JsonObject => (isObject(value) ? value : fallback);
 
 function modulesOf(crd: Readonly<JsonObject>): Module[] {
-  checkArgument('apiVersion', crd.apiVersion, [
-    'apiextensions.k8s.io/v1',
-    (value) => value === 'apiextensions.k8s.io/v1',
-  ]);
+  checkArgument('apiVersion', crd.apiVersion, {
+    expected: 'apiextensions.k8s.io/v1',
+    test: (value) => value === 'apiextensions.k8s.io/v1',
+  });
   const { group, names, scope, versions } = objectOr(crd.spec);
-  checkArgument('spec.group', group, ['a DNS name such as "example.com"', Boolean]);
+  checkArgument('spec.group', group, { expected: 'a DNS name such as "example.com"', test: Boolean });
   checkArgument('spec.names', names, is.object);
   checkArgument('spec.scope', scope, oneOf('Namespaced', 'Cluster'));
   checkArgument('spec.versions', versions, is.array);

@@ -1,5 +1,5 @@
 import { KubeError } from '../errors/index.js';
-import { isObject, type JsonObject } from '../json/index.js';
+import { isObject, type JsonObject } from '../formats/index.js';
 import { block, docComment, isScalar, literal, memberName } from './syntax.js';
 
 /** Several times the deepest public CRD, and within what the TypeScript compiler can read. */

@@ -1,15 +1,8 @@
-import {
-  callbackError,
-  callSafely,
-  checkArgument,
-  checkOptions,
-  is,
-  KubeError,
-  processWarnings,
-} from '../errors/index.js';
+import { callbackError, callSafely, KubeError, warn } from '../errors/index.js';
+import { checkArgument, checkOptions, is } from '../arguments/index.js';
 import { checkFactory, type SharedInformerFactory } from '../informer/index.js';
 import { checkResource, type KubeObject, type ObjectName, type Resource } from '../resources/index.js';
-import { Scope } from '../time/index.js';
+import { Scope } from '../cancellation/index.js';
 import { checkControllerOptions, type ControllerOptions } from './options.js';
 import { Run, type Definition } from './run.js';
 
@@ -28,13 +21,13 @@ export class Controller<T extends KubeObject = KubeObject, W extends readonly Ku
     const untyped = options as unknown as ControllerOptions<KubeObject>;
     checkControllerOptions(untyped);
     const { clock, logger } = informers.cluster;
-    const warn = processWarnings(() => clock.now());
-    const { name = resource.kind.toLowerCase(), onError = warn } = options;
+    const { name = resource.kind.toLowerCase(), onError = (error: KubeError): void => warn(error, this, clock) } =
+      options;
     const report = (error: KubeError): void => {
       logger.error({ controller: name, key: error.key, code: error.code }, error.message);
       callSafely(
         () => onError(error),
-        (thrown) => warn(callbackError({ role: 'onError', kind: resource.kind }, thrown)),
+        (thrown) => warn(callbackError({ role: 'onError', kind: resource.kind }, thrown), this, clock),
       );
     };
     this.#definition = { informers, resource, name, options: untyped, report };
@@ -63,7 +56,7 @@ export class Controller<T extends KubeObject = KubeObject, W extends readonly Ku
    * if it has one, else to the context's. Between runs it does nothing, as a run begins with every object.
    */
   enqueue(object: ObjectName): void {
-    checkArgument('object', object, ['{ name, namespace }', is.object[1]]);
+    checkArgument('object', object, { expected: '{ name, namespace }', test: is.object.test });
     const { informers, options } = this.#definition;
     const [only, another] = [options.namespace ?? []].flat();
     const { name, namespace = (another ? undefined : only) ?? informers.cluster.namespace } = object;

@@ -1,4 +1,4 @@
-import { equalJson } from '../json/index.js';
+import { equalJson } from '../formats/index.js';
 import type { KubeObject } from '../resources/index.js';
 
 /** Whether an update is worth a reconcile. Additions, deletions, the start of a deletion and resyncs always are. */

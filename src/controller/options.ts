@@ -1,4 +1,5 @@
-import { checkArgument, checkOptions, invalidArgument, is, type KubeError, type Rule } from '../errors/index.js';
+import { checkArgument, checkOptions, invalidArgument, is, type Rule } from '../arguments/index.js';
+import type { KubeError } from '../errors/index.js';
 import type { Informer, InformerOptions } from '../informer/index.js';
 import { checkResource, type KubeObject, type ObjectName, type Resource } from '../resources/index.js';
 import type { UpdateFilter } from './filters.js';
@@ -86,10 +87,10 @@ export interface ControllerOptions<T extends KubeObject, W extends readonly Kube
 
 type Awaitable<T> = T | PromiseLike<T>;
 
-const isFilters: Rule = [
-  'an array of at least one function, such as generationChanged',
-  (value) => Array.isArray(value) && value.length > 0 && value.every(is.function[1]),
-];
+const isFilters: Rule = {
+  expected: 'an array of at least one function, such as generationChanged',
+  test: (value) => Array.isArray(value) && value.length > 0 && value.every(is.function.test),
+};
 
 const SOURCE_RULES = {
   namespace: is.checkedLater,
@@ -139,7 +140,10 @@ export function checkControllerOptions(options: ControllerOptions<KubeObject>): 
     checkResource(owned.resource);
   }
   for (const watched of watches) {
-    checkArgument('Each entry of watches', watched, ['{ resource, map }', (value) => 'resource' in Object(value)]);
+    checkArgument('Each entry of watches', watched, {
+      expected: '{ resource, map }',
+      test: (value) => 'resource' in Object(value),
+    });
     checkOptions(watched, { ...RELATED_RULES, allNamespaces: is.boolean, map: is.checkedLater });
     checkResource(watched.resource);
     checkArgument('map', watched.map, is.function);

@@ -4,7 +4,8 @@ import { ApiError, KubeError, messageOf, type Status } from '../errors/index.js'
 import { expectWrite, type SharedCache, type SharedInformerFactory } from '../informer/index.js';
 import { compareVersions, resourceName, type KubeObject, type ObjectMeta } from '../resources/index.js';
 import { fieldSelectorText } from '../selectors/index.js';
-import { abortable, exponentialBackoff, formatDuration, jitter, Scope, sleep } from '../time/index.js';
+import { abortable, Scope, sleep } from '../cancellation/index.js';
+import { exponentialBackoff, formatDuration, jitter } from '../time/index.js';
 
 /** A watch takes milliseconds. After this long the cache is stale, or the server has lost the write. */
 const PATIENCE_MS = 30_000;

@@ -1,10 +1,12 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Cluster, Write } from '../cluster/index.js';
-import { callbackError, checkOptions, hasCode, KubeError } from '../errors/index.js';
+import { callbackError, hasCode, KubeError } from '../errors/index.js';
+import { checkOptions } from '../arguments/index.js';
 import type { Informer, SharedInformerFactory } from '../informer/index.js';
-import { isObject } from '../json/index.js';
+import { isObject } from '../formats/index.js';
 import { keyOf, type KubeObject, type ObjectName, type Resource } from '../resources/index.js';
-import { formatDuration, Scope } from '../time/index.js';
+import { formatDuration } from '../time/index.js';
+import { Scope } from '../cancellation/index.js';
 import { isAbortOf } from './abort.js';
 import { addFinalizer, removeFinalizer } from './helpers/finalizers.js';
 import type { ControllerOptions, ReconcileContext, ReconcileResult } from './options.js';

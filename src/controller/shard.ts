@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { checkArgument, checkOptions, is } from '../errors/index.js';
+import { checkArgument, checkOptions, is } from '../arguments/index.js';
 import { keyOf, type ObjectName } from '../resources/index.js';
 
 /** One replica's share of the objects. */
@@ -26,8 +26,8 @@ export function checkShard(shard: Shard | undefined): void {
   checkOptions(shard, { index: is.checkedLater, count: is.checkedLater });
   const { index, count } = shard;
   checkArgument('shard.count', count, is.count);
-  checkArgument('shard.index', index, [
-    `a whole number from 0 to ${count - 1}`,
-    () => Number.isInteger(index) && index >= 0 && index < count,
-  ]);
+  checkArgument('shard.index', index, {
+    expected: `a whole number from 0 to ${count - 1}`,
+    test: () => Number.isInteger(index) && index >= 0 && index < count,
+  });
 }

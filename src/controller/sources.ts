@@ -1,4 +1,5 @@
-import { callbackError, checkArgument, is, KubeError, notAsync } from '../errors/index.js';
+import { callbackError, KubeError, notAsync } from '../errors/index.js';
+import { checkArgument, is } from '../arguments/index.js';
 import type { DeadlineOptions, Informer, SharedInformerFactory } from '../informer/index.js';
 import { keyOf, resourceName, type KubeObject, type ObjectName, type Resource } from '../resources/index.js';
 import type { UpdateFilter } from './filters.js';

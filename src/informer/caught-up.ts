@@ -1,4 +1,5 @@
-import { checkArgument, is, type Status } from '../errors/index.js';
+import { checkArgument, is } from '../arguments/index.js';
+import type { Status } from '../errors/index.js';
 import { compareVersions, keyOf, type KubeObject } from '../resources/index.js';
 import { parseFieldSelector, parseLabelSelector } from '../selectors/index.js';
 import type { Query } from './query.js';

@@ -1,5 +1,5 @@
 import { checkCluster, type Cluster } from '../cluster/index.js';
-import { checkArgument, checkOptions, is } from '../errors/index.js';
+import { checkArgument, checkOptions, is } from '../arguments/index.js';
 import type { CacheStatus } from '../reflector/index.js';
 import type { KubeObject, Resource } from '../resources/index.js';
 import { Informer, type HandleOptions } from './informer.js';
@@ -98,8 +98,8 @@ export class SharedInformerFactory implements Disposable, AsyncDisposable {
 
 /** Throws unless `informers` is a factory. The usual slip is to pass the cluster. */
 export function checkFactory(informers: SharedInformerFactory): void {
-  checkArgument('informers', informers, [
-    'a SharedInformerFactory',
-    (value) => is.function[1]((value as Partial<SharedInformerFactory> | null | undefined)?.informer),
-  ]);
+  checkArgument('informers', informers, {
+    expected: 'a SharedInformerFactory',
+    test: (value) => is.function.test((value as Partial<SharedInformerFactory> | null | undefined)?.informer),
+  });
 }

@@ -1,8 +1,10 @@
-import { checkOptions, is, isPermanent, KubeError, type Status } from '../errors/index.js';
+import { checkOptions, is } from '../arguments/index.js';
+import { isPermanent, KubeError, type Status } from '../errors/index.js';
 import type { CacheStatus, Change, WatchEvent } from '../reflector/index.js';
 import { resourceName, type KubeObject, type Resource } from '../resources/index.js';
 import { Indexes, toObjectName, type IndexFunctions, type LookupOptions, type SelectOptions } from '../store/index.js';
-import { abortable, every, formatDuration, onAbort, Scope } from '../time/index.js';
+import { abortable, onAbort, Scope } from '../cancellation/index.js';
+import { every, formatDuration } from '../time/index.js';
 import { iterate, type EventIterator } from '../watch-stream/index.js';
 import { expectWrite } from './caught-up.js';
 import { EventQueue } from './event-queue.js';

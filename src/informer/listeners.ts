@@ -1,5 +1,6 @@
 import { EventEmitter } from 'eventemitter3';
-import { callbackError, callSafely, checkArgument, is, oneOf, type KubeError } from '../errors/index.js';
+import { callbackError, callSafely, type KubeError } from '../errors/index.js';
+import { checkArgument, is, oneOf } from '../arguments/index.js';
 import type { CacheStatus, Change } from '../reflector/index.js';
 import type { SharedCache } from './shared-cache.js';
 

@@ -1,5 +1,5 @@
 import { COLLECTION_RULES, toCollection, type CollectionOptions } from '../cluster/index.js';
-import { checkArgument, type Rule } from '../errors/index.js';
+import { checkArgument, type Rule } from '../arguments/index.js';
 import { SHAPE_RULES, type ShapeOptions } from '../reflector/index.js';
 import { isNamespace, type KubeObject, type Resource } from '../resources/index.js';
 
@@ -20,10 +20,10 @@ export interface QueryOptions<Source, T, MetadataOnly extends boolean = boolean>
   readonly metadataOnly?: MetadataOnly | undefined;
 }
 
-const isNamespaces: Rule = [
-  'a namespace, or an array of at least one',
-  (value) => typeof value === 'string' || (Array.isArray(value) && value.length > 0),
-];
+const isNamespaces: Rule = {
+  expected: 'a namespace, or an array of at least one',
+  test: (value) => typeof value === 'string' || (Array.isArray(value) && value.length > 0),
+};
 
 /** The rules for {@link QueryOptions}. */
 export const QUERY_RULES = { ...COLLECTION_RULES, ...SHAPE_RULES, namespace: isNamespaces };

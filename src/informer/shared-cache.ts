@@ -1,5 +1,5 @@
 import type { Cluster } from '../cluster/index.js';
-import { isPermanent, processWarnings, type KubeError } from '../errors/index.js';
+import { isPermanent, warn, type KubeError } from '../errors/index.js';
 import { Reflector, type CacheStatus, type Change } from '../reflector/index.js';
 import { compareVersions, keyOf, type KubeObject } from '../resources/index.js';
 import { Store } from '../store/index.js';
@@ -19,7 +19,7 @@ export class SharedCache<T> {
   readonly query: Query<T>;
   readonly store = new Store<T>();
   /** Takes the errors that nobody listens for. One for all handles, so that a hundred of them warn once. */
-  readonly warn: (error: KubeError) => void;
+  readonly warn = (error: KubeError): void => warn(error, this, this.cluster.clock);
   readonly #reflectors = new Map<string | undefined, Pick<Reflector<KubeObject>, 'status' | 'run'>>();
   readonly #subscribers = new Set<Subscriber<T>>();
   readonly #lifetime = new AbortController();
@@ -33,7 +33,6 @@ export class SharedCache<T> {
   constructor(cluster: Cluster, query: Query<T>, onUnused: () => void = () => undefined) {
     this.cluster = cluster;
     this.query = query;
-    this.warn = processWarnings(() => cluster.clock.now());
     this.#onUnused = onUnused;
     this.#since = cluster.clock.date();
     const { resource, namespaces = [undefined], ...options } = query;

@@ -1,8 +1,9 @@
 import { checkCluster, type Cluster } from '../cluster/index.js';
-import { checkOptions, is, isPermanent, type KubeError } from '../errors/index.js';
+import { checkOptions, is } from '../arguments/index.js';
+import { isPermanent, type KubeError } from '../errors/index.js';
 import type { CacheStatus, WatchEvent } from '../reflector/index.js';
 import type { KubeObject, Resource } from '../resources/index.js';
-import { Scope } from '../time/index.js';
+import { Scope } from '../cancellation/index.js';
 import { iterate, type EventIterator } from '../watch-stream/index.js';
 import { Informer } from './informer.js';
 import { QUERY_RULES, toQuery, type QueryOptions, type Received } from './query.js';

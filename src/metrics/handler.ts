@@ -1,6 +1,6 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import type { Registry, RegistryContentType } from 'prom-client';
-import { callbackError, processWarnings } from '../errors/index.js';
+import { callbackError, warn } from '../errors/index.js';
 import type { SharedInformerFactory } from '../informer/index.js';
 import { resourceName } from '../resources/index.js';
 
@@ -20,7 +20,6 @@ const NOT_ALLOWED: Answer = { statusCode: 405, body: 'only GET and HEAD\n', head
 /** The handler of `/healthz`, `/readyz` and `/metrics`. */
 export function createHandler(informers: SharedInformerFactory, registry: Registry<RegistryContentType>): Handler {
   const { clock, logger } = informers.cluster;
-  const warn = processWarnings(() => clock.now());
 
   async function scrape(): Promise<Answer> {
     try {
@@ -28,7 +27,7 @@ export function createHandler(informers: SharedInformerFactory, registry: Regist
     } catch (thrown) {
       const error = callbackError({ role: "A metric's collect()" }, thrown);
       logger.error({ code: error.code }, error.message);
-      warn(error);
+      warn(error, registry, clock);
       return { statusCode: 500, body: 'a metric could not be collected\n' };
     }
   }

@@ -1,6 +1,6 @@
 import type { EventEmitter } from 'eventemitter3';
 import { Counter, Gauge, Histogram, type Registry, type RegistryContentType } from 'prom-client';
-import type { Scope } from '../time/index.js';
+import type { Scope } from '../cancellation/index.js';
 
 /** Labels, and an amount to add to the series that has them. */
 export type Sample = readonly [labels: Record<string, string>, amount: number];

@@ -1,7 +1,8 @@
 import { Registry, type RegistryContentType } from 'prom-client';
-import { checkOptions, KubeError, type Rule } from '../errors/index.js';
+import { checkOptions, type Rule } from '../arguments/index.js';
+import { KubeError } from '../errors/index.js';
 import { checkFactory, type SharedInformerFactory } from '../informer/index.js';
-import { Scope } from '../time/index.js';
+import { Scope } from '../cancellation/index.js';
 import { measureCaches } from './caches.js';
 import { measureControllers, measureElections } from './controllers.js';
 import { createHandler, type Handler } from './handler.js';
@@ -14,7 +15,7 @@ export interface MetricsOptions {
   readonly registry?: Registry<RegistryContentType> | undefined;
 }
 
-const isRegistry: Rule = ["prom-client's Registry", (value) => 'registerMetric' in Object(value)];
+const isRegistry: Rule = { expected: "prom-client's Registry", test: (value) => 'registerMetric' in Object(value) };
 
 /**
  * Prometheus metrics and health checks for a factory's caches, and for the controllers, elections and requests of its

@@ -1,21 +1,10 @@
 import { EventEmitter } from 'eventemitter3';
-import {
-  callbackError,
-  callSafely,
-  checkArgument,
-  checkOptions,
-  hasCode,
-  is,
-  KubeError,
-  messageOf,
-  oneOf,
-  processWarnings,
-  show,
-} from '../errors/index.js';
+import { callbackError, callSafely, hasCode, KubeError, messageOf, warn } from '../errors/index.js';
+import { checkArgument, checkOptions, is, oneOf, show } from '../arguments/index.js';
 import { checkFactory, type SharedInformerFactory } from '../informer/index.js';
-import { isObject } from '../json/index.js';
+import { isObject } from '../formats/index.js';
 import { isName, type KubeObject } from '../resources/index.js';
-import { Scope } from '../time/index.js';
+import { Scope } from '../cancellation/index.js';
 import { copyJson } from './json.js';
 import { MemoryLedger, openClusterLedger, type Ledger } from './ledger/index.js';
 import { groupOf, isGroup, type Operation, type WatchOperation } from './objects/index.js';
@@ -50,7 +39,7 @@ export class OperationsEngine {
   readonly #options: EngineOptions;
   readonly #memory: MemoryLedger | undefined;
   readonly #emitter = new EventEmitter();
-  readonly #warn: (error: KubeError) => void;
+  readonly #warn = (error: KubeError): void => warn(error, this, this.#informers.cluster.clock);
   #ledger: Ledger | undefined;
   #isRunning = false;
 
@@ -59,7 +48,7 @@ export class OperationsEngine {
     checkFactory(informers);
     checkOptions(options, ENGINE_RULES);
     const { functions, group, manifests } = options;
-    checkArgument('functions', functions, ['an object that maps names to functions', is.object[1]]);
+    checkArgument('functions', functions, { expected: 'an object that maps names to functions', test: is.object.test });
     for (const [name, value] of Object.entries(functions))
       checkArgument(`The function ${show(name)}`, value, is.function);
     if (group !== undefined && manifests) throw new KubeError('INVALID_ARGUMENT', 'Give group or manifests, not both');
@@ -67,7 +56,6 @@ export class OperationsEngine {
     const { clock } = informers.cluster;
     this.#informers = informers;
     this.#options = { ...options, functions: { ...functions } };
-    this.#warn = processWarnings(() => clock.now());
     this.#ledger = this.#memory = group === undefined ? new MemoryLedger(clock) : undefined;
     const names = new Set<string>();
     for (const manifest of manifests ?? []) {
@@ -126,10 +114,11 @@ export class OperationsEngine {
     checkArgument('manifest', manifest, is.object);
     const { apiVersion, kind, metadata } = manifest as Partial<OperationsManifest>;
     checkArgument('kind', kind, isKind);
-    checkArgument('apiVersion', apiVersion, [
-      'GROUP/v1alpha1, such as "ops.example.com/v1alpha1"',
-      () => typeof apiVersion === 'string' && apiVersion.endsWith('/v1alpha1') && isGroup[1](groupOf({ apiVersion })),
-    ]);
+    checkArgument('apiVersion', apiVersion, {
+      expected: 'GROUP/v1alpha1, such as "ops.example.com/v1alpha1"',
+      test: () =>
+        typeof apiVersion === 'string' && apiVersion.endsWith('/v1alpha1') && isGroup.test(groupOf({ apiVersion })),
+    });
     checkArgument('metadata.name', isObject(metadata) ? metadata.name : undefined, isName);
     let copy;
     try {

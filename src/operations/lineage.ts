@@ -3,7 +3,7 @@ import { LRUCache } from 'lru-cache';
 import type { Cluster, Write } from '../cluster/index.js';
 import type { Status } from '../errors/index.js';
 import { compareVersions, type KubeObject, type ObjectMeta } from '../resources/index.js';
-import { abortable, type Scope } from '../time/index.js';
+import { abortable, type Scope } from '../cancellation/index.js';
 
 /** The last write of a pipeline to one object. A deletion's answer may have no version. */
 interface Mark extends Pick<ObjectMeta, 'resourceVersion' | 'generation'> {

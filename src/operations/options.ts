@@ -1,4 +1,5 @@
-import { is, type KubeError, type Rule } from '../errors/index.js';
+import { is, type Rule } from '../arguments/index.js';
+import type { KubeError } from '../errors/index.js';
 import {
   isGroup,
   type Operation,

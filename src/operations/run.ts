@@ -1,6 +1,6 @@
 import { controllerOf } from '../controller/index.js';
 import type { KubeError } from '../errors/index.js';
-import type { Scope } from '../time/index.js';
+import type { Scope } from '../cancellation/index.js';
 import type { Context } from './context.js';
 import { Lineage } from './lineage.js';
 import { idOf } from './objects/index.js';

@@ -1,7 +1,9 @@
 import { mergeConditions, type ConditionInput, type ReconcileResult } from '../controller/index.js';
-import { KubeError, show } from '../errors/index.js';
-import { equalJson } from '../json/index.js';
-import { exponentialBackoff, formatDuration, Scope } from '../time/index.js';
+import { KubeError } from '../errors/index.js';
+import { show } from '../arguments/index.js';
+import { equalJson } from '../formats/index.js';
+import { exponentialBackoff, formatDuration } from '../time/index.js';
+import { Scope } from '../cancellation/index.js';
 import type { Context } from './context.js';
 import { describe, hasFinished, idOf, operationSpecOf, type Operation, type OperationStatus } from './objects/index.js';
 import { runPipeline, unknownFunctions, type Progress } from './pipeline/index.js';

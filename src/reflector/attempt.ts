@@ -1,7 +1,8 @@
 import { collectionError, PAGE_SIZE, readList, versionIn, type Cluster, type Collection } from '../cluster/index.js';
 import { KubeError, messageOf } from '../errors/index.js';
 import { compareVersions, type KubeObject } from '../resources/index.js';
-import { formatDuration, Scope, sleep, Watchdog } from '../time/index.js';
+import { formatDuration, Watchdog } from '../time/index.js';
+import { Scope, sleep } from '../cancellation/index.js';
 import { openWatch, type EventStream, type RawEvent } from '../watch-stream/index.js';
 import type { Change } from './events.js';
 import type { Mirror, Staging } from './mirror.js';

@@ -1,6 +1,6 @@
 import { collectionError, type Collection } from '../cluster/index.js';
 import type { KubeError } from '../errors/index.js';
-import { equalJson, isObject } from '../json/index.js';
+import { equalJson, isObject } from '../formats/index.js';
 import { compareVersions, keyOf, type KubeObject, type ObjectMeta } from '../resources/index.js';
 import type { Entry, Identity, Store } from '../store/index.js';
 import type { Change } from './events.js';

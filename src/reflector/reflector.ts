@@ -7,18 +7,11 @@ import {
   type Collection,
   type CollectionOptions,
 } from '../cluster/index.js';
-import {
-  callbackError,
-  callSafely,
-  checkArgument,
-  checkOptions,
-  is,
-  KubeError,
-  processWarnings,
-} from '../errors/index.js';
+import { callbackError, callSafely, KubeError, warn } from '../errors/index.js';
+import { checkArgument, checkOptions, is } from '../arguments/index.js';
 import { resourceName, type KubeObject, type Resource } from '../resources/index.js';
 import { Store } from '../store/index.js';
-import { Scope, sleep } from '../time/index.js';
+import { Scope, sleep } from '../cancellation/index.js';
 import { Attempt, type AttemptContext } from './attempt.js';
 import type { Change } from './events.js';
 import { Mirror } from './mirror.js';
@@ -55,7 +48,7 @@ export class Reflector<Source extends KubeObject, T = Source> {
   readonly #options: ReflectorOptions<Source, T>;
   readonly #mirror: Mirror<T>;
   readonly #rewindCheck: RewindCheck;
-  readonly #warn: (error: KubeError) => void;
+  readonly #warn = (error: KubeError): void => warn(error, this, this.#cluster.clock);
   readonly #status: { -readonly [Field in keyof CacheStatus]: CacheStatus[Field] };
   #trustVersions = true;
   #scope: Scope | undefined;
@@ -67,13 +60,12 @@ export class Reflector<Source extends KubeObject, T = Source> {
     options: ReflectorOptions<Source, T> = {},
   ) {
     checkCluster(cluster);
-    checkArgument('store', store, ['a Store', (value) => value instanceof Store]);
+    checkArgument('store', store, { expected: 'a Store', test: (value) => value instanceof Store });
     checkOptions(options, RULES);
     this.#cluster = cluster;
     // A transform may change its argument.
     this.#collection = { ...toCollection(resource, options), mayFreeze: !options.transform };
     this.#options = options;
-    this.#warn = processWarnings(() => cluster.clock.now());
     // Deferred, so that nobody hears of a bad object while the store is halfway through a write.
     const reportLater = (error: KubeError): void => queueMicrotask(() => this.#report(error));
     const shaper = new Shaper(options as ShapeOptions<KubeObject, T>, reportLater);

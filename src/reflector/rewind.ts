@@ -1,6 +1,6 @@
 import { collectionRequest, versionIn, type Cluster, type Collection } from '../cluster/index.js';
 import { hasCode, isPermanent, KubeError } from '../errors/index.js';
-import { isObject, type JsonObject } from '../json/index.js';
+import { isObject, type JsonObject } from '../formats/index.js';
 import { compareVersions } from '../resources/index.js';
 import { fieldSelectorText } from '../selectors/index.js';
 import type { Identity } from '../store/index.js';

@@ -1,4 +1,5 @@
-import { callbackError, is, KubeError, notAsync } from '../errors/index.js';
+import { callbackError, KubeError, notAsync } from '../errors/index.js';
+import { is } from '../arguments/index.js';
 import { keyOf, type KubeObject, type ObjectMeta } from '../resources/index.js';
 import { copyForSharing, freezeDeep, share, type Entry, type Identity } from '../store/index.js';
 

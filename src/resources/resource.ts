@@ -1,4 +1,4 @@
-import { checkArgument, is, type Rule } from '../errors/index.js';
+import { checkArgument, is, type Rule } from '../arguments/index.js';
 import type { AnyObject, KubeObject } from './object.js';
 
 /** Where a kind of object lives in the API. */
@@ -26,10 +26,10 @@ export interface Resource<T extends KubeObject = KubeObject> extends ResourceDef
 /** The type of a resource's objects: `ObjectOf<typeof Pods>` is `Pod`. */
 export type ObjectOf<R> = R extends Resource<infer T> ? T : never;
 
-const matching = (expected: string, pattern: RegExp): Rule => [
+const matching = (expected: string, pattern: RegExp): Rule => ({
   expected,
-  (value) => typeof value === 'string' && pattern.test(value),
-];
+  test: (value) => typeof value === 'string' && pattern.test(value),
+});
 
 const RULES: Readonly<Record<keyof ResourceDefinition, Rule>> = {
   group: matching('a DNS name such as "example.com", or "" for the core group', /^([a-z\d]([a-z\d.-]*[a-z\d])?)?$/),
@@ -41,7 +41,10 @@ const RULES: Readonly<Record<keyof ResourceDefinition, Rule>> = {
 
 /** Throws unless `resource` describes a resource whose parts are safe in a URL. */
 export function checkResource(resource: ResourceDefinition): void {
-  checkArgument('resource', resource, ['a resource such as Pods, or one from defineResource()', is.object[1]]);
+  checkArgument('resource', resource, {
+    expected: 'a resource such as Pods, or one from defineResource()',
+    test: is.object.test,
+  });
   for (const [field, rule] of Object.entries(RULES)) {
     checkArgument(`resource.${field}`, resource[field as keyof ResourceDefinition], rule);
   }

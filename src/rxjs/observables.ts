@@ -1,5 +1,5 @@
 import { distinctUntilChanged, map, Observable, throttle } from 'rxjs';
-import { checkArgument, is } from '../errors/index.js';
+import { checkArgument, is } from '../arguments/index.js';
 import { checkFactory, type Received, type SharedInformerFactory } from '../informer/index.js';
 import type { CacheStatus, WatchEvent } from '../reflector/index.js';
 import { isName, isNamespace, type KubeObject, type Resource } from '../resources/index.js';

@@ -1,5 +1,6 @@
 import { from, Observable, switchMap } from 'rxjs';
-import { checkArgument, is, isPermanent, processWarnings, type KubeError } from '../errors/index.js';
+import { checkArgument, is } from '../arguments/index.js';
+import { isPermanent, warn, type KubeError } from '../errors/index.js';
 import { checkFactory, type Informer, type QueryOptions, type SharedInformerFactory } from '../informer/index.js';
 import type { WatchEvent } from '../reflector/index.js';
 import type { Resource } from '../resources/index.js';
@@ -16,20 +17,11 @@ export interface ObserveOptions<Source, T = Source, MetadataOnly extends boolean
   readonly onError?: ((error: KubeError) => unknown) | undefined;
 }
 
-/** One limit on warnings for all the subscribers of a factory. */
-const warners = new WeakMap<SharedInformerFactory, (error: KubeError) => void>();
-
-function warn(informers: SharedInformerFactory, error: KubeError): void {
-  const warner = warners.get(informers) ?? processWarnings(() => informers.cluster.clock.now());
-  warners.set(informers, warner);
-  warner(error);
-}
-
 /** Gives each subscriber a handle of its own, for as long as it is subscribed. The factory does the sharing. */
 export function withInformer<Source, T, Value>(
   informers: SharedInformerFactory,
   resource: Resource,
-  { onError = (error) => warn(informers, error), ...query }: ObserveOptions<Source, T>,
+  { onError = (error) => warn(error, informers, informers.cluster.clock), ...query }: ObserveOptions<Source, T>,
   observe: (informer: Informer<T>) => Observable<Value>,
 ): Observable<Value> {
   checkFactory(informers);

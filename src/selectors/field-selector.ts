@@ -1,5 +1,5 @@
-import { show } from '../errors/index.js';
-import type { JsonObject } from '../json/index.js';
+import { show } from '../arguments/index.js';
+import type { JsonObject } from '../formats/index.js';
 import { fieldValue } from './field-value.js';
 import { compareBytes, isParsed, isRecord, joinCanonically, memoize, rejecter, type Reject } from './parsing.js';
 

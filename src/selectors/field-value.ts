@@ -1,4 +1,4 @@
-import { isObject, type JsonObject } from '../json/index.js';
+import { isObject, type JsonObject } from '../formats/index.js';
 
 type Reader = (object: JsonObject) => string;
 

@@ -1,5 +1,5 @@
-import { show } from '../errors/index.js';
-import type { JsonObject } from '../json/index.js';
+import { show } from '../arguments/index.js';
+import type { JsonObject } from '../formats/index.js';
 import { labelRequirement, type LabelRequirement, type Operator } from './label-requirement.js';
 import { isRecord, type Reject } from './parsing.js';
 

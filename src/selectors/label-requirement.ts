@@ -1,4 +1,4 @@
-import { show } from '../errors/index.js';
+import { show } from '../arguments/index.js';
 import type { Reject } from './parsing.js';
 
 /** An object's labels. */

@@ -1,7 +1,7 @@
 import type { V1LabelSelector } from '@kubernetes/client-node/dist/gen/models/all.js' with {
   'resolution-mode': 'import',
 };
-import { show } from '../errors/index.js';
+import { show } from '../arguments/index.js';
 import type { Wire } from '../resources/index.js';
 import { readLabelObject } from './label-object.js';
 import { isMet, printRequirement, simplify, type LabelRequirement, type Labels } from './label-requirement.js';

@@ -1,4 +1,4 @@
-import { show } from '../errors/index.js';
+import { show } from '../arguments/index.js';
 import { labelRequirement, type LabelRequirement, type Operator } from './label-requirement.js';
 import type { Reject } from './parsing.js';
 

@@ -1,6 +1,7 @@
 import { LRUCache } from 'lru-cache';
-import { KubeError, show } from '../errors/index.js';
-import type { JsonObject } from '../json/index.js';
+import { KubeError } from '../errors/index.js';
+import { show } from '../arguments/index.js';
+import type { JsonObject } from '../formats/index.js';
 
 /** Throws the error for a selector, given what is wrong with it. */
 export type Reject = (problem: string) => never;

@@ -1,4 +1,5 @@
-import { callbackError, checkArgument, is, KubeError, notAsync, show } from '../errors/index.js';
+import { callbackError, KubeError, notAsync } from '../errors/index.js';
+import { checkArgument, is, show } from '../arguments/index.js';
 import { keyOf } from '../resources/index.js';
 import type { Entry } from './entry.js';
 

@@ -1,4 +1,4 @@
-import { isPlain } from '../json/index.js';
+import { isPlain } from '../formats/index.js';
 
 type Fields = Record<string, unknown>;
 

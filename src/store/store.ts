@@ -1,4 +1,5 @@
-import { checkArgument, checkOptions, is, processWarnings, type KubeError } from '../errors/index.js';
+import { checkArgument, checkOptions, is } from '../arguments/index.js';
+import { warn, type KubeError } from '../errors/index.js';
 import { isNamespace, type KubeObject, type ObjectName } from '../resources/index.js';
 import { parseLabelSelector, type LabelSelectorInput } from '../selectors/index.js';
 import type { Entry } from './entry.js';
@@ -37,7 +38,7 @@ export class Store<T = KubeObject> {
 
   constructor(options: StoreOptions<T> = {}) {
     checkOptions(options, { indexes: is.object, onError: is.function });
-    const { indexes = {}, onError = processWarnings(Date.now) } = options;
+    const { indexes = {}, onError = (error: KubeError): void => warn(error, this, Date) } = options;
     // Deferred, so that a handler which throws cannot cut a write short.
     this.#own = new Indexes(indexes, (error) => queueMicrotask(() => onError(error)));
     this.#attached.add(this.#own);

@@ -1,4 +1,4 @@
-import { checkArgument, checkOptions, is, oneOf, type Rule } from '../errors/index.js';
+import { checkArgument, checkOptions, is, oneOf, type Rule } from '../arguments/index.js';
 import type { Resource } from '../resources/index.js';
 import type { Interceptor } from './api/handler.js';
 import type { TestRequest, TestVerb } from './api/request.js';
@@ -23,21 +23,24 @@ export interface FailOptions extends RequestFilter {
 
 const FILTER_RULES: Readonly<Record<keyof RequestFilter, Rule>> = {
   verb: oneOf('get', 'list', 'watch', 'create', 'update', 'patch', 'delete', 'deletecollection'),
-  resource: [
-    'a resource such as Pods, or its plural',
-    (value) => typeof value === 'string' || typeof (value as Partial<Resource> | null)?.plural === 'string',
-  ],
+  resource: {
+    expected: 'a resource such as Pods, or its plural',
+    test: (value) => typeof value === 'string' || typeof (value as Partial<Resource> | null)?.plural === 'string',
+  },
 };
 const FAIL_RULES: Readonly<Record<keyof FailOptions, Rule>> = {
   ...FILTER_RULES,
-  times: ['a whole number above 0, or Infinity', (value) => value === Infinity || is.count[1](value)],
+  times: {
+    expected: 'a whole number above 0, or Infinity',
+    test: (value) => value === Infinity || is.count.test(value),
+  },
   retryAfterMs: is.duration,
   message: is.string,
 };
-const isFailureCode: Rule = [
-  'an HTTP status from 400 to 599',
-  (value) => Number.isInteger(value) && (value as number) >= 400 && (value as number) < 600,
-];
+const isFailureCode: Rule = {
+  expected: 'an HTTP status from 400 to 599',
+  test: (value) => Number.isInteger(value) && (value as number) >= 400 && (value as number) < 600,
+};
 
 function matches(request: TestRequest, { verb = request.verb, resource = request.resource }: RequestFilter): boolean {
   if (verb !== request.verb) return false;

@@ -1,14 +1,14 @@
 import { setImmediate } from 'node:timers';
-import { checkArgument, invalidArgument, type Rule } from '../errors/index.js';
+import { checkArgument, invalidArgument, type Rule } from '../arguments/index.js';
 import type { Clock } from '../time/index.js';
 
 /** A request and its answer take a few turns of the event loop, and a new connection a few more. */
 const TURNS = 50;
 
-const isSpan: Rule = [
-  'a finite number of milliseconds, 0 or more',
-  (value) => Number.isFinite(value) && (value as number) >= 0,
-];
+const isSpan: Rule = {
+  expected: 'a finite number of milliseconds, 0 or more',
+  test: (value) => Number.isFinite(value) && (value as number) >= 0,
+};
 
 interface Timer {
   readonly dueAt: number;

@@ -1,5 +1,6 @@
-import { checkOptions, invalidArgument, is, KubeError, type Rule } from '../errors/index.js';
-import { isObject } from '../json/index.js';
+import { checkOptions, invalidArgument, is, type Rule } from '../arguments/index.js';
+import { KubeError } from '../errors/index.js';
+import { isObject } from '../formats/index.js';
 import {
   checkResource,
   CustomResourceDefinitions,
@@ -35,12 +36,18 @@ export interface TestServerOptions {
 const isPem = (value: unknown): boolean => (typeof value === 'string' || Buffer.isBuffer(value)) && value.length > 0;
 
 const RULES: Readonly<Record<keyof TestServerOptions, Rule>> = {
-  clock: ['a Clock', (value) => isObject(value) && is.function[1](value.after)],
-  namespaces: ['an array of names of namespaces', (value) => Array.isArray(value) && value.every(isNamespace[1])],
+  clock: { expected: 'a Clock', test: (value) => isObject(value) && is.function.test(value.after) },
+  namespaces: {
+    expected: 'an array of names of namespaces',
+    test: (value) => Array.isArray(value) && value.every(isNamespace.test),
+  },
   resources: is.array,
   streamingLists: is.boolean,
   bookmarks: is.boolean,
-  tls: ['{ key, cert }, both in PEM', (value) => isObject(value) && isPem(value.key) && isPem(value.cert)],
+  tls: {
+    expected: '{ key, cert }, both in PEM',
+    test: (value) => isObject(value) && isPem(value.key) && isPem(value.cert),
+  },
   maxConcurrentStreams: is.count,
 };
 

@@ -1,4 +1,3 @@
-export { abortable, onAbort, Scope, sleep } from './abort.js';
 export { exponentialBackoff, jitter, type Random } from './backoff.js';
 export { every, systemClock, type Clock } from './clock.js';
 export { formatDuration, formatTimestamp } from './format.js';

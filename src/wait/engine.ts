@@ -1,7 +1,9 @@
 import { checkCluster, type Cluster } from '../cluster/index.js';
-import { callbackError, callSafely, checkOptions, is, KubeError, processWarnings } from '../errors/index.js';
+import { callbackError, callSafely, KubeError, warn } from '../errors/index.js';
+import { checkOptions, is } from '../arguments/index.js';
 import { isNamespace, keyOf, type KubeObject } from '../resources/index.js';
-import { abortable, formatDuration, Scope } from '../time/index.js';
+import { abortable, Scope } from '../cancellation/index.js';
+import { formatDuration } from '../time/index.js';
 import { diagnose } from './diagnosis/index.js';
 import { DELETION, type Goal } from './goals.js';
 import { explain, MOST_OBJECTS_SHOWN, unmet, WaitError, type ObjectProgress, type WaitProgress } from './progress.js';
@@ -92,8 +94,7 @@ class Wait {
     this.#options = options;
     this.#scope = scope;
     const { onProgress } = options;
-    const warn = processWarnings(() => cluster.clock.now());
-    const onThrow = (thrown: unknown): void => warn(callbackError({ role: 'onProgress' }, thrown));
+    const onThrow = (thrown: unknown): void => warn(callbackError({ role: 'onProgress' }, thrown), this, cluster.clock);
     const read = (): ObjectProgress[] => this.#roster.rows().map(({ progress }) => progress);
     this.#reporter =
       onProgress && new Reporter(goal.wording, read, (progress) => callSafely(() => onProgress(progress), onThrow));

@@ -1,16 +1,7 @@
 import type { Cluster } from '../cluster/index.js';
-import {
-  callbackError,
-  checkArgument,
-  checkOptions,
-  hasCode,
-  invalidArgument,
-  is,
-  KubeError,
-  type ErrorCode,
-  type Rule,
-} from '../errors/index.js';
-import { isObject } from '../json/index.js';
+import { callbackError, hasCode, KubeError, type ErrorCode } from '../errors/index.js';
+import { checkArgument, checkOptions, invalidArgument, is, type Rule } from '../arguments/index.js';
+import { isObject } from '../formats/index.js';
 import { keyOf, type AnyObject, type Deployment, type KubeObject, type Resource } from '../resources/index.js';
 import { isDeadlineLeftBehind } from './revisions.js';
 import {
@@ -141,12 +132,12 @@ export function predicateGoal(predicate: (object: never) => unknown): Goal {
   };
 }
 
-const isWord: Rule = ['text that is not empty', (value) => typeof value === 'string' && value !== ''];
+const isWord: Rule = { expected: 'text that is not empty', test: (value) => typeof value === 'string' && value !== '' };
 
 /** The goal that the current generation has a condition. */
 export function conditionGoal(wanted: string | WantedCondition): Goal {
   const parts = typeof wanted === 'string' ? { type: wanted } : wanted;
-  checkArgument('condition', parts, ['a type such as "Ready", or { type, status }', is.object[1]]);
+  checkArgument('condition', parts, { expected: 'a type such as "Ready", or { type, status }', test: is.object.test });
   checkOptions<WantedCondition>(parts, { type: isWord, status: isWord });
   const { type, status = 'True' }: WantedCondition = parts;
   checkArgument('type', type, isWord);

@@ -1,6 +1,6 @@
 import type { Cluster } from '../cluster/index.js';
 import type { KubeObject } from '../resources/index.js';
-import { Scope } from '../time/index.js';
+import { Scope } from '../cancellation/index.js';
 import { DELETION, done, failed, waiting, type Goal, type Verdict } from './goals.js';
 import type { ObjectProgress } from './progress.js';
 import { labelOf, type OneObject, type Target } from './targets.js';

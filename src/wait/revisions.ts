@@ -1,5 +1,5 @@
 import type { Cluster } from '../cluster/index.js';
-import { equalJson } from '../json/index.js';
+import { equalJson } from '../formats/index.js';
 import { ReplicaSets, type Deployment, type KubeObject, type ReplicaSet } from '../resources/index.js';
 import { deadlineCondition, valueAt } from './verdicts/index.js';
 

@@ -1,5 +1,6 @@
 import type { Cluster } from '../cluster/index.js';
-import { checkArgument, checkOptions, is, KubeError } from '../errors/index.js';
+import { checkArgument, checkOptions, is } from '../arguments/index.js';
+import { KubeError } from '../errors/index.js';
 import {
   checkResource,
   isName,
@@ -67,7 +68,7 @@ const SELECTOR_RULES = { labelSelector: is.checkedLater, fieldSelector: is.check
 
 /** Whether `which` means exactly one object. */
 export function isSingle(which: Which): which is string | NamedObject {
-  return !is.array[1](which) && !(is.object[1](which) && !('metadata' in (which as object)));
+  return !is.array.test(which) && !(is.object.test(which) && !('metadata' in (which as object)));
 }
 
 /** Checks which objects of one resource a caller means. */
@@ -88,10 +89,10 @@ export async function resolveTargets(
   const resolved: Target[] = [];
   // One after the other, so that discovery's first answer serves all the objects of a group.
   for (const target of targets) {
-    checkArgument('a target', target, [
-      'an object, a manifest, { resource, name } or { resource, labelSelector }',
-      (value) => is.object[1](value) && ('resource' in target || 'metadata' in target),
-    ]);
+    checkArgument('a target', target, {
+      expected: 'an object, a manifest, { resource, name } or { resource, labelSelector }',
+      test: (value) => is.object.test(value) && ('resource' in target || 'metadata' in target),
+    });
     if ('metadata' in target) {
       const resource = await defaults.cluster.resolve({ apiVersion: target.apiVersion, kind: target.kind }, { signal });
       resolved.push(oneObject(resource, target, defaults));
@@ -119,7 +120,7 @@ function oneObject(resource: Resource, which: string | NamedObject, defaults: De
   if (kind && kind !== resource.kind) {
     throw new KubeError('INVALID_ARGUMENT', `Expected a ${resource.kind}, but was given a ${oneLine(kind)}`);
   }
-  const metadata = is.object[1](which) ? (which as NamedObject).metadata : { name: which as string };
+  const metadata = is.object.test(which) ? (which as NamedObject).metadata : { name: which as string };
   checkArgument('metadata', metadata, is.object);
   const { name, uid } = metadata;
   const namespace = resource.namespaced
@@ -132,10 +133,10 @@ function oneObject(resource: Resource, which: string | NamedObject, defaults: De
 
 function selection(resource: Resource, selector: WaitSelector, defaults: Defaults): Selection {
   // A promise or a Set has no keys of its own, and would pass for the selector that matches everything.
-  checkArgument('the objects to wait for', selector, [
-    'a name, an object, an array of those, or { labelSelector }',
-    isRecord,
-  ]);
+  checkArgument('the objects to wait for', selector, {
+    expected: 'a name, an object, an array of those, or { labelSelector }',
+    test: isRecord,
+  });
   checkOptions(selector, SELECTOR_RULES);
   return {
     resource,

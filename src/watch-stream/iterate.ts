@@ -1,4 +1,4 @@
-import type { Scope } from '../time/index.js';
+import type { Scope } from '../cancellation/index.js';
 
 /** Events to read with `for await`. Leaving the loop, or the end of an `await using` block, releases their source. */
 export interface EventIterator<E> extends AsyncIterableIterator<E, undefined>, AsyncDisposable {

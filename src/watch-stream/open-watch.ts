@@ -7,7 +7,7 @@ import {
   type OpenWatch,
 } from '../cluster/index.js';
 import type { ApiError, Status } from '../errors/index.js';
-import { isObject } from '../json/index.js';
+import { isObject } from '../formats/index.js';
 
 /** The version up to which the server has sent every change. */
 export interface Bookmark {

@@ -5,9 +5,9 @@ import {
   type Cluster,
   type CollectionOptions,
 } from '../cluster/index.js';
-import { checkOptions, is } from '../errors/index.js';
+import { checkOptions, is } from '../arguments/index.js';
 import type { KubeObject, Resource } from '../resources/index.js';
-import { Scope } from '../time/index.js';
+import { Scope } from '../cancellation/index.js';
 import { iterate, type EventIterator } from './iterate.js';
 import { openWatch, type RawEvent } from './open-watch.js';
 

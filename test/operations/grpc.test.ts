@@ -6,7 +6,7 @@ import { Secrets } from 'kube-informers';
 import { grpcFunction, outcomeOf } from 'kube-informers/operations';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { folderWith } from '../cli/command.js';
-import { createAuthority } from '../cluster/connect/pki.js';
+import { createAuthority } from '../connection/pki.js';
 import { configMap, eventually, setUp, step } from './fixture.js';
 
 async function listen(server, credentials = grpc.ServerCredentials.createInsecure()) {

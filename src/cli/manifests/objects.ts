@@ -1,5 +1,5 @@
-import { show } from '../../errors/index.js';
-import { isObject, type JsonObject } from '../../json/index.js';
+import { show } from '../../arguments/index.js';
+import { isObject, type JsonObject } from '../../formats/index.js';
 import type { ObjectMeta } from '../../resources/index.js';
 import { wrongCall } from '../exit.js';
 import type { Document } from './documents.js';

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { buffer } from 'node:stream/consumers';
 import { addAbortSignal } from 'node:stream';
 import { messageOf } from '../../errors/index.js';
-import { decodeText } from '../../files/index.js';
+import { decodeText } from '../../formats/index.js';
 import { wrongCall } from '../exit.js';
 import type { Session } from '../session.js';
 import { parseDocuments } from './documents.js';

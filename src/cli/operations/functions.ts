@@ -1,7 +1,7 @@
 import { stat } from 'node:fs/promises';
 import { pathToFileURL } from 'node:url';
 import { messageOf } from '../../errors/index.js';
-import { isObject } from '../../json/index.js';
+import { isObject } from '../../formats/index.js';
 import type { OperationFunctions } from '../../operations/index.js';
 import { wrongCall } from '../exit.js';
 

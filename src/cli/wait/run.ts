@@ -1,5 +1,6 @@
 import { KubeError, messageOf } from '../../errors/index.js';
-import { formatDuration, Scope } from '../../time/index.js';
+import { formatDuration } from '../../time/index.js';
+import { Scope } from '../../cancellation/index.js';
 import { WaitError, waitForAll, type WaitProgress } from '../../wait/index.js';
 import { EXIT, exitCodeOf } from '../exit.js';
 import { connectWith, type ConnectionFlags } from '../flags.js';

@@ -1,6 +1,7 @@
 import type { Cluster, TypeMeta } from '../../cluster/index.js';
-import { checkArgument, hasCode, show } from '../../errors/index.js';
-import { isObject } from '../../json/index.js';
+import { checkArgument, show } from '../../arguments/index.js';
+import { hasCode } from '../../errors/index.js';
+import { isObject } from '../../formats/index.js';
 import { isName, isNamespace } from '../../resources/index.js';
 import type { WaitGoal, WaitTarget } from '../../wait/index.js';
 import { wrongCall } from '../exit.js';

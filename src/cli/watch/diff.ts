@@ -1,4 +1,4 @@
-import { isObject, stringifyJson } from '../../json/index.js';
+import { isObject, stringifyJson } from '../../formats/index.js';
 import type { WatchEvent } from '../../reflector/index.js';
 import { holdsSecrets, keyOf, type AnyObject, type Resource } from '../../resources/index.js';
 import type { Span } from '../output.js';

@@ -1,4 +1,5 @@
-import { checkArgument, isPermanent } from '../../errors/index.js';
+import { checkArgument } from '../../arguments/index.js';
+import { isPermanent } from '../../errors/index.js';
 import { SharedInformerFactory, type Informer } from '../../informer/index.js';
 import type { WatchEvent } from '../../reflector/index.js';
 import { isName, resourceName, type AnyObject } from '../../resources/index.js';

@@ -1,4 +1,4 @@
-import { checkArgument, checkOptions, is, oneOf, type Rule } from '../../errors/index.js';
+import { checkArgument, checkOptions, is, oneOf, type Rule } from '../../arguments/index.js';
 import type { KubeObject } from '../../resources/index.js';
 import { formatTimestamp, systemClock, type Clock } from '../../time/index.js';
 
@@ -23,7 +23,10 @@ export interface ConditionInput extends Pick<Condition, 'type' | 'status' | 'rea
   readonly message?: string | undefined;
 }
 
-const isWord: Rule = ['a word such as "Ready"', (value) => typeof value === 'string' && /^\S+$/.test(value)];
+const isWord: Rule = {
+  expected: 'a word such as "Ready"',
+  test: (value) => typeof value === 'string' && /^\S+$/.test(value),
+};
 const RULES = { type: isWord, status: oneOf('True', 'False', 'Unknown'), reason: isWord };
 const LONGEST_MESSAGE = 32_768;
 

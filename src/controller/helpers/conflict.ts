@@ -1,6 +1,8 @@
 import { checkCluster, type Cluster } from '../../cluster/index.js';
-import { checkArgument, checkOptions, hasCode, is } from '../../errors/index.js';
-import { exponentialBackoff, jitter, Scope, sleep } from '../../time/index.js';
+import { checkArgument, checkOptions, is } from '../../arguments/index.js';
+import { hasCode } from '../../errors/index.js';
+import { exponentialBackoff, jitter } from '../../time/index.js';
+import { Scope, sleep } from '../../cancellation/index.js';
 
 /** Options of {@link retryOnConflict}. */
 export interface RetryOptions {

@@ -1,18 +1,12 @@
 import { randomBytes } from 'node:crypto';
 import { LRUCache } from 'lru-cache';
 import { checkCluster, type Cluster } from '../../cluster/index.js';
-import {
-  checkArgument,
-  checkOptions,
-  hasCode,
-  is,
-  isPermanent,
-  processWarnings,
-  type KubeError,
-} from '../../errors/index.js';
+import { checkArgument, checkOptions, is } from '../../arguments/index.js';
+import { hasCode, isPermanent, warn, type KubeError } from '../../errors/index.js';
 import { Events } from '../../resources/builtin.js';
 import type { KubeObject, Manifest, ObjectOf } from '../../resources/index.js';
-import { exponentialBackoff, formatTimestamp, Scope } from '../../time/index.js';
+import { exponentialBackoff, formatTimestamp } from '../../time/index.js';
+import { Scope } from '../../cancellation/index.js';
 import { WorkQueue } from '../queue/work-queue.js';
 import { checkStored } from './object.js';
 
@@ -49,7 +43,6 @@ export class EventRecorder implements AsyncDisposable {
   readonly #scope: Scope;
   readonly #series = new LRUCache<string, Series>({ max: REMEMBERED });
   readonly #messages = new LRUCache<string, Set<string>>({ max: REMEMBERED });
-  readonly #warn: (error: KubeError) => void;
 
   constructor(cluster: Cluster, options: EventRecorderOptions) {
     checkCluster(cluster);
@@ -58,7 +51,6 @@ export class EventRecorder implements AsyncDisposable {
     const { clock } = cluster;
     this.#cluster = cluster;
     this.#component = options.component;
-    this.#warn = processWarnings(() => clock.now());
     this.#queue = new WorkQueue({ clock, backoff: { initialMs: 500 } });
     this.#scope = new Scope(cluster.signal);
     this.#scope.defer(() => void this.#queue.shutdown());
@@ -178,6 +170,6 @@ export class EventRecorder implements AsyncDisposable {
       { component: this.#component, code: error.code },
       `An Event was dropped. ${error.message}`,
     );
-    if (!isMoot) this.#warn(error);
+    if (!isMoot) warn(error, this, this.#cluster.clock);
   }
 }

@@ -1,15 +1,16 @@
 import { checkCluster, type Cluster } from '../../cluster/index.js';
-import { checkArgument, checkOptions, hasCode, is, type Rule } from '../../errors/index.js';
+import { checkArgument, checkOptions, is, type Rule } from '../../arguments/index.js';
+import { hasCode } from '../../errors/index.js';
 import type { KubeObject, Resource } from '../../resources/index.js';
 import { retryOnConflict } from './conflict.js';
 import { checkStored } from './object.js';
 
 /** The rule for a finalizer. The server takes one without a domain only on custom resources, and warns of it. */
-export const isFinalizer: Rule = [
-  'a name such as "example.com/cleanup"',
-  (value) =>
+export const isFinalizer: Rule = {
+  expected: 'a name such as "example.com/cleanup"',
+  test: (value) =>
     typeof value === 'string' && /^([a-z\d][a-z\d.-]{0,252}\/)?[a-zA-Z\d]([\w.-]{0,61}[a-zA-Z\d])?$/.test(value),
-];
+};
 
 /** Options of {@link addFinalizer} and {@link removeFinalizer}. */
 export interface FinalizerOptions {

@@ -1,13 +1,13 @@
-import { checkArgument, type Rule } from '../../errors/index.js';
+import { checkArgument, type Rule } from '../../arguments/index.js';
 import type { KubeObject } from '../../resources/index.js';
 
-const isStored: Rule = [
-  'an object that came from the server, with its kind, name and uid',
-  (value) => {
+const isStored: Rule = {
+  expected: 'an object that came from the server, with its kind, name and uid',
+  test: (value) => {
     const { kind, metadata } = Object(value) as Partial<KubeObject>;
     return Boolean(kind && metadata?.name && metadata.uid);
   },
-];
+};
 
 /** Throws unless the argument `name` is an object that others can refer to. */
 export function checkStored(name: string, object: KubeObject): void {

@@ -1,4 +1,5 @@
-import { checkArgument, checkOptions, invalidArgument, is, KubeError, show } from '../../errors/index.js';
+import { checkArgument, checkOptions, invalidArgument, is, show } from '../../arguments/index.js';
+import { KubeError } from '../../errors/index.js';
 import type { KubeObject, ObjectMeta } from '../../resources/index.js';
 import { checkStored } from './object.js';
 

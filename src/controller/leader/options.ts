@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { hostname } from 'node:os';
 import type { Cluster } from '../../cluster/index.js';
-import { checkArgument, checkOptions, invalidArgument, is, type Rule } from '../../errors/index.js';
+import { checkArgument, checkOptions, invalidArgument, is, type Rule } from '../../arguments/index.js';
 import { isName, isNamespace } from '../../resources/index.js';
 import { checkShard, type Shard } from '../shard.js';
 
@@ -30,11 +30,14 @@ export type Election = {
   readonly [K in Exclude<keyof LeaderOptions, 'shard' | 'signal'>]-?: NonNullable<LeaderOptions[K]>;
 };
 
-const isIdentity: Rule = ['a string that is not empty', (value) => typeof value === 'string' && value !== ''];
-const isPeriod: Rule = [
-  'a finite number of milliseconds above 0',
-  (value) => Number.isFinite(value) && (value as number) > 0,
-];
+const isIdentity: Rule = {
+  expected: 'a string that is not empty',
+  test: (value) => typeof value === 'string' && value !== '',
+};
+const isPeriod: Rule = {
+  expected: 'a finite number of milliseconds above 0',
+  test: (value) => Number.isFinite(value) && (value as number) > 0,
+};
 
 /** Checks the options, and fills in their defaults. */
 export function toElection(cluster: Cluster, options: LeaderOptions): Election {

@@ -1,16 +1,9 @@
 import { checkCluster, type Cluster } from '../../cluster/index.js';
-import {
-  checkArgument,
-  hasCode,
-  is,
-  isPermanent,
-  KubeError,
-  messageOf,
-  processWarnings,
-  show,
-} from '../../errors/index.js';
+import { checkArgument, is, show } from '../../arguments/index.js';
+import { hasCode, isPermanent, KubeError, messageOf, warn } from '../../errors/index.js';
 import { keyOf } from '../../resources/index.js';
-import { abortable, formatDuration, jitter, onAbort, Scope, sleep } from '../../time/index.js';
+import { abortable, onAbort, Scope, sleep } from '../../cancellation/index.js';
+import { formatDuration, jitter } from '../../time/index.js';
 import { isAbortOf } from '../abort.js';
 import { telemetryOf } from '../telemetry.js';
 import { LeaseLock } from './lease-lock.js';
@@ -67,7 +60,6 @@ class Candidate {
   async acquire(signal: AbortSignal): Promise<number> {
     const { clock, random, logger } = this.#cluster;
     const { retryPeriodMs, renewDeadlineMs } = this.#election;
-    const warn = processWarnings(() => clock.now());
     logger.info(this.#fields, 'Waiting for the Lease');
     for (let hasReachedLease = false; ;) {
       const claimedAt = clock.now();
@@ -81,7 +73,7 @@ class Candidate {
         // Later refusals are sat out, as a restarting server answers 403 for a moment.
         if (!hasReachedLease && (isPermanent(error) || hasCode(error, 'NOT_FOUND'))) throw error;
         logger.warn(this.#fields, error.message);
-        warn(error);
+        warn(error, this, clock);
       }
       // Less than a period, so that a released Lease is taken within one.
       await sleep(clock, jitter(retryPeriodMs / 2, 0.6, random), signal);

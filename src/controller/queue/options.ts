@@ -1,4 +1,4 @@
-import { checkArgument, checkOptions, is, oneOf, type Rule } from '../../errors/index.js';
+import { checkArgument, checkOptions, is, oneOf, type Rule } from '../../arguments/index.js';
 import type { Clock } from '../../time/index.js';
 import type { RateLimit } from './token-bucket.js';
 
@@ -37,10 +37,10 @@ export interface QueueObserver {
 }
 
 /** The rule for a delay. A key that is due after an infinite one would never leave the queue. */
-export const isDelay: Rule = [
-  'a finite number of milliseconds, 0 or more',
-  (value) => Number.isFinite(value) && (value as number) >= 0,
-];
+export const isDelay: Rule = {
+  expected: 'a finite number of milliseconds, 0 or more',
+  test: (value) => Number.isFinite(value) && (value as number) >= 0,
+};
 
 /** The rules for {@link AddOptions}. */
 export const ADD_RULES = { delayMs: isDelay, priority: oneOf('high', 'low') };
@@ -53,5 +53,5 @@ export function checkPace({ backoff = {}, rateLimit }: PaceOptions): void {
   checkOptions(backoff, { initialMs: is.interval, maxMs: is.interval });
   if (!rateLimit) return;
   checkOptions(rateLimit, { perSecond: is.checkedLater, burst: is.count });
-  checkArgument('rateLimit.perSecond', rateLimit.perSecond, ['a number above 0', is.interval[1]]);
+  checkArgument('rateLimit.perSecond', rateLimit.perSecond, { expected: 'a number above 0', test: is.interval.test });
 }

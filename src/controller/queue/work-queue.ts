@@ -1,5 +1,6 @@
-import { checkArgument, checkOptions, invalidArgument, is } from '../../errors/index.js';
-import { exponentialBackoff, onAbort, systemClock, type Clock } from '../../time/index.js';
+import { checkArgument, checkOptions, invalidArgument, is } from '../../arguments/index.js';
+import { exponentialBackoff, systemClock, type Clock } from '../../time/index.js';
+import { onAbort } from '../../cancellation/index.js';
 import { Lane } from './lane.js';
 import {
   ADD_RULES,

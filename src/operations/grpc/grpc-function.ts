@@ -1,8 +1,9 @@
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import type * as Grpc from '@grpc/grpc-js';
-import { checkArgument, checkOptions, is, KubeError, messageOf, type Rule } from '../../errors/index.js';
-import { abortable, onAbort, Scope } from '../../time/index.js';
+import { checkArgument, checkOptions, is, type Rule } from '../../arguments/index.js';
+import { KubeError, messageOf } from '../../errors/index.js';
+import { abortable, onAbort, Scope } from '../../cancellation/index.js';
 import type { OperationFunction } from '../pipeline/index.js';
 import { Messages, PROTO } from './messages.js';
 
@@ -20,7 +21,10 @@ export interface GrpcFunctionOptions {
   readonly connectTimeoutMs?: number | undefined;
 }
 
-const isText: Rule = ['a string that is not empty', (value) => typeof value === 'string' && value !== ''];
+const isText: Rule = {
+  expected: 'a string that is not empty',
+  test: (value) => typeof value === 'string' && value !== '',
+};
 const RULES = {
   address: isText,
   tlsCertsDir: isText,

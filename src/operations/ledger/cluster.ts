@@ -3,7 +3,7 @@ import { addFinalizer, Controller, EventRecorder, removeFinalizer } from '../../
 import { hasCode, KubeError, type ErrorCode } from '../../errors/index.js';
 import type { Informer, SharedInformerFactory } from '../../informer/index.js';
 import { CustomResourceDefinitions, resourceName, type Manifest, type Resource } from '../../resources/index.js';
-import { onAbort } from '../../time/index.js';
+import { onAbort } from '../../cancellation/index.js';
 import { operationResources, SCHEMA_ANNOTATION } from '../objects/index.js';
 import {
   PACE,

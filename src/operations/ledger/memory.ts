@@ -2,9 +2,10 @@ import { randomUUID } from 'node:crypto';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { controllerOf, WorkQueue } from '../../controller/index.js';
 import { callbackError, KubeError } from '../../errors/index.js';
-import { equalJson } from '../../json/index.js';
+import { equalJson } from '../../formats/index.js';
 import { share } from '../../store/index.js';
-import { formatTimestamp, onAbort, type Clock } from '../../time/index.js';
+import { formatTimestamp, type Clock } from '../../time/index.js';
+import { onAbort } from '../../cancellation/index.js';
 import { copyJson } from '../json.js';
 import type { Operation, WatchOperation } from '../objects/index.js';
 import {

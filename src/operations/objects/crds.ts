@@ -1,4 +1,4 @@
-import { checkArgument, type Rule } from '../../errors/index.js';
+import { checkArgument, type Rule } from '../../arguments/index.js';
 import { defineResource, resourceName, type AnyObject, type Resource } from '../../resources/index.js';
 import { described, fields, type Schema } from './schema.js';
 import { OPERATION_SPEC, OPERATION_STATUS, WATCH_OPERATION_SPEC, WATCH_OPERATION_STATUS } from './schemas.js';
@@ -11,11 +11,11 @@ export const SCHEMA_ANNOTATION = 'kube-informers/operations-schema';
 export const LONGEST_NAME = 63;
 
 /** The rule for an API group. */
-export const isGroup: Rule = [
-  'a lower-case DNS name with a dot, such as "ops.example.com"',
-  (value) =>
+export const isGroup: Rule = {
+  expected: 'a lower-case DNS name with a dot, such as "ops.example.com"',
+  test: (value) =>
     typeof value === 'string' && /^(?=.{1,237}$)([a-z\d]([a-z\d-]*[a-z\d])?\.)+[a-z\d]([a-z\d-]*[a-z\d])?$/.test(value),
-];
+};
 
 /** The two resources in an API group, for `cluster.api()`, informers and waits. */
 export function operationResources(group: string): {

@@ -1,5 +1,5 @@
-import { show } from '../../errors/index.js';
-import { isObject, type JsonObject } from '../../json/index.js';
+import { show } from '../../arguments/index.js';
+import { isObject, type JsonObject } from '../../formats/index.js';
 
 /** The part of OpenAPI that the CRDs use. One schema makes both a CRD and the engine's own check. */
 export interface Schema {

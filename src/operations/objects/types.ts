@@ -1,4 +1,4 @@
-import type { JsonObject } from '../../json/index.js';
+import type { JsonObject } from '../../formats/index.js';
 import type { KubeObject } from '../../resources/index.js';
 
 /** What happened to a watched object. Entering the selection is `Added`, and leaving it is `Modified`. */

@@ -1,5 +1,6 @@
 import type { CollectionOptions } from '../../cluster/index.js';
-import { checkArgument, KubeError, messageOf } from '../../errors/index.js';
+import { checkArgument } from '../../arguments/index.js';
+import { KubeError, messageOf } from '../../errors/index.js';
 import { isNamespace, type KubeObject } from '../../resources/index.js';
 import { parseFieldSelector, parseLabelSelector } from '../../selectors/index.js';
 import { LONGEST_NAME } from './crds.js';
@@ -23,7 +24,7 @@ export function watchOperationSpecOf({ metadata, spec }: WatchOperation): ValidS
   const result = valid(WATCH_OPERATION_SPEC, spec) as ValidSpec;
   try {
     const expected = `a lower-case DNS name of at most ${LONGEST_NAME} characters`;
-    checkArgument('metadata.name', metadata.name, [expected, () => NAME.test(metadata.name)]);
+    checkArgument('metadata.name', metadata.name, { expected, test: () => NAME.test(metadata.name) });
     const { namespace, labelSelector = '', fieldSelector = '' } = toQuery(result.watch);
     if (namespace) checkArgument('spec.watch.namespace', namespace, isNamespace);
     parseLabelSelector(labelSelector);

@@ -1,5 +1,5 @@
-import { show } from '../../errors/index.js';
-import { stringifyJson, type JsonObject } from '../../json/index.js';
+import { show } from '../../arguments/index.js';
+import { stringifyJson, type JsonObject } from '../../formats/index.js';
 import { describe, PREFIX, refTo, type ObjectRef, type Operation, type OperationSpec } from '../objects/index.js';
 import { during, Problem } from '../problem.js';
 import { resourceOf } from './fetch.js';

@@ -1,4 +1,4 @@
-import type { JsonObject } from '../../json/index.js';
+import type { JsonObject } from '../../formats/index.js';
 import type { AnyObject, KubeObject } from '../../resources/index.js';
 import type { ResourceSelector, SchemaSelector, TriggerEvent } from '../objects/index.js';
 

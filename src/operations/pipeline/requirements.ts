@@ -1,5 +1,6 @@
-import { KubeError, show } from '../../errors/index.js';
-import { equalJson, stringifyJson } from '../../json/index.js';
+import { KubeError } from '../../errors/index.js';
+import { show } from '../../arguments/index.js';
+import { equalJson, stringifyJson } from '../../formats/index.js';
 import type { PipelineStep, ResourceSelector, SchemaSelector } from '../objects/index.js';
 import type { FunctionResponse } from './function.js';
 

@@ -1,5 +1,5 @@
 import { KubeError, messageOf } from '../../errors/index.js';
-import type { JsonObject } from '../../json/index.js';
+import type { JsonObject } from '../../formats/index.js';
 import { copyJson } from '../json.js';
 import {
   anyObject,

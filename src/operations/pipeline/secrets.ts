@@ -1,4 +1,4 @@
-import { isObject, stringifyJson, type JsonObject } from '../../json/index.js';
+import { isObject, stringifyJson, type JsonObject } from '../../formats/index.js';
 import type { KubeObject } from '../../resources/index.js';
 
 /** Shorter values, such as "true" or a port, occur in any text by chance. */

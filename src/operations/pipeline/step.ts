@@ -1,8 +1,9 @@
 import type { Cluster } from '../../cluster/index.js';
-import { KubeError, show } from '../../errors/index.js';
-import type { JsonObject } from '../../json/index.js';
+import { KubeError } from '../../errors/index.js';
+import { show } from '../../arguments/index.js';
+import type { JsonObject } from '../../formats/index.js';
 import { Secrets, type AnyObject, type KubeObject } from '../../resources/index.js';
-import { abortable } from '../../time/index.js';
+import { abortable } from '../../cancellation/index.js';
 import { copyJson } from '../json.js';
 import { WATCHED, type PipelineStep, type Trigger } from '../objects/index.js';
 import { during, type Reason } from '../problem.js';

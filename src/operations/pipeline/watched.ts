@@ -1,5 +1,5 @@
 import type { Cluster } from '../../cluster/index.js';
-import { stringifyJson } from '../../json/index.js';
+import { stringifyJson } from '../../formats/index.js';
 import type { AnyObject, KubeObject } from '../../resources/index.js';
 import { formatTimestamp } from '../../time/index.js';
 import type { Trigger } from '../objects/index.js';

@@ -1,7 +1,8 @@
 import { toCollection, type Cluster } from '../../cluster/index.js';
 import { KubeError } from '../../errors/index.js';
 import { compareVersions, type KubeObject, type Resource } from '../../resources/index.js';
-import { Scope, Watchdog } from '../../time/index.js';
+import { Scope } from '../../cancellation/index.js';
+import { Watchdog } from '../../time/index.js';
 import { openWatch } from '../../watch-stream/index.js';
 import { idOf, selects, toQuery, type Checkpoint, type Selection, type TriggerEvent } from '../objects/index.js';
 

@@ -1,4 +1,4 @@
-import { equalJson } from '../../json/index.js';
+import { equalJson } from '../../formats/index.js';
 import { compareVersions } from '../../resources/index.js';
 import { outcomeOf, type Checkpoint, type Operation, type Selection } from '../objects/index.js';
 import { isHolding } from './holds.js';

@@ -1,7 +1,7 @@
 import { PAGE_SIZE, readList, toCollection } from '../../cluster/index.js';
 import { addFinalizer, removeFinalizer } from '../../controller/index.js';
 import { hasCode } from '../../errors/index.js';
-import { equalJson } from '../../json/index.js';
+import { equalJson } from '../../formats/index.js';
 import { resourceName, type KubeObject, type Resource } from '../../resources/index.js';
 import {
   describe,

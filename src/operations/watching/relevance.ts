@@ -1,5 +1,5 @@
 import { generationChanged } from '../../controller/index.js';
-import { equalJson } from '../../json/index.js';
+import { equalJson } from '../../formats/index.js';
 import type { KubeObject } from '../../resources/index.js';
 import {
   groupOf,

@@ -1,7 +1,8 @@
 import type { ReconcileResult } from '../../controller/index.js';
-import { equalJson } from '../../json/index.js';
+import { equalJson } from '../../formats/index.js';
 import { compareVersions } from '../../resources/index.js';
-import { exponentialBackoff, Scope } from '../../time/index.js';
+import { exponentialBackoff } from '../../time/index.js';
+import { Scope } from '../../cancellation/index.js';
 import type { Context } from '../context.js';
 import { copyJson } from '../json.js';
 import {

@@ -1,8 +1,9 @@
 import { messageOf, type KubeError } from '../../errors/index.js';
 import type { Informer } from '../../informer/index.js';
-import { equalJson } from '../../json/index.js';
+import { equalJson } from '../../formats/index.js';
 import { compareVersions, type KubeObject, type ObjectName, type Resource } from '../../resources/index.js';
-import { formatTimestamp, Scope } from '../../time/index.js';
+import { formatTimestamp } from '../../time/index.js';
+import { Scope } from '../../cancellation/index.js';
 import type { Context } from '../context.js';
 import {
   holdFinalizer,

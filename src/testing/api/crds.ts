@@ -1,5 +1,5 @@
 import { messageOf } from '../../errors/index.js';
-import type { JsonObject } from '../../json/index.js';
+import type { JsonObject } from '../../formats/index.js';
 import { defineResource, resourceName, type Resource } from '../../resources/index.js';
 import type { Kind } from './kinds.js';
 import { invalid, unimplemented } from './status.js';

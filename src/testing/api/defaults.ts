@@ -1,4 +1,4 @@
-import type { JsonObject } from '../../json/index.js';
+import type { JsonObject } from '../../formats/index.js';
 import { CustomResourceDefinitions, Deployments, Namespaces, Secrets } from '../../resources/index.js';
 import { establish } from './crds.js';
 import { isKind, type Kind } from './kinds.js';

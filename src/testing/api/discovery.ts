@@ -1,4 +1,4 @@
-import type { JsonObject } from '../../json/index.js';
+import type { JsonObject } from '../../formats/index.js';
 import type { Kind } from './kinds.js';
 import { noSuchPath, unimplemented } from './status.js';
 

@@ -1,6 +1,6 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import { messageOf } from '../../errors/index.js';
-import { stringifyJson } from '../../json/index.js';
+import { stringifyJson } from '../../formats/index.js';
 import { resourceName } from '../../resources/index.js';
 import type { Clock } from '../../time/index.js';
 import { discover } from './discovery.js';

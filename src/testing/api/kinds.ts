@@ -1,4 +1,4 @@
-import type { JsonObject } from '../../json/index.js';
+import type { JsonObject } from '../../formats/index.js';
 import * as resources from '../../resources/index.js';
 import type { Resource } from '../../resources/index.js';
 

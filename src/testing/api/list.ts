@@ -1,4 +1,4 @@
-import type { JsonObject } from '../../json/index.js';
+import type { JsonObject } from '../../formats/index.js';
 import { keyOf } from '../../resources/index.js';
 import { numberIn, type TestRequest } from './request.js';
 import { Failure, invalid, tooLarge } from './status.js';

@@ -1,5 +1,5 @@
 import { randomInt, randomUUID } from 'node:crypto';
-import { equalJson, stringifyJson, type JsonObject } from '../../json/index.js';
+import { equalJson, stringifyJson, type JsonObject } from '../../formats/index.js';
 import {
   CustomResourceDefinitions,
   Deployments,

@@ -1,4 +1,4 @@
-import type { JsonObject } from '../../json/index.js';
+import type { JsonObject } from '../../formats/index.js';
 import { keyOf, resourceName, type ObjectMeta, type ObjectName, type Resource } from '../../resources/index.js';
 import { isKind } from './kinds.js';
 import { expired } from './status.js';

@@ -1,4 +1,4 @@
-import { equalJson, isObject, type JsonObject } from '../../json/index.js';
+import { equalJson, isObject, type JsonObject } from '../../formats/index.js';
 import { ConfigMaps, isName, isNamespace, Leases, Namespaces, Secrets } from '../../resources/index.js';
 import { isKind, type Kind } from './kinds.js';
 import { Failure, invalid } from './status.js';
@@ -65,8 +65,8 @@ export function validate(kind: Kind, object: Stored, before: Stored | undefined)
   };
 
   if (!name) throw invalid(subject, 'metadata.name', 'Required', 'name or generateName is required');
-  if (isKind(kind, Namespaces)) check('name', name, isNamespace[1](name), `must be ${isNamespace[0]}`);
-  else if (kind.hasFreeNames) check('name', name, isName[1](name), `must be ${isName[0]}`);
+  if (isKind(kind, Namespaces)) check('name', name, isNamespace.test(name), `must be ${isNamespace.expected}`);
+  else if (kind.hasFreeNames) check('name', name, isName.test(name), `must be ${isName.expected}`);
   else check('name', name, DNS_NAME.test(name), 'must be a lowercase RFC 1123 subdomain');
 
   for (const [key, value] of Object.entries(labels)) {

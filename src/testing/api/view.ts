@@ -1,5 +1,5 @@
 import { messageOf } from '../../errors/index.js';
-import type { JsonObject } from '../../json/index.js';
+import type { JsonObject } from '../../formats/index.js';
 import { parseFieldSelector, parseLabelSelector } from '../../selectors/index.js';
 import type { Kind } from './kinds.js';
 import type { TestRequest } from './request.js';

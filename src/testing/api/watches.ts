@@ -1,7 +1,8 @@
 import type { Writable } from 'node:stream';
-import { stringifyJson, type JsonObject } from '../../json/index.js';
+import { stringifyJson, type JsonObject } from '../../formats/index.js';
 import { CustomResourceDefinitions, Events, resourceName } from '../../resources/index.js';
-import { every, Scope, type Clock } from '../../time/index.js';
+import { every, type Clock } from '../../time/index.js';
+import { Scope } from '../../cancellation/index.js';
 import { isKind } from './kinds.js';
 import { forbiddenOption, requireVersion } from './list.js';
 import { isTrue, numberIn, type TestRequest } from './request.js';

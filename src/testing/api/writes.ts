@@ -1,5 +1,5 @@
 import { parse as parseYaml } from 'yaml';
-import { equalJson, isObject, type JsonObject } from '../../json/index.js';
+import { equalJson, isObject, type JsonObject } from '../../formats/index.js';
 import { Leases } from '../../resources/index.js';
 import { jsonPatch } from '../patch/json-patch.js';
 import { mergeIntent } from '../patch/managers.js';

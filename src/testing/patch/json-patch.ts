@@ -1,4 +1,4 @@
-import { equalJson, isObject, type JsonObject } from '../../json/index.js';
+import { equalJson, isObject, type JsonObject } from '../../formats/index.js';
 import { Failure, unimplemented } from '../api/status.js';
 
 type Edit = 'add' | 'replace' | 'remove';

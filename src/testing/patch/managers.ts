@@ -1,4 +1,4 @@
-import { equalJson, type JsonObject } from '../../json/index.js';
+import { equalJson, type JsonObject } from '../../formats/index.js';
 import type { ObjectMeta } from '../../resources/index.js';
 import type { Kind } from '../api/kinds.js';
 import { Failure } from '../api/status.js';

@@ -1,4 +1,4 @@
-import { isObject, type JsonObject } from '../../json/index.js';
+import { isObject, type JsonObject } from '../../formats/index.js';
 import { unimplemented } from '../api/status.js';
 
 /** Applies a JSON merge patch (RFC 7386), and leaves `target` as it is. */

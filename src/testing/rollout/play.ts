@@ -1,16 +1,8 @@
 import { setImmediate } from 'node:timers/promises';
-import {
-  checkArgument,
-  checkOptions,
-  is,
-  KubeError,
-  messageOf,
-  oneOf,
-  processWarnings,
-  show,
-} from '../../errors/index.js';
+import { checkArgument, checkOptions, is, oneOf, show } from '../../arguments/index.js';
+import { KubeError, messageOf, warn } from '../../errors/index.js';
 import { Deployments, isName, isNamespace, keyOf, type Deployment, type ObjectName } from '../../resources/index.js';
-import { Scope, sleep } from '../../time/index.js';
+import { Scope, sleep } from '../../cancellation/index.js';
 import type { Backend } from '../api/handler.js';
 import { isKind } from '../api/kinds.js';
 import type { Stored } from '../api/storage.js';
@@ -34,7 +26,10 @@ export interface RolloutOptions extends RolloutsOptions {
 
 const isOutcome = oneOf('success', 'stall', 'hang');
 const RULES = {
-  outcome: [`${isOutcome[0]}, or a function`, (value: unknown) => is.function[1](value) || isOutcome[1](value)],
+  outcome: {
+    expected: `${isOutcome.expected}, or a function`,
+    test: (value: unknown) => is.function.test(value) || isOutcome.test(value),
+  },
   stepMs: is.duration,
   signal: is.signal,
 } as const;
@@ -65,7 +60,6 @@ export function playRollouts(backend: Backend, options: RolloutsOptions, closed:
   checkOptions(options, RULES);
   const { storage } = backend.registry;
   const scope = new Scope(options.signal, closed);
-  const warn = processWarnings(() => backend.clock.now());
   const playing = new Set<string>();
 
   const play = async (name: ObjectName): Promise<void> => {
@@ -76,7 +70,7 @@ export function playRollouts(backend: Backend, options: RolloutsOptions, closed:
         if (!deployment || step(backend, deployment, options)) return;
       }
     } catch (error) {
-      if (!scope.signal.aborted) warn(error as KubeError);
+      if (!scope.signal.aborted) warn(error as KubeError, scope, backend.clock);
     } finally {
       playing.delete(keyOf(name));
     }
@@ -97,7 +91,7 @@ function step({ registry }: Backend, stored: Stored, { outcome = 'success' }: Ro
     const { template, replicas, paused, strategy } = deployment.spec ?? {};
     if (!template) throw new Error('it has no spec.template');
     // No number of pods would ever equal it.
-    if (replicas !== 0 && !is.count[1](replicas)) throw new Error('spec.replicas must be a whole number, 0 or more');
+    if (replicas !== 0 && !is.count.test(replicas)) throw new Error('spec.replicas must be a whole number, 0 or more');
     if (paused) throw new Error('the test server does not implement paused Deployments');
     if (strategy?.type === 'Recreate') throw new Error('the test server does not implement the Recreate strategy');
     const chosen = typeof outcome === 'function' ? outcome(structuredClone(deployment)) : outcome;

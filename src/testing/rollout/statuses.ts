@@ -1,4 +1,4 @@
-import type { JsonObject } from '../../json/index.js';
+import type { JsonObject } from '../../formats/index.js';
 import type { Deployment, Pod } from '../../resources/index.js';
 import type { Stored } from '../api/storage.js';
 

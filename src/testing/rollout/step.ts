@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { stringifyJson, type JsonObject } from '../../json/index.js';
+import { stringifyJson, type JsonObject } from '../../formats/index.js';
 import { Deployments, Pods, ReplicaSets, type Deployment, type Pod, type Resource } from '../../resources/index.js';
 import { builtIn } from '../api/kinds.js';
 import type { Registry } from '../api/registry.js';

@@ -9,7 +9,7 @@ import {
   type Pod,
   type ReplicaSet,
 } from '../../resources/index.js';
-import { Scope } from '../../time/index.js';
+import { Scope } from '../../cancellation/index.js';
 import { isOwnedBy, newReplicaSet } from '../revisions.js';
 import { findCondition, groupKind, integerAt, isTerminating, textAt, valueAt } from '../verdicts/index.js';
 import { groupFindings, type Cause, type Finding } from './cause.js';

@@ -1,10 +1,10 @@
-import { is, type Rule } from '../../errors/index.js';
+import { is, type Rule } from '../../arguments/index.js';
 import { BUILT_IN_RULES } from './built-in-status.js';
 import { conditionsOf, groupKind, integerAt, isTerminating, itemsAt, valueAt } from './fields.js';
 import { describeCondition, notObserved } from './phrases.js';
 import { current, failed, inProgress, unreadable, type ResourceStatus } from './status.js';
 
-const isInteger: Rule = ['a whole number', Number.isInteger];
+const isInteger: Rule = { expected: 'a whole number', test: Number.isInteger };
 
 /**
  * Decides as kstatus does, for an object of any kind. A kind without rules of its own is judged by its
@@ -38,7 +38,7 @@ function byStandardConditions(object: object): ResourceStatus | undefined {
   checkField(object, 'status.conditions', is.array);
   for (const [index, condition] of itemsAt(object, 'status.conditions').entries()) {
     const name = `status.conditions[${index}]`;
-    if (!is.object[1](condition ?? {})) throw unreadable(`${name} is not an object`);
+    if (!is.object.test(condition ?? {})) throw unreadable(`${name} is not an object`);
     for (const field of ['type', 'status', 'reason', 'message']) checkField(condition, field, is.string, `${name}.`);
   }
   const condition = conditionsOf(object).find(
@@ -56,7 +56,7 @@ function byReadyCondition(object: object): ResourceStatus {
 }
 
 /** The value stays out of the message, as nothing says what a field of the wrong type holds. */
-function checkField(object: unknown, path: string, [expected, test]: Rule, prefix = ''): void {
+function checkField(object: unknown, path: string, { expected, test }: Rule, prefix = ''): void {
   const value = valueAt(object, path);
   if (value !== undefined && !test(value)) throw unreadable(`${prefix}${path} is not ${expected}`);
 }

@@ -1,0 +1,1 @@
+export { checkArgument, checkOptions, invalidArgument, is, oneOf, show, type Rule } from './check.js';

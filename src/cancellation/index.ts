@@ -1,0 +1,2 @@
+export { Scope, sleep } from './scope.js';
+export { abortable, onAbort } from './signals.js';

@@ -1,0 +1,30 @@
+/** Node warns of a leak at a signal's eleventh listener, so all the work that follows a signal shares one. */
+const followers = new WeakMap<AbortSignal, Set<() => void>>();
+
+function notifyFollowers(this: AbortSignal): void {
+  for (const follower of followers.get(this) ?? []) follower();
+}
+
+/** Calls `callback` when `signal` aborts, or now if it has. Returns the function that unsubscribes. */
+export function onAbort(signal: AbortSignal | undefined, callback: (reason: unknown) => void): () => void {
+  if (signal?.aborted) callback(signal.reason);
+  if (!signal || signal.aborted) return () => undefined;
+
+  const follower = (): void => {
+    callback(signal.reason);
+  };
+  const group = followers.get(signal) ?? new Set();
+  followers.set(signal, group.add(follower));
+  signal.addEventListener('abort', notifyFollowers, { once: true });
+  return () => {
+    if (group.delete(follower) && group.size === 0) signal.removeEventListener('abort', notifyFollowers);
+  };
+}
+
+/** Settles as `promise` does, or rejects with `signal.reason` as soon as `signal` aborts. */
+export function abortable<T>(promise: Promise<T>, signal: AbortSignal | undefined): Promise<T> {
+  return new Promise<T>((resolve, reject) => {
+    const unsubscribe = onAbort(signal, reject);
+    promise.finally(unsubscribe).then(resolve, reject);
+  });
+}

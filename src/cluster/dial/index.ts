@@ -1,3 +1,0 @@
-export { createDialer, type Certificates } from './dialer.js';
-export { refusedCertificate } from './failures.js';
-export { chooseProxy, parseProxy } from './proxy-rules.js';

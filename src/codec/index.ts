@@ -1,0 +1,1 @@
+export { jsonDecoder, type DecodeOptions, type Decoder } from './decoder.js';

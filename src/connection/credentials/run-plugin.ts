@@ -1,0 +1,106 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { accessSync, constants } from 'node:fs';
+import type { Socket } from 'node:net';
+import { delimiter, isAbsolute, join } from 'node:path';
+import type { Readable } from 'node:stream';
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import { KubeError } from '../../errors/index.js';
+import { show } from '../../arguments/index.js';
+import { decodeText } from '../../formats/index.js';
+import { abortable, Scope } from '../../cancellation/index.js';
+import { formatDuration, type Clock } from '../../time/index.js';
+import type { Plugin } from '../config/login.js';
+import { excerpt, printable } from './excerpt.js';
+
+/** Long enough for a person to log in through a browser. */
+const DEADLINE_MS = 180_000;
+const OUTPUT_LIMIT_BYTES = 1024 * 1024;
+
+/** One run of a plugin. */
+export interface Run {
+  /** The value of `KUBERNETES_EXEC_INFO`. */
+  readonly info: string;
+  /** Whether the plugin gets the terminal. */
+  readonly interactive: boolean;
+  readonly clock: Clock;
+  readonly signal: AbortSignal;
+}
+
+/** The error for a plugin that has a `problem`, such as `was not found`. Its arguments stay out: they may be secret. */
+export function pluginError({ command }: Plugin, problem: string): KubeError {
+  return new KubeError('CREDENTIALS', `the credential plugin ${show(command)} ${problem}`);
+}
+
+/** Runs a plugin, without a shell, and resolves to what it printed. Its prompts go to standard error as they come. */
+export async function runPlugin(plugin: Plugin, { info, interactive, clock, signal }: Run): Promise<string> {
+  using scope = new Scope(signal);
+  scope.deadline(clock, DEADLINE_MS, () =>
+    pluginError(plugin, `did not finish within ${formatDuration(DEADLINE_MS)}. If it waits for a login, log in first`),
+  );
+  let complaint = '';
+  try {
+    scope.signal.throwIfAborted();
+    const child = spawn(locate(plugin), plugin.args, {
+      env: { ...process.env, ...plugin.env, KUBERNETES_EXEC_INFO: info },
+      stdio: interactive ? ['inherit', 'pipe', 'inherit'] : ['ignore', 'pipe', 'pipe'],
+      windowsHide: !interactive,
+    });
+    child.stderr?.on('data', (chunk: Buffer) => {
+      process.stderr.write(chunk);
+      if (complaint.length < OUTPUT_LIMIT_BYTES) complaint += chunk.toString();
+    });
+    scope.defer(() => {
+      child.kill('SIGKILL');
+      child.stdout?.destroy();
+      // A browser that the plugin opened may hold this pipe for hours.
+      (child.stderr as Socket | null)?.unref();
+    });
+
+    const exit = once(child, 'exit') as Promise<[number | null, string | null]>;
+    const [[code, killedBy], output] = await abortable(
+      Promise.all([exit, collect(plugin, child.stdout)]),
+      scope.signal,
+    );
+    if (code === 0) return output;
+    await nextTurn();
+    const said = excerpt(complaint, [...Object.values(plugin.env), ...output.split(/["\s]+/)]);
+    const ending = code === null ? `was ended by ${String(killedBy)}` : `failed with exit code ${code}`;
+    throw pluginError(plugin, `${ending}${said && ` (${said})`}. Run it yourself to see why, or log in again`);
+  } catch (error) {
+    throw error instanceof KubeError || signal.aborted ? error : notStarted(plugin, error as NodeJS.ErrnoException);
+  }
+}
+
+async function collect(plugin: Plugin, stdout: Readable | null): Promise<string> {
+  const chunks: Buffer[] = [];
+  let size = 0;
+  for await (const chunk of (stdout ?? []) as AsyncIterable<Buffer>) {
+    if ((size += chunk.length) > OUTPUT_LIMIT_BYTES) throw pluginError(plugin, 'printed more than 1 MiB');
+    chunks.push(chunk);
+  }
+  return decodeText(Buffer.concat(chunks));
+}
+
+/** kubectl finds a command in its own `PATH`, where Node would look in the one that the plugin is given. */
+function locate({ command, env }: Plugin): string {
+  if (env.PATH === undefined || isAbsolute(command)) return command;
+  const folders = process.env.PATH?.split(delimiter).filter(isAbsolute) ?? [];
+  return folders.map((folder) => join(folder, command)).find(isExecutable) ?? command;
+}
+
+function isExecutable(file: string): boolean {
+  try {
+    accessSync(file, constants.X_OK);
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+/** No cause is kept: Node's error lists the arguments. */
+function notStarted(plugin: Plugin, { code }: NodeJS.ErrnoException): KubeError {
+  if (code !== 'ENOENT') return pluginError(plugin, `could not be started (${String(code)}). Is it executable?`);
+  const hint = printable(plugin.installHint ?? "Install it, or correct the user's exec.command").trim();
+  return pluginError(plugin, `was not found. ${hint}`);
+}

@@ -1,0 +1,12 @@
+export { authProviderSource, loadKubeConfigClass } from './client-node/authenticate.js';
+export { fromKubeConfig, isKubeConfig } from './client-node/from-kube-config.js';
+export type { KubeConfigLike } from './client-node/shape.js';
+export { configure } from './client-node/to-kube-config.js';
+export { authorityOf, hostOf, portOf } from './config/address.js';
+export { loadRestConfig } from './config/load.js';
+export type { RestConfig } from './config/rest-config.js';
+export { CredentialCache } from './credentials/cache.js';
+export type { Certificates, Credential, CredentialSource } from './credentials/credential.js';
+export { execSource } from './credentials/exec.js';
+export { authoritySource, keyPairSource, tokenFileSource } from './credentials/files.js';
+export { outOfDate } from './credentials/pem.js';

@@ -1,1 +1,0 @@
-export { decodeText } from './text.js';

@@ -1,1 +1,0 @@
-export { equalJson, isObject, isPlain, stringifyJson, type JsonObject } from './values.js';

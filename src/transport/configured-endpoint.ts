@@ -1,0 +1,115 @@
+import { isDeepStrictEqual } from 'node:util';
+import { hasCode, type KubeError } from '../errors/index.js';
+import type { Clock } from '../time/index.js';
+import {
+  authProviderSource,
+  configure,
+  loadKubeConfigClass,
+  type KubeConfigLike,
+  type RestConfig,
+  authoritySource,
+  CredentialCache,
+  execSource,
+  keyPairSource,
+  outOfDate,
+  tokenFileSource,
+  type Credential,
+  type CredentialSource,
+  type Certificates,
+} from '../connection/index.js';
+import { createDialer, type Dialer } from './dial/dialer.js';
+import type { Access, Endpoint } from './endpoint.js';
+
+/** The three things that rotate, each on its own. */
+type Parts<T> = Readonly<Record<'authority' | 'keyPair' | 'login', T>>;
+
+/** An access that remembers what it was made of. */
+interface Grant extends Access {
+  readonly parts: Parts<Credential>;
+  readonly certificates: Certificates;
+}
+
+/** The endpoint that a configuration describes. */
+export class ConfiguredEndpoint implements Endpoint {
+  readonly #config: RestConfig;
+  readonly #clock: Clock;
+  readonly #caches: Parts<CredentialCache>;
+  #dialer: { readonly certificates: Certificates; readonly dial: Dialer } | undefined;
+  readonly server: URL;
+  readonly namespace: string;
+  readonly compression: boolean;
+
+  /** Reads the files that the configuration names, so that a broken one is reported at once. Runs no plugin. */
+  static async open(config: RestConfig, clock: Clock, login = loginSource(config, clock)): Promise<Endpoint> {
+    const endpoint = new ConfiguredEndpoint(config, clock, login);
+    await endpoint.#caches.authority.get();
+    await endpoint.#caches.keyPair.get();
+    if (config.login.type === 'tokenFile') await endpoint.#caches.login.get();
+    return endpoint;
+  }
+
+  private constructor(config: RestConfig, clock: Clock, login: CredentialSource) {
+    this.#config = config;
+    this.#clock = clock;
+    this.#caches = {
+      authority: new CredentialCache(authoritySource(config, clock), clock),
+      keyPair: new CredentialCache(keyPairSource(config, clock), clock),
+      login: new CredentialCache(login, clock),
+    };
+    this.server = config.server;
+    this.namespace = config.namespace;
+    this.compression = config.compression;
+  }
+
+  async access(signal?: AbortSignal): Promise<Grant> {
+    const [authority, keyPair, login] = await Promise.all([
+      this.#caches.authority.get(signal),
+      this.#caches.keyPair.get(signal),
+      this.#caches.login.get(signal),
+    ]);
+    const certificates = { ...authority.certificates, ...keyPair.certificates, ...login.certificates };
+    if (!this.#dialer || !isDeepStrictEqual(certificates, this.#dialer.certificates)) {
+      this.#dialer = { certificates, dial: createDialer(this.#config, certificates) };
+    }
+    const headers = { ...login.headers, ...this.#config.impersonation };
+    return { headers, dial: this.#dialer.dial, certificates, parts: { authority, keyPair, login } };
+  }
+
+  async refresh(rejected: Grant, signal: AbortSignal, failure: KubeError): Promise<Access | undefined> {
+    const { authority, keyPair, login } = rejected.parts;
+    const inHandshake = hasCode(failure, 'TLS');
+    this.#caches.authority.invalidate(authority);
+    this.#caches.keyPair.invalidate(keyPair);
+    // A new token cannot mend a handshake, and fetching one may open a browser.
+    if (!inHandshake || login.certificates?.cert) this.#caches.login.invalidate(login);
+
+    const fresh = await this.access(signal);
+    if (fresh.dial !== rejected.dial) return fresh;
+    if (inHandshake) return undefined;
+    if (!isDeepStrictEqual(fresh.headers, rejected.headers)) return fresh;
+    // To an expired certificate, kube-apiserver says no more than "Unauthorized".
+    const expired = outOfDate(fresh.certificates, this.#clock.date());
+    if (expired) throw expired;
+    return undefined;
+  }
+
+  async toKubeConfig<T extends KubeConfigLike>(type?: new () => T): Promise<T> {
+    const kubeConfig = new (type ?? (await loadKubeConfigClass()))();
+    await configure(kubeConfig, this.#config, () => this.access());
+    return kubeConfig as T;
+  }
+}
+
+function loginSource(config: RestConfig, clock: Clock): CredentialSource {
+  const { login } = config;
+  switch (login.type) {
+    case 'fixed':
+      return () => Promise.resolve({ headers: login.headers });
+    case 'tokenFile':
+      return tokenFileSource(login.file, login.fallback, clock);
+    case 'exec':
+      return execSource(login.plugin, config, clock);
+    case 'authProvider':
+      return authProviderSource(login.name, login.config, config.server);
+  }
+}

@@ -1,0 +1,50 @@
+import type { OutgoingHttpHeaders } from 'node:http';
+import type { Socket } from 'node:net';
+import { onAbort } from '../../cancellation/index.js';
+import type { Clock } from '../../time/index.js';
+import { http } from '../node-http.js';
+import { Connection, type HttpRequest, type HttpResponse } from './connection.js';
+
+/** An HTTP/1.1 connection: one request at a time, kept alive in between. */
+export class Http1Connection extends Connection {
+  readonly #host: string;
+  /** Node keeps a socket alive only for an agent, so this one has an agent to itself. */
+  readonly #agent = new http.Agent({ keepAlive: true, maxSockets: 1 });
+
+  constructor(socket: Socket, server: URL, clock: Clock) {
+    super(socket, clock);
+    this.#host = server.host;
+    this.#agent.createConnection = (_options, created) => {
+      if (socket.writable) return socket;
+      created?.(new Error('the server closed the connection'), socket);
+      return undefined;
+    };
+  }
+
+  get capacity(): number {
+    return this.socket.writable && this.socket.readable ? 1 : 0;
+  }
+
+  send({ method, path, headers, body }: HttpRequest, signal: AbortSignal): Promise<HttpResponse> {
+    return new Promise((resolve, reject) => {
+      const request = http.request({
+        agent: this.#agent,
+        method,
+        path,
+        headers: { host: this.#host, ...(headers as OutgoingHttpHeaders) },
+      });
+      this.track(request);
+      const unsubscribe = onAbort(signal, () => request.destroy());
+      request.on('error', reject).on('close', () => {
+        unsubscribe();
+        reject(new Error('the server closed the connection without an answer'));
+      });
+      request.on('response', (response) => {
+        this.hasAnswered = true;
+        resolve({ statusCode: response.statusCode ?? 0, headers: response.headers, body: response });
+      });
+      // With a string, Node would write the headers in the body's encoding too.
+      request.end(body && Buffer.from(body));
+    });
+  }
+}

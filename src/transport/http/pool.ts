@@ -1,0 +1,116 @@
+import type { TLSSocket } from 'node:tls';
+import { KubeError } from '../../errors/index.js';
+import { abortable, Scope } from '../../cancellation/index.js';
+import { formatDuration, Watchdog, type Clock } from '../../time/index.js';
+import type { Dialer } from '../dial/dialer.js';
+import type { Connection, HttpRequest, HttpResponse } from './connection.js';
+import { Http1Connection } from './http1.js';
+import { Http2Connection, StreamRefused } from './http2.js';
+
+const CONNECT_TIMEOUT_MS = 10_000;
+/** Load balancers and NATs forget idle connections without a word, commonly after a minute or more. */
+const IDLE_LIMIT_MS = 50_000;
+
+/** The connections to one server. Requests share them, and another opens only when all are full. */
+export class ConnectionPool {
+  readonly #server: URL;
+  readonly #clock: Clock;
+  readonly #connections = new Set<Connection>();
+  #dial: Dialer | undefined;
+  /** The connection being opened that others may share. Rejects if it fails, and resolves if it is only given up. */
+  #opening: Promise<void> | undefined;
+  #expectHttp2: boolean;
+
+  constructor(server: URL, clock: Clock) {
+    this.#server = server;
+    this.#clock = clock;
+    this.#expectHttp2 = server.protocol === 'https:';
+  }
+
+  /** Sends a request on a connection from `dial`. Aborting `signal` ends the exchange. */
+  async send(request: HttpRequest, dial: Dialer, signal: AbortSignal): Promise<HttpResponse> {
+    if (dial !== this.#dial) this.retireAll();
+    this.#dial = dial;
+
+    for (let isRepeat = false; ;) {
+      signal.throwIfAborted();
+      let connection = this.#withRoom();
+      if (!connection && this.#opening) {
+        await abortable(this.#opening, signal);
+        continue;
+      }
+      connection ??= this.#adopt(await this.#open(dial, signal));
+      try {
+        const response = connection.send(request, signal);
+        // The certificates changed while it opened: it carries the request that it was opened for, and no other.
+        if (dial !== this.#dial) connection.retire();
+        return await response;
+      } catch (error) {
+        // A connection that used to work can die unnoticed, or just as it is picked. That says nothing of the server.
+        const pickedDeadOne = connection.hasAnswered && connection.capacity === 0 && request.method === 'GET';
+        if (isRepeat || !(pickedDeadOne || error instanceof StreamRefused)) throw error;
+        isRepeat = true;
+      }
+    }
+  }
+
+  /** Lets the requests in flight finish, and has all later ones use new connections. */
+  retireAll(): void {
+    for (const connection of this.#connections) connection.retire();
+  }
+
+  /** Closes every connection at once. */
+  async close(): Promise<void> {
+    const connections = [...this.#connections];
+    for (const connection of connections) connection.close();
+    await Promise.all(connections.map(({ closed }) => closed));
+  }
+
+  #withRoom(): Connection | undefined {
+    for (const connection of this.#connections) if (connection.idleMs > IDLE_LIMIT_MS) connection.retire();
+    for (const connection of this.#connections) if (connection.hasRoom) return connection;
+    return undefined;
+  }
+
+  /** Opens a connection with room for the caller's request. Under HTTP/2, others wait to share it. */
+  #open(dial: Dialer, signal: AbortSignal): Promise<Connection> {
+    const opened = this.#connect(dial, signal);
+    if (this.#expectHttp2) {
+      this.#opening = opened
+        .finally(() => (this.#opening = undefined))
+        .then(
+          () => undefined,
+          (error: unknown) => (signal.aborted ? undefined : Promise.reject(error)),
+        );
+      this.#opening.catch(() => undefined);
+    }
+    return opened;
+  }
+
+  async #connect(dial: Dialer, signal: AbortSignal): Promise<Connection> {
+    using scope = new Scope(signal);
+    using _deadline = new Watchdog(this.#clock, CONNECT_TIMEOUT_MS, () => {
+      const problem = `no connection to ${this.#server.host} within ${formatDuration(CONNECT_TIMEOUT_MS)}`;
+      scope.abort(new KubeError('CONNECTION', problem));
+    });
+    const socket = await dial(scope.signal);
+    this.#expectHttp2 = (socket as Partial<TLSSocket>).alpnProtocol === 'h2';
+    const connection = new (this.#expectHttp2 ? Http2Connection : Http1Connection)(socket, this.#server, this.#clock);
+    try {
+      if (connection instanceof Http2Connection) await abortable(connection.ready, scope.signal);
+      scope.signal.throwIfAborted();
+      if (!connection.hasRoom) throw new Error('the server took the connection, but takes no requests on it');
+    } catch (error) {
+      connection.close();
+      throw error;
+    }
+    return connection;
+  }
+
+  /** Called in the same turn as the first request is sent, so that no other request takes its place. */
+  #adopt(connection: Connection): Connection {
+    this.#connections.add(connection);
+    void connection.closed.then(() => this.#connections.delete(connection));
+    return connection;
+  }
+}
