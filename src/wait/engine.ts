@@ -8,7 +8,7 @@ import { diagnose } from './diagnosis/index.js';
 import { DELETION, type Goal } from './goals.js';
 import { explain, MOST_OBJECTS_SHOWN, unmet, WaitError, type ObjectProgress, type WaitProgress } from './progress.js';
 import { Reporter } from './reporter.js';
-import { Roster, type Row } from './roster.js';
+import { TargetTracker, type Row } from './target-tracker.js';
 import type { Defaults, Target } from './targets.js';
 
 /** The options of every wait. */
@@ -83,7 +83,7 @@ class Wait {
   readonly outcome: Promise<Outcome>;
   readonly #options: WaitOptions;
   readonly #scope: Scope;
-  readonly #roster: Roster;
+  readonly #tracker: TargetTracker;
   readonly #tally = { done: 0, waiting: 0, failed: 0 };
   readonly #reporter: Reporter | undefined;
   #resolve!: (outcome: Outcome) => void;
@@ -95,22 +95,22 @@ class Wait {
     this.#scope = scope;
     const { onProgress } = options;
     const onThrow = (thrown: unknown): void => warn(callbackError({ role: 'onProgress' }, thrown), this, cluster.clock);
-    const read = (): ObjectProgress[] => this.#roster.rows().map(({ progress }) => progress);
+    const read = (): ObjectProgress[] => this.#tracker.rows().map(({ progress }) => progress);
     this.#reporter =
       onProgress && new Reporter(goal.wording, read, (progress) => callSafely(() => onProgress(progress), onThrow));
     scope.defer(() => this.#reporter?.cancel());
     const update = (change?: () => void): void => this.#update(change);
     const context = { cluster, goal, signal: scope.signal, tally: this.#tally, update };
-    this.#roster = new Roster(context, targets, options.allowEmpty === true || goal === DELETION);
+    this.#tracker = new TargetTracker(context, targets, options.allowEmpty === true || goal === DELETION);
     this.#update();
   }
 
   /** Ends the wait as it stands. */
   end(isMet = false): void {
     this.#reporter?.flush();
-    const lagging = this.#roster.lagging();
+    const lagging = this.#tracker.lagging();
     const lag = lagging.find(({ lastError }) => lastError) ?? lagging[0];
-    this.#resolve({ rows: this.#roster.rows(), isMet, lag });
+    this.#resolve({ rows: this.#tracker.rows(), isMet, lag });
     this.#scope.abort();
   }
 
@@ -127,8 +127,8 @@ class Wait {
 
   /** Runs on every event, and so goes through the rows only when the wait may be over. */
   #check(): void {
-    const roster = this.#roster;
-    const lagging = roster.lagging();
+    const tracker = this.#tracker;
+    const lagging = tracker.lagging();
     const lastError = lagging.find((status) => status.lastError)?.lastError;
     const hasFailed = this.#tally.failed > 0;
     const isSyncing = lagging.some(({ state }) => state === 'syncing');
@@ -136,9 +136,9 @@ class Wait {
 
     if (hasFailed) this.end();
     else if (lagging.length > 0) return;
-    else if (this.#tally.waiting === 0 && roster.rows().every(({ verdict }) => verdict.state === 'done')) {
-      if (!roster.doubleCheck()) this.end(true);
-    } else if (this.#options.timeoutMs === 0 && !roster.rows().some(({ verdict }) => verdict.settle)) this.end();
+    else if (this.#tally.waiting === 0 && tracker.rows().every(({ verdict }) => verdict.state === 'done')) {
+      if (!tracker.doubleCheck()) this.end(true);
+    } else if (this.#options.timeoutMs === 0 && !tracker.rows().some(({ verdict }) => verdict.settle)) this.end();
   }
 }
 

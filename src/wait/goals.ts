@@ -22,7 +22,7 @@ import {
   textAt,
   valueAt,
   type Condition,
-} from './verdicts/index.js';
+} from '../readiness/index.js';
 
 /** A condition to wait for. Case does not matter, as in kubectl. */
 export interface WantedCondition {

@@ -3,7 +3,7 @@ export type { WaitOptions } from './engine.js';
 export type { WaitGoal, WantedCondition } from './goals.js';
 export { WaitError, type ObjectDiagnosis, type ObjectProgress, type WaitProgress } from './progress.js';
 export type { NamedObject, WaitSelector, WaitTarget, Which } from './targets.js';
-export { resourceStatus, rolloutStatus, type ResourceStatus, type RolloutStatus } from './verdicts/index.js';
+export { resourceStatus, rolloutStatus, type ResourceStatus, type RolloutStatus } from '../readiness/index.js';
 export {
   waitFor,
   waitForAll,

@@ -1,7 +1,7 @@
 import { KubeError, type ErrorCode, type KubeErrorOptions } from '../errors/index.js';
 import { formatDuration } from '../time/index.js';
 import type { Cause } from './diagnosis/index.js';
-import { counted } from './verdicts/index.js';
+import { counted } from '../readiness/index.js';
 
 /** Where one object stands. It is plain data, and holds none of the object's content. */
 export interface ObjectProgress {

@@ -1,7 +1,7 @@
 import type { Cluster } from '../cluster/index.js';
 import { equalJson } from '../formats/index.js';
 import { ReplicaSets, type Deployment, type KubeObject, type ReplicaSet } from '../resources/index.js';
-import { deadlineCondition, valueAt } from './verdicts/index.js';
+import { deadlineCondition, valueAt } from '../readiness/index.js';
 
 /** Whether `owner` is among the object's owners. */
 export function isOwnedBy({ metadata }: KubeObject, owner: KubeObject): boolean {

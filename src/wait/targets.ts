@@ -17,7 +17,7 @@ import {
   type FieldSelectorInput,
   type LabelSelectorInput,
 } from '../selectors/index.js';
-import { oneLine, textAt } from './verdicts/index.js';
+import { oneLine, textAt } from '../readiness/index.js';
 
 /** An object or a manifest. If it has a uid, a later object of the same name does not count as the same. */
 export interface NamedObject {

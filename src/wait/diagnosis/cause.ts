@@ -1,4 +1,4 @@
-import { oneLine } from '../verdicts/index.js';
+import { oneLine } from '../../readiness/index.js';
 
 /** The sort of a {@link Cause}. Codes are stable: branch on them, never on a message. */
 export type CauseCode =

@@ -11,7 +11,7 @@ import {
 } from '../../resources/index.js';
 import { Scope } from '../../cancellation/index.js';
 import { isOwnedBy, newReplicaSet } from '../revisions.js';
-import { findCondition, groupKind, integerAt, isTerminating, textAt, valueAt } from '../verdicts/index.js';
+import { findCondition, groupKind, integerAt, isTerminating, textAt, valueAt } from '../../readiness/index.js';
 import { groupFindings, type Cause, type Finding } from './cause.js';
 import { examinePod } from './pod.js';
 

@@ -1,5 +1,5 @@
 import type { Event, Pod } from '../../resources/index.js';
-import { findCondition } from '../verdicts/index.js';
+import { findCondition } from '../../readiness/index.js';
 import type { CauseCode, Finding } from './cause.js';
 
 type ContainerStatus = NonNullable<NonNullable<Pod['status']>['containerStatuses']>[number];

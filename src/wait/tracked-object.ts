@@ -11,7 +11,7 @@ export interface WaitContext {
   readonly goal: Goal;
   /** Aborts when the wait has its outcome. */
   readonly signal: AbortSignal;
-  /** How many members are in each state. One that has left the wait is done. */
+  /** How many objects are in each state. One that has left the wait is done. */
   readonly tally: Record<Verdict['state'], number>;
   /** Runs `change`, and then sees whether the wait is over. If `change` throws, the wait rejects. */
   update(change?: () => void): void;
@@ -30,7 +30,7 @@ export function progressOf(target: Target, { state, message }: Verdict): ObjectP
 }
 
 /** One object of a wait, and the verdict on it. */
-export class Member {
+export class TrackedObject {
   readonly target: OneObject;
   /** The last version that was judged. */
   object: KubeObject | undefined;
@@ -48,7 +48,7 @@ export class Member {
     context.tally[this.verdict.state]++;
   }
 
-  /** Takes in what the server has under this member's name. */
+  /** Takes in what the server has under this object's name. */
   seeNamed(object: KubeObject | undefined): void {
     if (this.verdict.isFinal) return;
     const isLost = this.#uid !== undefined && object?.metadata.uid !== this.#uid;

@@ -3,10 +3,10 @@ import { SharedInformerFactory, type Informer, type QueryOptions } from '../info
 import type { CacheStatus } from '../reflector/index.js';
 import type { KubeObject, ObjectName, Resource } from '../resources/index.js';
 import { DELETION } from './goals.js';
-import type { WaitContext } from './member.js';
+import type { WaitContext } from './tracked-object.js';
 
-/** What a feed tells, and is told. Each call is made through {@link WaitContext.update}. */
-interface FeedListener {
+/** What a watch tells, and is told. Each call is made through {@link WaitContext.update}. */
+interface WatchListener {
   /** The cache has gone live, for the first time or after a gap in which anything may have happened. */
   onLive(objects: readonly KubeObject[]): void;
   /** After the first sync: the object of that name has changed, or has left. A gap that is replayed counts too. */
@@ -19,7 +19,7 @@ interface FeedListener {
 const REFUSAL_GRACE_MS = 5000;
 
 /** One informer of a wait. While it is not live, what it tells may be old news, on which no wait succeeds. */
-export class Feed {
+export class TargetWatch {
   readonly #open: () => Informer;
   #informer: Informer;
 
@@ -27,7 +27,7 @@ export class Feed {
     context: WaitContext,
     resource: Resource,
     query: Omit<QueryOptions<KubeObject, KubeObject>, 'transform'>,
-    listener: FeedListener,
+    listener: WatchListener,
   ) {
     const { cluster, goal, signal } = context;
     const options = { ...query, metadataOnly: goal === DELETION, signal };
@@ -50,7 +50,7 @@ export class Feed {
   }
 }
 
-function listen(informer: Informer, context: WaitContext, listener: FeedListener): Informer {
+function listen(informer: Informer, context: WaitContext, listener: WatchListener): Informer {
   const { clock } = context.cluster;
   let hasSynced = false;
   let refusedAt: number | undefined;

@@ -1,5 +1,5 @@
-import { conditionsOf, findCondition, integerAt, itemsAt, statusCount, textAt, valueAt } from './fields.js';
-import { counted, describeCondition, oneLine, outOf } from './phrases.js';
+import { conditionsOf, findCondition, integerAt, itemsAt, statusCount, textAt, valueAt } from '../fields.js';
+import { counted, describeCondition, oneLine, outOf } from '../phrases.js';
 import { deadlineCondition } from './rollout-status.js';
 import { current, failed, inProgress, unreadable, type ResourceStatus } from './status.js';
 

@@ -1,4 +1,4 @@
-import { isObject } from '../../formats/index.js';
+import { isObject } from '../formats/index.js';
 
 // A custom resource can hold anything, and a manifest has no defaults. These readers take any value, and never throw.
 

@@ -1,7 +1,7 @@
 import { is, type Rule } from '../../arguments/index.js';
 import { BUILT_IN_RULES } from './built-in-status.js';
-import { conditionsOf, groupKind, integerAt, isTerminating, itemsAt, valueAt } from './fields.js';
-import { describeCondition, notObserved } from './phrases.js';
+import { conditionsOf, groupKind, integerAt, isTerminating, itemsAt, valueAt } from '../fields.js';
+import { describeCondition, notObserved } from '../phrases.js';
 import { current, failed, inProgress, unreadable, type ResourceStatus } from './status.js';
 
 const isInteger: Rule = { expected: 'a whole number', test: Number.isInteger };

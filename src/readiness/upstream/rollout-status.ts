@@ -1,5 +1,5 @@
-import { findCondition, groupKind, integerAt, statusCount, textAt, valueAt, type Condition } from './fields.js';
-import { counted, notObserved, oneLine, outOf } from './phrases.js';
+import { findCondition, groupKind, integerAt, statusCount, textAt, valueAt, type Condition } from '../fields.js';
+import { counted, notObserved, oneLine, outOf } from '../phrases.js';
 
 /** How far a rollout has come. */
 export interface RolloutStatus {

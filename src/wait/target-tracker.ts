@@ -1,39 +1,39 @@
 import type { KubeError } from '../errors/index.js';
 import type { CacheStatus } from '../reflector/index.js';
 import { keyOf, type KubeObject, type ObjectName, type Resource } from '../resources/index.js';
-import { Feed } from './feed.js';
+import { TargetWatch } from './target-watch.js';
 import { DELETION, done, waiting } from './goals.js';
-import { Member, progressOf, UNREAD, type WaitContext } from './member.js';
+import { TrackedObject, progressOf, UNREAD, type WaitContext } from './tracked-object.js';
 import type { OneObject, Selection, Target } from './targets.js';
 
 /** One line of a wait: an object, or a selector that has none. */
-export type Row = Pick<Member, 'object' | 'verdict' | 'progress'>;
+export type Row = Pick<TrackedObject, 'object' | 'verdict' | 'progress'>;
 
 /** Up to this many objects of a kind are watched by name, which asks the least of the server and of the user's role. */
 const MOST_WATCHES_PER_KIND = 8;
 const NO_MATCH = 'nothing matches';
 
 /** The objects of a wait, and the watches that keep them current. */
-export class Roster {
+export class TargetTracker {
   readonly #context: WaitContext;
   readonly #allowEmpty: boolean;
-  readonly #feeds = new Set<Feed>();
+  readonly #watches = new Set<TargetWatch>();
   /** For each target, its rows now. */
   readonly #rows: (() => Iterable<Row>)[];
-  /** Members of a wait for deletion that have left their selector. */
-  readonly #leavers: Member[] = [];
+  /** Objects of a wait for deletion that have left their selector. */
+  readonly #leavers: TrackedObject[] = [];
 
   constructor(context: WaitContext, targets: readonly Target[], allowEmpty: boolean) {
     this.#context = context;
     this.#allowEmpty = allowEmpty;
-    const named = new Map<string, Member>();
+    const named = new Map<string, TrackedObject>();
     this.#rows = targets.flatMap((target) => {
       if (target.name === undefined) return this.#watchSelection(target);
       const key = `${typeKey(target.resource)} ${keyOf(target)}`;
       if (named.has(key)) return [];
-      const member = new Member(target, context);
-      named.set(key, member);
-      return () => [member];
+      const tracked = new TrackedObject(target, context);
+      named.set(key, tracked);
+      return () => [tracked];
     });
     this.#watchNamed([...named.values()]);
   }
@@ -48,22 +48,22 @@ export class Roster {
 
   /** The status of every watch that is not live. */
   lagging(): CacheStatus[] {
-    return Array.from(this.#feeds, ({ status }) => status).filter(({ state }) => state !== 'live');
+    return Array.from(this.#watches, ({ status }) => status).filter(({ state }) => state !== 'live');
   }
 
   /** Asks the server again about whatever makes a success doubtful. Says whether there was any such thing. */
   doubleCheck(): boolean {
     // A watch that has resumed can only guess that it has replayed its gap, and so may lag behind the others.
-    const resumed = this.#feeds.size > 1 ? [...this.#feeds].filter(({ status }) => status.reconnects > 0) : [];
-    for (const feed of resumed) feed.restart();
+    const resumed = this.#watches.size > 1 ? [...this.#watches].filter(({ status }) => status.reconnects > 0) : [];
+    for (const watch of resumed) watch.restart();
     // An object also leaves a selector when a label changes.
     const leavers = this.#leavers.splice(0);
     this.#watchNamed(leavers);
     return resumed.length + leavers.length > 0;
   }
 
-  #watchNamed(members: readonly Member[]): void {
-    for (const ofKind of groupBy(members, ({ resource }) => typeKey(resource))) {
+  #watchNamed(objects: readonly TrackedObject[]): void {
+    for (const ofKind of groupBy(objects, ({ resource }) => typeKey(resource))) {
       const namespaces = groupBy(ofKind, ({ namespace }) => namespace);
       const watchEach = (groups: readonly Group[]): void => groups.forEach((group) => this.#watchGroup(group));
       if (ofKind.length <= MOST_WATCHES_PER_KIND) watchEach(groupBy(ofKind, keyOf));
@@ -72,37 +72,37 @@ export class Roster {
     }
   }
 
-  /** Opens the narrowest watch that covers all of `members`. */
-  #watchGroup(members: Group, ifForbidden?: () => void): void {
-    const { resource, name, namespace } = members[0].target;
-    const byKey = new Map(groupBy(members, keyOf).map((group) => [keyOf(group[0].target), group]));
+  /** Opens the narrowest watch that covers all of `group`. */
+  #watchGroup(group: Group, ifForbidden?: () => void): void {
+    const { resource, name, namespace } = group[0].target;
+    const byKey = new Map(groupBy(group, keyOf).map((same) => [keyOf(same[0].target), same]));
     const query = {
-      namespace: members.every(({ target }) => target.namespace === namespace) ? namespace : undefined,
-      fieldSelector: members.every(({ target }) => target.name === name) ? { 'metadata.name': name } : undefined,
+      namespace: group.every(({ target }) => target.namespace === namespace) ? namespace : undefined,
+      fieldSelector: group.every(({ target }) => target.name === name) ? { 'metadata.name': name } : undefined,
       filter: ({ metadata }: KubeObject) => byKey.has(keyOf(metadata)),
     };
-    const feed = new Feed(this.#context, resource, query, {
+    const watch = new TargetWatch(this.#context, resource, query, {
       onLive(objects) {
         const present = new Map(objects.map((object) => [keyOf(object.metadata), object]));
-        for (const member of members) member.seeNamed(present.get(keyOf(member.target)));
+        for (const tracked of group) tracked.seeNamed(present.get(keyOf(tracked.target)));
       },
-      onChange: (changed, object) => byKey.get(keyOf(changed))?.forEach((member) => member.seeNamed(object)),
+      onChange: (changed, object) => byKey.get(keyOf(changed))?.forEach((tracked) => tracked.seeNamed(object)),
       onRefusal: (error: KubeError) => {
         if (!ifForbidden || error.code !== 'FORBIDDEN') throw error;
-        this.#feeds.delete(feed);
-        feed.stop();
+        this.#watches.delete(watch);
+        watch.stop();
         ifForbidden();
       },
     });
-    this.#feeds.add(feed);
+    this.#watches.add(watch);
   }
 
   #watchSelection(selection: Selection): () => Iterable<Row> {
     const { resource, namespace, labelSelector, fieldSelector } = selection;
     const isDeletion = this.#context.goal === DELETION;
-    const matching = new Map<string, Member>();
+    const matching = new Map<string, TrackedObject>();
     /** Those that match, and in a wait for deletion those that once did. */
-    const shown = isDeletion ? new Map<string, Member>() : matching;
+    const shown = isDeletion ? new Map<string, TrackedObject>() : matching;
     const standIn = (verdict: Row['verdict']): Row => ({
       object: undefined,
       verdict,
@@ -113,20 +113,20 @@ export class Roster {
 
     const onChange = (changed: ObjectName, object: KubeObject | undefined): void => {
       const key = keyOf(changed);
-      let member = matching.get(key);
+      let tracked = matching.get(key);
       if (object) {
         const { name, namespace, uid } = object.metadata;
-        if (!member || member.target.uid !== uid) {
-          member?.leave();
-          member = new Member({ resource, name, namespace, uid }, this.#context);
+        if (!tracked || tracked.target.uid !== uid) {
+          tracked?.leave();
+          tracked = new TrackedObject({ resource, name, namespace, uid }, this.#context);
         }
-        matching.set(key, member);
-        shown.set(key, member);
-        member.seeMatching(object);
-      } else if (member) {
+        matching.set(key, tracked);
+        shown.set(key, tracked);
+        tracked.seeMatching(object);
+      } else if (tracked) {
         matching.delete(key);
-        member.leave();
-        if (isDeletion) this.#leavers.push(member);
+        tracked.leave();
+        if (isDeletion) this.#leavers.push(tracked);
       }
     };
     const onLive = (objects: readonly KubeObject[]): void => {
@@ -135,22 +135,22 @@ export class Roster {
       for (const [key, { target }] of matching) if (!present.has(key)) onChange(target, undefined);
       for (const object of objects) onChange(object.metadata, object);
     };
-    this.#feeds.add(
-      new Feed(this.#context, resource, { namespace, labelSelector, fieldSelector }, { onLive, onChange }),
+    this.#watches.add(
+      new TargetWatch(this.#context, resource, { namespace, labelSelector, fieldSelector }, { onLive, onChange }),
     );
     return () => (shown.size > 0 ? shown.values() : [whileEmpty]);
   }
 }
 
-type Group = [Member, ...Member[]];
+type Group = [TrackedObject, ...TrackedObject[]];
 
 const typeKey = ({ apiVersion, plural }: Resource): string => `${apiVersion} ${plural}`;
 
-function groupBy(members: readonly Member[], toKey: (target: OneObject) => string | undefined): Group[] {
+function groupBy(objects: readonly TrackedObject[], toKey: (target: OneObject) => string | undefined): Group[] {
   const groups = new Map<string | undefined, Group>();
-  for (const member of members) {
-    const key = toKey(member.target);
-    if (!groups.get(key)?.push(member)) groups.set(key, [member]);
+  for (const tracked of objects) {
+    const key = toKey(tracked.target);
+    if (!groups.get(key)?.push(tracked)) groups.set(key, [tracked]);
   }
   return [...groups.values()];
 }
