@@ -18,7 +18,11 @@ export type {
 export type { AddOptions, PaceOptions, Priority, WorkQueueOptions } from './queue/options.js';
 export type { RateLimit } from './queue/token-bucket.js';
 export { WorkQueue } from './queue/work-queue.js';
+/** @internal */
+export { runWorkers } from './queue/workers.js';
 export { shardOf, type Shard } from './shard.js';
 /** @internal */
 export { telemetryOf, type ControllerState } from './telemetry.js';
 export { TerminalError } from './terminal-error.js';
+/** @internal */
+export { trackWrites } from './track-writes.js';

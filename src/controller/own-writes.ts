@@ -1,5 +1,4 @@
-import { AsyncLocalStorage } from 'node:async_hooks';
-import { PAGE_SIZE, readList, toCollection, type Cluster, type Write } from '../cluster/index.js';
+import { PAGE_SIZE, readList, toCollection, type Write } from '../cluster/index.js';
 import { ApiError, KubeError, messageOf, type Status } from '../errors/index.js';
 import { expectWrite, type SharedCache, type SharedInformerFactory } from '../informer/index.js';
 import { compareVersions, resourceName, type KubeObject, type ObjectMeta } from '../resources/index.js';
@@ -12,38 +11,16 @@ const PATIENCE_MS = 30_000;
 
 type Cache = SharedCache<unknown>;
 
-/** One for all controllers, because before Node 24 each instance slows down every promise. */
-const recording = new AsyncLocalStorage<{ readonly cluster: Cluster; writes: Write[] | undefined }>();
-
-/** Finds out what a reconcile writes, and when the caches show it. */
+/** Finds out when the caches show what a reconcile wrote. */
 export class OwnWrites {
   readonly #informers: SharedInformerFactory;
   readonly #signal: AbortSignal;
   readonly #onError: (error: KubeError) => void;
 
-  constructor(informers: SharedInformerFactory, scope: Scope, onError: (error: KubeError) => void) {
+  constructor(informers: SharedInformerFactory, signal: AbortSignal, onError: (error: KubeError) => void) {
     this.#informers = informers;
-    this.#signal = scope.signal;
+    this.#signal = signal;
     this.#onError = onError;
-    const { activity } = informers.cluster;
-    const onWrite = (write: Write): void => {
-      const current = recording.getStore();
-      // Every controller of the cluster hears the write.
-      if (current?.cluster === informers.cluster && current.writes?.at(-1) !== write) current.writes?.push(write);
-    };
-    activity.on('write', onWrite);
-    scope.defer(() => activity.off('write', onWrite));
-  }
-
-  /** Runs `work`, and adds to `writes` every write that it begins, however indirectly, before it ends. */
-  async record<R>(writes: Write[], work: () => Promise<R>): Promise<R> {
-    const current = { cluster: this.#informers.cluster, writes: writes as Write[] | undefined };
-    try {
-      return await recording.run(current, work);
-    } finally {
-      // A timer or an informer that the work has started keeps the context for good.
-      current.writes = undefined;
-    }
   }
 
   /** Resolves when every synced cache of the factory shows `writes`, or the controller stops. Never rejects. */

@@ -1,4 +1,3 @@
-import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Cluster, Write } from '../cluster/index.js';
 import { callbackError, hasCode, KubeError } from '../errors/index.js';
 import { checkOptions } from '../arguments/index.js';
@@ -13,8 +12,10 @@ import type { ControllerOptions, ReconcileContext, ReconcileResult } from './opt
 import { OwnWrites } from './own-writes.js';
 import { isDelay, type Priority } from './queue/options.js';
 import { WorkQueue } from './queue/work-queue.js';
+import { runWorkers } from './queue/workers.js';
 import { Sources, type Sink } from './sources.js';
 import { telemetryOf, type ControllerState, type Outcome, type Telemetry } from './telemetry.js';
+import { trackWrites } from './track-writes.js';
 
 /** What a controller is, apart from any run of it. */
 export interface Definition {
@@ -64,8 +65,7 @@ export class Run implements ControllerState, Sink {
         onTaken: (waitedMs) => telemetry.events.emit('taken', name, waitedMs),
       },
     });
-    scope.defer(() => void this.queue.shutdown());
-    this.#ownWrites = new OwnWrites(informers, scope, report);
+    this.#ownWrites = new OwnWrites(informers, scope.signal, report);
     this.#sources = new Sources(informers, resource, options, this, scope.signal);
   }
 
@@ -77,7 +77,7 @@ export class Run implements ControllerState, Sink {
       await this.#sources.synced({ timeoutMs: this.#options.syncTimeoutMs ?? 120_000, signal });
       this.#sources.listen();
       this.#cluster.logger.info({ controller: this.name }, 'The controller has started');
-      await Promise.all(Array.from({ length: this.concurrency }, () => this.#worker()));
+      await runWorkers(this.queue, { concurrency: this.concurrency, signal }, (key) => this.#process(key));
     } catch (error) {
       if (signal.aborted || hasCode(error, 'STOPPED')) return;
       const { code, message } = error as KubeError;
@@ -100,14 +100,6 @@ export class Run implements ControllerState, Sink {
     this.#scope.abort(new KubeError('STOPPED', `An informer of the controller ${this.name} was stopped`));
   }
 
-  async #worker(): Promise<void> {
-    for (let key; (key = await this.queue.take()) !== undefined && !this.#scope.signal.aborted;) {
-      await this.#process(key);
-      // Reconciles that never wait would otherwise keep the watches and the Lease from their sockets.
-      await nextTurn();
-    }
-  }
-
   async #process(key: string): Promise<void> {
     const gone = this.#gone.get(key);
     const slash = key.indexOf('/');
@@ -122,8 +114,10 @@ export class Run implements ControllerState, Sink {
     const { clock } = this.#cluster;
     const startedAt = clock.now();
     this.running.set(key, startedAt);
-    const { outcome, requeueAfterMs } = await this.#ownWrites.record(writes, () =>
-      this.#attempt(key, object, gone ? this.#announceGone : this.#reconcile),
+    const { outcome, requeueAfterMs } = await trackWrites(
+      this.#cluster,
+      (write) => writes.push(write),
+      () => this.#attempt(key, object, gone ? this.#announceGone : this.#reconcile),
     );
     this.running.delete(key);
     if (this.#scope.signal.aborted) return;

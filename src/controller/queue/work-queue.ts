@@ -1,7 +1,8 @@
 import { checkArgument, checkOptions, invalidArgument, is } from '../../arguments/index.js';
 import { exponentialBackoff, systemClock, type Clock } from '../../time/index.js';
 import { onAbort } from '../../cancellation/index.js';
-import { Lane } from './lane.js';
+import { DelayHeap } from './delay-heap.js';
+import { LinkedList } from './linked-list.js';
 import {
   ADD_RULES,
   checkPace,
@@ -12,17 +13,16 @@ import {
   type QueueObserver,
   type WorkQueueOptions,
 } from './options.js';
-import { Timetable } from './timetable.js';
 import { TokenBucket } from './token-bucket.js';
 
-/** While both lanes have keys, one turn in this many goes to the low one. */
+/** While both priorities have keys, one turn in this many goes to the low one. */
 const LOW_TURN = 10;
 const IDLE_SHARE = 1 / 8;
 const NEVER = Infinity;
 
 /** All that is known of one key. */
 class Item {
-  /** An `idle` or `ready` item is in a lane, and a `delayed` one in the timetable. */
+  /** An `idle` or `ready` item is in a list, and a `delayed` one in the heap. */
   state: 'idle' | 'ready' | 'delayed' | 'running' = 'idle';
   /** When it is next wanted, and how urgently. */
   dueAt = NEVER;
@@ -57,10 +57,10 @@ export class WorkQueue implements AsyncDisposable {
   readonly #bucket: TokenBucket | undefined;
   readonly #observer: QueueObserver | undefined;
   readonly #items = new Map<string, Item>();
-  readonly #lanes = { high: new Lane<Item>(), low: new Lane<Item>() };
+  readonly #ready = { high: new LinkedList<Item>(), low: new LinkedList<Item>() };
   /** Finished keys linger, as V8 slows down on a large Map in which one key is deleted and set over and over. */
-  readonly #idle = new Lane<Item>();
-  readonly #timetable = new Timetable<Item>();
+  readonly #idle = new LinkedList<Item>();
+  readonly #delayed = new DelayHeap<Item>();
   readonly #takers = new Set<(key: string | undefined) => void>();
   readonly #onEmpty: (() => void)[] = [];
   #timer: { readonly dueAt: number; readonly cancel: () => void } | undefined;
@@ -79,12 +79,12 @@ export class WorkQueue implements AsyncDisposable {
 
   /** The number of keys that wait for a worker. Delayed and running ones do not count. */
   get size(): number {
-    return this.#lanes.high.size + this.#lanes.low.size;
+    return this.#ready.high.size + this.#ready.low.size;
   }
 
   /** @internal */
   sizeAt(priority: Priority): number {
-    return this.#lanes[priority].size;
+    return this.#ready[priority].size;
   }
 
   /**
@@ -193,16 +193,16 @@ export class WorkQueue implements AsyncDisposable {
     this.#dispatch(now);
   }
 
-  /** Puts an item that is in no lane or timetable where it belongs. */
+  /** Puts an item that is in no list or heap where it belongs. */
   #place(item: Item, now: number): void {
     if (item.dueAt <= now && this.#state !== 'shut') {
       if (item.state !== 'ready') this.#observer?.onReady();
       item.state = 'ready';
-      this.#lanes[item.priority].push(item);
+      this.#ready[item.priority].push(item);
     } else if (item.dueAt !== NEVER && this.#state === 'open') {
       if (item.state !== 'delayed') this.#observer?.onDelayed();
       item.state = 'delayed';
-      this.#timetable.push(item);
+      this.#delayed.push(item);
     } else {
       item.state = 'idle';
       item.dueAt = NEVER;
@@ -212,14 +212,14 @@ export class WorkQueue implements AsyncDisposable {
 
   #unplace(item: Item): void {
     if (item.state === 'idle') this.#idle.remove(item);
-    else if (item.state === 'ready') this.#lanes[item.priority].remove(item);
-    else if (item.state === 'delayed') this.#timetable.remove(item);
+    else if (item.state === 'ready') this.#ready[item.priority].remove(item);
+    else if (item.state === 'delayed') this.#delayed.remove(item);
   }
 
   /** Brings everything up to date: called after every change, and by the timer. */
   #dispatch(now: number): void {
-    for (let item; (item = this.#timetable.first) && item.dueAt <= now;) {
-      this.#timetable.remove(item);
+    for (let item; (item = this.#delayed.first) && item.dueAt <= now;) {
+      this.#delayed.remove(item);
       this.#place(item, now);
     }
     for (let item; (item = this.#idle.first) && this.#idle.size > this.#items.size * IDLE_SHARE;) {
@@ -235,15 +235,15 @@ export class WorkQueue implements AsyncDisposable {
     }
     if (isOver && this.#items.size === 0) for (const resolve of this.#onEmpty.splice(0)) resolve();
     const tokenAt = this.#takers.size > 0 && this.size > 0 ? this.#bucket?.availableAt : undefined;
-    this.#wakeAt(Math.min(this.#timetable.first?.dueAt ?? NEVER, tokenAt ?? NEVER), now);
+    this.#wakeAt(Math.min(this.#delayed.first?.dueAt ?? NEVER, tokenAt ?? NEVER), now);
   }
 
   #handOut(now: number): string | undefined {
-    const { high, low } = this.#lanes;
+    const { high, low } = this.#ready;
     if (this.size === 0 || (this.#bucket && this.#bucket.availableAt > now)) return undefined;
     const item = low.first && (!high.first || ++this.#turns % LOW_TURN === 0) ? low.first : high.first;
     if (!item) return undefined;
-    this.#lanes[item.priority].remove(item);
+    this.#ready[item.priority].remove(item);
     this.#bucket?.take(now);
     this.#observer?.onTaken(now - item.dueAt);
     item.state = 'running';

@@ -1,11 +1,11 @@
-/** What a {@link Timetable} keeps in each of its members. */
+/** What a {@link DelayHeap} keeps in each of its members. */
 interface Timed {
   dueAt: number;
   position: number;
 }
 
 /** A binary heap by due time. Members know their position, so any of them can leave without a search. */
-export class Timetable<T extends Timed> {
+export class DelayHeap<T extends Timed> {
   readonly #heap: T[] = [];
 
   /** The member that is due first. */

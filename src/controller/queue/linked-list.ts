@@ -1,11 +1,11 @@
-/** What a {@link Lane} keeps in each of its members. */
+/** What a {@link LinkedList} keeps in each of its members. */
 interface Linked<T> {
   ahead: T | undefined;
   behind: T | undefined;
 }
 
-/** A first-in, first-out line that a member can also leave from the middle, in constant time. */
-export class Lane<T extends Linked<T>> {
+/** A first-in, first-out list that a member can also leave from the middle, in constant time. */
+export class LinkedList<T extends Linked<T>> {
   #last: T | undefined;
   first: T | undefined;
   size = 0;
