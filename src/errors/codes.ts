@@ -45,4 +45,5 @@ export type ErrorCode =
   | 'DELETED'
   | 'JOB_FAILED'
   | 'PROGRESS_DEADLINE_EXCEEDED'
+  | 'NO_EVIDENCE'
   | 'RESOURCE_FAILED';

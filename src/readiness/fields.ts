@@ -40,10 +40,16 @@ export function itemsAt(object: unknown, path: string): readonly unknown[] {
   return Array.isArray(value) ? value : [];
 }
 
+/** An object's API group. The core group is empty. */
+export function groupOf(object: unknown): string {
+  const [group = '', version] = textAt(object, 'apiVersion').split('/');
+  return version === undefined ? '' : group;
+}
+
 /** An object's kind with its group, such as `Pod` or `Deployment.apps`: another group may use the same kind. */
 export function groupKind(object: unknown): string {
-  const [group, version] = textAt(object, 'apiVersion').split('/');
-  return textAt(object, 'kind') + (group && version !== undefined ? `.${group}` : '');
+  const group = groupOf(object);
+  return textAt(object, 'kind') + (group && `.${group}`);
 }
 
 /** Whether the object's deletion has been asked for. That cannot be undone. */

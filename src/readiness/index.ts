@@ -9,3 +9,6 @@ export {
   type RolloutStatus,
 } from './upstream/rollout-status.js';
 export type { ResourceStatus } from './upstream/status.js';
+export { readiness, type ReadinessOptions } from './readiness.js';
+export { checkRules, type ReadinessRule } from './rules.js';
+export type { Readiness } from './verdict.js';

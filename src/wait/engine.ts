@@ -1,37 +1,16 @@
 import { checkCluster, type Cluster } from '../cluster/index.js';
 import { callbackError, callSafely, KubeError, warn } from '../errors/index.js';
-import { checkOptions, is } from '../arguments/index.js';
-import { isNamespace, keyOf, type KubeObject } from '../resources/index.js';
+import { keyOf, type KubeObject } from '../resources/index.js';
 import { abortable, Scope } from '../cancellation/index.js';
 import { formatDuration } from '../time/index.js';
 import { diagnose } from './diagnosis/index.js';
 import { DELETION, type Goal } from './goals.js';
-import { explain, MOST_OBJECTS_SHOWN, unmet, WaitError, type ObjectProgress, type WaitProgress } from './progress.js';
+import { explain, MOST_OBJECTS_SHOWN, unmet, WaitError, type ObjectProgress } from './progress.js';
+import { checkWaitOptions, type WaitOptions } from './options.js';
 import { Reporter } from './reporter.js';
 import { TargetTracker, type Row } from './target-tracker.js';
 import type { Defaults, Target } from './targets.js';
 
-/** The options of every wait. */
-export interface WaitOptions {
-  /** For the targets that state none. Default: the context's for a name, and all namespaces for a selector. */
-  readonly namespace?: string | undefined;
-  /** Rejects with `TIMEOUT` after this long. Default: 5 minutes. `Infinity` never does, and 0 looks just once. */
-  readonly timeoutMs?: number | undefined;
-  /** Rejects with `signal.reason`. */
-  readonly signal?: AbortSignal | undefined;
-  /** Called once the objects have been read, and whenever what it is told changes. If it throws, the wait goes on. */
-  readonly onProgress?: ((progress: WaitProgress) => unknown) | undefined;
-  /** Takes an empty list, or a selector that matches nothing, for success. A wait for deletion always does. */
-  readonly allowEmpty?: boolean | undefined;
-}
-
-const RULES = {
-  namespace: isNamespace,
-  timeoutMs: is.duration,
-  signal: is.signal,
-  onProgress: is.function,
-  allowEmpty: is.boolean,
-};
 const DEFAULT_TIMEOUT_MS = 5 * 60_000;
 /** How long the server has to answer the one look of `timeoutMs: 0`. */
 const ONE_LOOK_MS = 30_000;
@@ -52,7 +31,7 @@ export async function runWait(
   options: WaitOptions,
 ): Promise<KubeObject[]> {
   checkCluster(cluster);
-  checkOptions(options, RULES);
+  checkWaitOptions(options);
   const { namespace, timeoutMs = DEFAULT_TIMEOUT_MS, allowEmpty = false } = options;
   const limitMs = timeoutMs || ONE_LOOK_MS;
   using call = new Scope(options.signal, cluster.signal);

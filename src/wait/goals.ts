@@ -31,8 +31,17 @@ export interface WantedCondition {
   readonly status?: string | undefined;
 }
 
+/** A field to wait for, as with `kubectl wait --for=jsonpath=`. */
+export interface WantedField {
+  /** In kubectl's grammar, such as `{.status.phase}`. The braces and the first dot may be left out. */
+  readonly jsonPath: string;
+  /** The text that the field must have. Default: any value will do. */
+  readonly value?: string | undefined;
+}
+
 /** What to wait for: that of `waitForReady`, `waitForRollout`, `waitForDeletion`, `waitForCondition` or `waitFor`. */
-export type WaitGoal<T = AnyObject> = 'ready' | 'rollout' | 'delete' | WantedCondition | ((object: T) => unknown);
+export type WaitGoal<T = AnyObject> =
+  'ready' | 'rollout' | 'delete' | 'create' | WantedCondition | WantedField | ((object: T) => unknown);
 
 /** What a goal makes of one version of an object. */
 export interface Verdict {
@@ -104,7 +113,7 @@ const NAMED_GOALS = new Map<unknown, Goal>([
 /** Checks what a caller asks to wait for. */
 export function toGoal(goal: WaitGoal<never>): Goal {
   if (typeof goal === 'function') return predicateGoal(goal);
-  if (typeof goal === 'object' && isObject(goal)) return conditionGoal(goal);
+  if (typeof goal === 'object' && isObject(goal)) return conditionGoal(goal as WantedCondition);
   const named = NAMED_GOALS.get(goal);
   if (named) return named;
   throw invalidArgument('goal', '"ready", "rollout", "delete", a condition such as { type }, or a function', goal);

@@ -10,7 +10,8 @@ import {
   type Resource,
   type StatefulSet,
 } from '../resources/index.js';
-import { runWait, type WaitOptions } from './engine.js';
+import { runWait } from './engine.js';
+import type { WaitOptions } from './options.js';
 import {
   COMPLETION,
   conditionGoal,
@@ -125,10 +126,15 @@ export async function waitForDeletion(
 export async function waitForAll(
   cluster: Cluster,
   targets: readonly WaitTarget[],
-  goal: WaitGoal,
+  goal: WaitGoal | readonly WaitGoal[],
   options: WaitOptions = {},
 ): Promise<AnyObject[]> {
-  const objects = await runWait(cluster, toGoal(goal), (...context) => resolveTargets(targets, ...context), options);
+  const objects = await runWait(
+    cluster,
+    toGoal(goal as WaitGoal),
+    (...context) => resolveTargets(targets, ...context),
+    options,
+  );
   return goal === 'delete' ? [] : (objects as AnyObject[]);
 }
 

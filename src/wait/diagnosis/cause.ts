@@ -17,6 +17,24 @@ export type CauseCode =
   | 'CREATE_REFUSED'
   | 'PAUSED';
 
+/** Every {@link CauseCode}. */
+export const CAUSE_CODES: readonly CauseCode[] = [
+  'IMAGE_PULL',
+  'CRASH_LOOP',
+  'OOM_KILLED',
+  'CONTAINER_FAILED',
+  'PROBE_FAILED',
+  'MISSING_CONFIG_MAP',
+  'MISSING_SECRET',
+  'VOLUME',
+  'UNSCHEDULABLE',
+  'POD_FAILED',
+  'NOT_READY',
+  'QUOTA',
+  'CREATE_REFUSED',
+  'PAUSED',
+];
+
 /** One reason why a workload is not ready. */
 export interface Cause {
   readonly code: CauseCode;
@@ -29,6 +47,10 @@ export interface Cause {
   readonly container?: string;
   readonly image?: string;
   readonly exitCode?: number;
+  /** With `logLines`: what the container left as its termination message, escaped. */
+  readonly terminationMessage?: string;
+  /** With `logLines`: the last lines that the container wrote before it ended, escaped. They are of the first pod. */
+  readonly log?: readonly string[];
 }
 
 /** A cause as it shows in one pod, or in the workload. */

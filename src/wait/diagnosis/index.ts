@@ -1,2 +1,2 @@
-export type { Cause, CauseCode } from './cause.js';
+export { CAUSE_CODES, type Cause, type CauseCode } from './cause.js';
 export { diagnose } from './diagnose.js';
