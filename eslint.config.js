@@ -6,7 +6,7 @@ import noImportCycles from './.ci/no-import-cycles.mjs';
 /** The folders of `src/`, lowest first. A folder imports only from the rows above its own. */
 const LAYERS = [
   ['errors', 'time'],
-  ['arguments', 'cancellation'],
+  ['arguments', 'cancellation', 'diagnostics'],
   ['formats'],
   ['resources', 'connection', 'codec'],
   ['selectors', 'transport'],

@@ -7,16 +7,21 @@ export {
   type ConnectOptions,
   type DeepPartial,
   type DeleteOptions,
+  type ImpersonationOptions,
   type KubeConfigLike,
   type ListOptions,
   type Logger,
   type ObjectList,
   type ObjectOptions,
   type PatchOptions,
+  type RequestOptions,
   type ResourceApi,
+  type ResourcesOptions,
+  type ServedResource,
   type TypeMeta,
   type WriteOptions,
 } from './cluster/index.js';
+export type { CacheMessage, ReconcileMessage, RequestMessage } from './diagnostics/index.js';
 export { ApiError, KubeError, type ErrorCode, type Status, type StatusCause } from './errors/index.js';
 export {
   SharedInformerFactory,

@@ -1,8 +1,6 @@
-import { ApiError, hasCode, KubeError, messageOf, type Status } from '../errors/index.js';
+import { hasCode, type Status } from '../errors/index.js';
 import { checkArgument, checkOptions, invalidArgument, is, show } from '../arguments/index.js';
-import { stringifyJson } from '../formats/index.js';
 import { isName, isNamespace, type KubeObject, type Manifest, type Resource } from '../resources/index.js';
-import { Scope, sleep } from '../cancellation/index.js';
 import {
   API_RULES,
   type ApplyOptions,
@@ -12,10 +10,12 @@ import {
   type PatchOptions,
   type WriteOptions,
 } from './api-options.js';
+import { jsonBody } from './body.js';
 import type { Client, ClientContext } from './client.js';
 import { toCollection } from './collection.js';
 import { PAGE_SIZE, readList } from './pager.js';
 import type { ApiRequest, Target } from './request.js';
+import { retryThrottled } from './throttling.js';
 
 /** The objects of a collection, as they all were at one version. */
 export interface ObjectList<T> {
@@ -38,8 +38,6 @@ const PATCH_TYPES = {
   json: 'application/json-patch+json',
   strategic: 'application/strategic-merge-patch+json',
 };
-/** A throttled call waits as it is told to, but its caller hears of it rather than hang. */
-const THROTTLING = { retries: 5, longestWaitMs: 10_000 };
 
 /**
  * Reads and writes one resource: `cluster.api(Pods)`. Objects go to and fro as the server's own JSON, so one that was
@@ -71,7 +69,7 @@ export class ResourceApi<T extends KubeObject> {
     const { apiVersion, kind } = this.#resource;
     const collection = toCollection(this.#resource, options);
     const read = (pageSize: number | undefined): Promise<ObjectList<T>> =>
-      this.#patiently(signal, async () => {
+      retryThrottled(this.#context, signal, async () => {
         const items: unknown[] = [];
         const resourceVersion = await readList(this.#client, collection, { pageSize, signal }, (item) =>
           items.push(item),
@@ -91,7 +89,7 @@ export class ResourceApi<T extends KubeObject> {
   ): Promise<NoInfer<R>> {
     checkOptions(options, API_RULES.write);
     const target = this.#targetOf(object, options, options.subresource !== undefined);
-    return this.#write('create', target, json(this.#typed(object, options)), options, object.metadata?.name);
+    return this.#write('create', target, jsonBody(this.#typed(object, options)), options, object.metadata?.name);
   }
 
   /** Replaces an object. Rejects with `CONFLICT` if it has changed since its `resourceVersion`. */
@@ -100,7 +98,7 @@ export class ResourceApi<T extends KubeObject> {
     options: WriteOptions = {},
   ): Promise<NoInfer<R>> {
     checkOptions(options, API_RULES.write);
-    return this.#write('update', this.#targetOf(object, options), json(this.#typed(object, options)), options);
+    return this.#write('update', this.#targetOf(object, options), jsonBody(this.#typed(object, options)), options);
   }
 
   /** Server-side apply: creates the object or sets the given fields, and drops those that this manager set before. */
@@ -112,7 +110,7 @@ export class ResourceApi<T extends KubeObject> {
     const target = this.#targetOf(object, options);
     // The server refuses managedFields here, and every object that was read has them.
     const metadata = { ...(object as Partial<KubeObject>).metadata, managedFields: undefined };
-    const body = json(this.#typed({ ...object, metadata }, options), 'application/apply-patch+yaml');
+    const body = jsonBody(this.#typed({ ...object, metadata }, options), 'application/apply-patch+yaml');
     return this.#write('patch', target, body, { ...options, fieldManager: options.fieldManager ?? FIELD_MANAGER });
   }
 
@@ -121,7 +119,7 @@ export class ResourceApi<T extends KubeObject> {
     checkOptions(options, API_RULES.patch);
     const type = options.type ?? (Array.isArray(patch) ? 'json' : 'merge');
     checkArgument(`A ${type} patch`, patch, type === 'json' ? is.array : is.object);
-    return this.#write('patch', this.#named(name, options), json(patch, PATCH_TYPES[type]), options);
+    return this.#write('patch', this.#named(name, options), jsonBody(patch, PATCH_TYPES[type]), options);
   }
 
   /** Deletes an object. Resolves to the object if it lingers or its kind returns it, and otherwise to a Status. */
@@ -130,7 +128,12 @@ export class ResourceApi<T extends KubeObject> {
     const { propagationPolicy, gracePeriodSeconds, preconditions = {}, dryRun } = options;
     checkOptions(preconditions, { uid: is.string, resourceVersion: is.string });
     // Given a body, the server ignores the query, so a dry run must be stated here.
-    const body = json({ propagationPolicy, gracePeriodSeconds, preconditions, dryRun: dryRun ? ['All'] : undefined });
+    const body = jsonBody({
+      propagationPolicy,
+      gracePeriodSeconds,
+      preconditions,
+      dryRun: dryRun ? ['All'] : undefined,
+    });
     return this.#write('delete', this.#named(name, options), body, options);
   }
 
@@ -178,28 +181,6 @@ export class ResourceApi<T extends KubeObject> {
   }
 
   #send<R>(request: ApiRequest, signal: AbortSignal | undefined): Promise<R> {
-    return this.#patiently(signal, () => this.#client.object(request, signal)) as Promise<R>;
-  }
-
-  /** A 429 with a delay means that the server has not acted, so any verb can be sent again. */
-  async #patiently<R>(signal: AbortSignal | undefined, call: () => Promise<R>): Promise<R> {
-    for (let retries = THROTTLING.retries; ; retries--) {
-      try {
-        return await call();
-      } catch (error) {
-        const waitMs = error instanceof ApiError && error.statusCode === 429 ? error.retryAfterMs : undefined;
-        if (waitMs === undefined || waitMs > THROTTLING.longestWaitMs || retries === 0) throw error;
-        using scope = new Scope(signal, this.#context.signal);
-        await sleep(this.#context.clock, waitMs, scope.signal);
-      }
-    }
-  }
-}
-
-function json(value: unknown, type = 'application/json'): ApiRequest['body'] {
-  try {
-    return { type, text: stringifyJson(value) };
-  } catch (error) {
-    throw new KubeError('INVALID_ARGUMENT', `The object cannot be written as JSON: ${messageOf(error)}`);
+    return retryThrottled(this.#context, signal, () => this.#client.object(request, signal)) as Promise<R>;
   }
 }

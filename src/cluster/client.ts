@@ -1,3 +1,4 @@
+import { channels, traced, type RequestMessage } from '../diagnostics/index.js';
 import { hasCode, KubeError, type ApiError } from '../errors/index.js';
 import { isObject, type JsonObject } from '../formats/index.js';
 import type { Clock } from '../time/index.js';
@@ -14,7 +15,7 @@ import {
 import { Exchange } from './exchange.js';
 import type { Logger } from './logger.js';
 import { refusalError } from './refusal.js';
-import { describeRequest, isAboutSecrets, METHODS, pathOf, type ApiRequest } from './request.js';
+import { describeRequest, isAboutSecrets, METHODS, pathOf, requestMessage, type ApiRequest } from './request.js';
 
 /** A watch that the server has accepted. Disposing of it closes it. */
 export interface OpenWatch extends Disposable {
@@ -26,6 +27,7 @@ export interface OpenWatch extends Disposable {
 
 /** What the client needs of its cluster. */
 export interface ClientContext {
+  readonly server: string;
   readonly clock: Clock;
   readonly signal: AbortSignal;
   readonly activity: Activity;
@@ -39,16 +41,16 @@ export class Client {
   readonly #context: ClientContext;
   readonly #pool: ConnectionPool;
 
-  constructor(endpoint: Endpoint, decoder: Decoder, context: ClientContext) {
+  constructor(endpoint: Endpoint, decoder: Decoder, context: ClientContext, shareWith?: Client) {
     this.#endpoint = endpoint;
     this.#decoder = decoder;
     this.#context = context;
-    this.#pool = new ConnectionPool(endpoint.server, context.clock);
+    this.#pool = shareWith ? shareWith.#pool : new ConnectionPool(endpoint.server, context.clock);
   }
 
   /** Sends a request whose answer is one object. */
   object(request: ApiRequest, signal: AbortSignal | undefined): Promise<JsonObject> {
-    return this.#call(request, signal, async (body) => {
+    return this.call(request, signal, async (body) => {
       const value = await this.#decoder.value(body);
       if (isObject(value)) return value;
       throw new KubeError('PROTOCOL', 'the answer is not an object');
@@ -57,7 +59,7 @@ export class Client {
 
   /** Sends a request whose answer is a list. Hands over its items as they arrive, and resolves to its metadata. */
   list(request: ApiRequest, signal: AbortSignal | undefined, onItem: (item: unknown) => void): Promise<JsonObject> {
-    return this.#call(request, signal, async (body) => {
+    return this.call(request, signal, async (body) => {
       const list = await this.#decoder.list(body, onItem, request);
       // Taking anything else for an empty list would empty a cache.
       if (!isList(list)) throw new KubeError('PROTOCOL', 'the answer is not a list');
@@ -94,7 +96,8 @@ export class Client {
     }
   }
 
-  async #call<T>(
+  /** Sends a request, and hands the body of its answer to `decode`. */
+  async call<T>(
     request: ApiRequest,
     signal: AbortSignal | undefined,
     decode: (body: AsyncIterable<Buffer>) => Promise<T>,
@@ -127,7 +130,17 @@ export class Client {
     }
   }
 
-  async #sendAs(access: Access, request: ApiRequest, exchange: Exchange): Promise<HttpResponse> {
+  #sendAs(access: Access, request: ApiRequest, exchange: Exchange): Promise<HttpResponse> {
+    const describe = (): RequestMessage => requestMessage(request, this.#context.server);
+    return traced(channels.request, describe, (message) => this.#roundTrip(access, request, exchange, message));
+  }
+
+  async #roundTrip(
+    access: Access,
+    request: ApiRequest,
+    exchange: Exchange,
+    message?: RequestMessage,
+  ): Promise<HttpResponse> {
     const { clock, activity, logger } = this.#context;
     const httpRequest = this.#toHttp(request, access);
     const startedAt = clock.now();
@@ -143,6 +156,7 @@ export class Client {
     }
 
     const { statusCode, headers } = response;
+    if (message) message.statusCode = statusCode;
     // Such as for a field that the server does not know, or an API that is going away.
     if (headers.warning && !isAboutSecrets(request))
       logger.warn({ request: describeRequest(request) }, headers.warning);
@@ -163,7 +177,7 @@ export class Client {
       headers: {
         // The server also derives the default field manager from this.
         'user-agent': 'kube-informers',
-        accept: metadataOnly ? `${partial},${mediaType}` : mediaType,
+        accept: request.accept ?? (metadataOnly ? `${partial},${mediaType}` : mediaType),
         ...(this.#endpoint.compression && { 'accept-encoding': 'gzip' }),
         ...(body && { 'content-type': body.type, 'content-length': String(Buffer.byteLength(body.text)) }),
         ...access.headers,

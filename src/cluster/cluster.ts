@@ -9,9 +9,12 @@ import { ResourceApi } from './api.js';
 import type { KubeConfigLike } from '../connection/index.js';
 import { Client } from './client.js';
 import { jsonDecoder } from '../codec/index.js';
-import { Discovery, type TypeMeta } from './discovery.js';
+import { Discovery, type ResourcesOptions, type ServedResource, type TypeMeta } from './discovery.js';
 import type { Endpoint } from '../transport/index.js';
 import { isLogger, safeLogger, type Logger } from './logger.js';
+import { headersToActAs, type ImpersonationOptions } from './impersonation.js';
+import { rawRequest, readAnswer, type RequestOptions } from './raw.js';
+import { retryThrottled } from './throttling.js';
 
 /** Settings for a cluster and for all that is started on it. */
 export interface ClusterOptions {
@@ -42,6 +45,9 @@ const DEFAULT_MAX_FRAME_BYTES = 32 * 1024 * 1024;
 /** One API server, as one user. `connect()` makes it. */
 export class Cluster implements AsyncDisposable {
   readonly #endpoint: Endpoint;
+  readonly #options: ClusterOptions;
+  /** The cluster whose connections this one borrows, if it came from `as()`. */
+  readonly #parent: Cluster | undefined;
   readonly #discovery: Discovery;
   readonly #client: Client;
   readonly #lifetime = new AbortController();
@@ -52,24 +58,34 @@ export class Cluster implements AsyncDisposable {
   /** The source of time for all that is started on the cluster. */
   readonly clock: Clock;
   /** Aborts when the cluster is closed. */
-  readonly signal: AbortSignal = this.#lifetime.signal;
+  readonly signal: AbortSignal;
   /** @internal */
   readonly random: Random;
   /** @internal */
   readonly logger: Logger;
   /** @internal */
-  readonly activity: Activity = new EventEmitter();
+  readonly activity: Activity;
 
   /** @internal */
-  constructor(endpoint: Endpoint, options: ClusterOptions = {}) {
+  constructor(endpoint: Endpoint, options: ClusterOptions = {}, parent?: Cluster) {
     this.#endpoint = endpoint;
+    this.#options = options;
+    this.#parent = parent;
+    // The parent holds this signal weakly, so a service can call `as()` for each request and never close the result.
+    this.signal = parent ? AbortSignal.any([parent.signal, this.#lifetime.signal]) : this.#lifetime.signal;
+    this.activity = parent?.activity ?? new EventEmitter();
     this.server = endpoint.server.origin + endpoint.server.pathname.replace(/\/$/, '');
     this.namespace = endpoint.namespace;
     this.clock = options.clock ?? systemClock;
     this.random = options.random ?? Math.random;
     this.logger = safeLogger(options.logger);
-    this.#client = new Client(endpoint, jsonDecoder(options.maxFrameBytes ?? DEFAULT_MAX_FRAME_BYTES), this);
-    this.#discovery = new Discovery(this.#client);
+    this.#client = new Client(
+      endpoint,
+      jsonDecoder(options.maxFrameBytes ?? DEFAULT_MAX_FRAME_BYTES),
+      this,
+      parent?.client,
+    );
+    this.#discovery = parent ? parent.#discovery : new Discovery(this.clock);
   }
 
   /** @internal */
@@ -85,14 +101,41 @@ export class Cluster implements AsyncDisposable {
 
   /**
    * Finds a resource by any name that kubectl takes (`deploy`, `Deployment`, `deployments.v1.apps`), or by the type
-   * that a manifest states. Rejects with `UNKNOWN_RESOURCE` if the server has none.
+   * that a manifest states. Rejects with `UNKNOWN_RESOURCE` if the server has none. What the server said is
+   * remembered for 30 s, but a resource that is missing is always looked for again.
    */
   async resolve(
     resource: string | TypeMeta,
     options: { readonly signal?: AbortSignal | undefined } = {},
   ): Promise<Resource<AnyObject>> {
     checkOptions(options, { signal: is.signal });
-    return this.#discovery.resolve(resource, options.signal);
+    return this.#discovery.resolve(this.#client, resource, options.signal);
+  }
+
+  /** What the server serves now, as `kubectl api-resources` shows it: each resource once, in its preferred version. */
+  async resources(options: ResourcesOptions = {}): Promise<ServedResource[]> {
+    checkOptions(options, { onError: is.function, signal: is.signal });
+    return this.#discovery.resources(this.#client, options);
+  }
+
+  /** Requests a path, such as a pod's log, and resolves to the whole answer as text. */
+  request(path: string, options: RequestOptions & { readonly responseType: 'text' }): Promise<string>;
+  /** Requests a path, such as `/version`, with the usual credentials and errors. `T` is not checked. */
+  request<T = unknown>(path: string, options?: RequestOptions): Promise<T>;
+  async request(path: string, options: RequestOptions = {}): Promise<unknown> {
+    const request = rawRequest(path, options);
+    const { maxFrameBytes = DEFAULT_MAX_FRAME_BYTES } = this.#options;
+    return retryThrottled(this, options.signal, () =>
+      this.#client.call(request, options.signal, (body) => readAnswer(body, options, maxFrameBytes)),
+    );
+  }
+
+  /**
+   * The same cluster as another user, like kubectl's `--as`. It needs the right to `impersonate`. The result shares
+   * this cluster's connections and closes with it. Closing the result stops only what was started on it.
+   */
+  as(user: string, options: ImpersonationOptions = {}): Cluster {
+    return new Cluster(this.#endpoint.impersonating(headersToActAs(user, options)), this.#options, this);
   }
 
   /**
@@ -106,7 +149,7 @@ export class Cluster implements AsyncDisposable {
   /** Stops everything that was started on the cluster. Calls in flight, and later ones, reject with `STOPPED`. */
   async close(): Promise<void> {
     this.#lifetime.abort(new KubeError('STOPPED', 'The cluster was closed'));
-    await this.#client.close();
+    if (!this.#parent) await this.#client.close();
   }
 
   /** Closes the cluster at the end of an `await using` block. */

@@ -1,8 +1,10 @@
+// Which resources a server serves, and which of them a name or a manifest means. The rules are kubectl's.
 import { LRUCache } from 'lru-cache';
 import { checkArgument, show, type Rule } from '../arguments/index.js';
 import { hasCode, isPermanent, KubeError } from '../errors/index.js';
 import { isObject, type JsonObject } from '../formats/index.js';
-import { defineResource, type AnyObject, type Resource } from '../resources/index.js';
+import { defineResource, resourceName, type AnyObject, type Resource } from '../resources/index.js';
+import type { Clock } from '../time/index.js';
 import type { Client } from './client.js';
 import { apiPath } from './request.js';
 
@@ -12,14 +14,30 @@ export interface TypeMeta {
   readonly kind: string;
 }
 
-/** A resource, and what kubectl calls it. */
-interface Served {
-  readonly resource: Resource<AnyObject>;
-  readonly names: readonly unknown[];
-  readonly shortNames: readonly unknown[];
+/** A resource, with all that the server says of it. */
+export interface ServedResource extends Resource<AnyObject> {
+  /** Such as `deployment`. */
+  readonly singular: string;
+  /** Such as `deploy`. */
+  readonly shortNames: readonly string[];
+  /** The sets that it belongs to, such as `all`. */
+  readonly categories: readonly string[];
+  /** What can be done with it, such as `list` and `watch`. */
+  readonly verbs: readonly string[];
+}
+
+/** Options of `cluster.resources()`. */
+export interface ResourcesOptions {
+  /**
+   * Hears of each group that does not answer, such as that of a metrics server that is down, and the group is left out.
+   * Without it, the call rejects.
+   */
+  readonly onError?: ((error: KubeError) => void) | undefined;
+  readonly signal?: AbortSignal | undefined;
 }
 
 type Fetch = (path: string) => Promise<JsonObject>;
+type Find = (fetch: Fetch) => Promise<ServedResource>;
 
 const isApiVersion: Rule = {
   expected: 'a version such as "v1" or "apps/v1"',
@@ -31,75 +49,102 @@ const isResourceName: Rule = {
 };
 /** An aggregated API that hangs must not hold up the answer about all the others. */
 const ANSWER_WITHIN_MS = 10_000;
+/** CRDs are removed, and change their versions, so no answer is believed for longer. */
+const REMEMBER_MS = 30_000;
 
-/** Asks the server which resources it serves, and remembers the answers. */
+/** Asks a server which resources it serves, and remembers the answers for a while. They are the same for every user. */
 export class Discovery {
-  readonly #client: Client;
-  readonly #documents = new LRUCache<string, JsonObject>({ max: 1000 });
+  readonly #clock: Clock;
+  readonly #documents = new LRUCache<string, { document: JsonObject; expiresAt: number }>({ max: 1000 });
 
-  constructor(client: Client) {
-    this.#client = client;
+  constructor(clock: Clock) {
+    this.#clock = clock;
   }
 
   /** Finds a resource. What the remembered answers lack is asked for again, as a CRD may have been installed since. */
-  async resolve(wanted: string | TypeMeta, signal: AbortSignal | undefined): Promise<Resource<AnyObject>> {
+  async resolve(client: Client, wanted: string | TypeMeta, signal?: AbortSignal): Promise<Resource<AnyObject>> {
     const find = isObject(wanted) ? byType(wanted as TypeMeta) : byName(wanted as string);
-    const fetch: Fetch = async (path) => {
-      const request = { verb: 'get', target: path, answerWithinMs: ANSWER_WITHIN_MS } as const;
-      const document = this.#documents.get(path) ?? (await this.#client.object(request, signal));
-      this.#documents.set(path, document);
-      return document;
-    };
     signal?.throwIfAborted();
-    const remembers = this.#documents.size > 0;
-    try {
-      return await find(fetch);
-    } catch (error) {
-      if (!remembers || !hasCode(error, 'UNKNOWN_RESOURCE')) throw error;
-      this.#documents.clear();
-      return find(fetch);
+    const remembered = new Set<string>();
+    const ask: Fetch = (path) => this.#ask(client, path, signal);
+    const recall: Fetch = async (path) => {
+      const known = this.#documents.get(path);
+      if (!known || known.expiresAt <= this.#clock.now()) return ask(path);
+      remembered.add(path);
+      return known.document;
+    };
+    const found = await find(recall).catch((error: unknown) => {
+      if (remembered.size === 0 || !hasCode(error, 'UNKNOWN_RESOURCE')) throw error;
+      return find(ask);
+    });
+    return defineResource(found);
+  }
+
+  /** Every resource that is served now, in the most preferred version that has it. */
+  async resources(client: Client, { onError, signal }: ResourcesOptions): Promise<ServedResource[]> {
+    const ask: Fetch = (path) => this.#ask(client, path, signal);
+    const { resources, failures } = await servedInAll(ask, ['v1', ...apiVersionsIn(await ask('/apis'))]);
+    for (const failure of failures) {
+      if (!onError) throw failure;
+      onError(failure);
     }
+    const names = resources.map(resourceName);
+    return resources.filter((resource, index) => names.indexOf(resourceName(resource)) === index);
+  }
+
+  async #ask(client: Client, path: string, signal: AbortSignal | undefined): Promise<JsonObject> {
+    this.#documents.delete(path);
+    const document = await client.object({ verb: 'get', target: path, answerWithinMs: ANSWER_WITHIN_MS }, signal);
+    this.#documents.set(path, { document, expiresAt: this.#clock.now() + REMEMBER_MS });
+    return document;
   }
 }
 
-function byType({ apiVersion, kind }: TypeMeta): (fetch: Fetch) => Promise<Resource<AnyObject>> {
+function byType({ apiVersion, kind }: TypeMeta): Find {
   checkArgument('apiVersion', apiVersion, isApiVersion);
   checkArgument('kind', kind, { expected: 'a kind such as "Deployment"', test: isResourceName.test });
   return async (fetch) => {
-    const match = (await served(fetch, apiVersion)).find(({ resource }) => resource.kind === kind);
-    if (match) return match.resource;
+    const match = pick(await servedIn(fetch, apiVersion), (resource) => resource.kind === kind);
+    if (match) return match;
     throw new KubeError('UNKNOWN_RESOURCE', `The server has no kind ${kind} in ${apiVersion}. Is its CRD installed?`);
   };
 }
 
-/** Takes `name`, `name.group` and `name.version.group`, and prefers groups in the server's order, as kubectl does. */
-function byName(text: string): (fetch: Fetch) => Promise<Resource<AnyObject>> {
+/** Takes `name`, `name.group` and `name.version.group`, and prefers groups in the server's order. */
+function byName(text: string): Find {
   checkArgument('resource', text, isResourceName);
-  const [name, ...rest] = text.toLowerCase().split('.');
+  const [name = '', ...rest] = text.toLowerCase().split('.');
   const qualifier = rest.join('.');
-  const isNamed = ({ names }: Served): boolean => names.includes(name);
+  const isNamed = ({ plural, singular, kind }: ServedResource): boolean =>
+    [plural, singular, kind.toLowerCase()].includes(name);
   const qualifies = (apiVersion: string): boolean => {
     const { group, version } = split(apiVersion);
     return ['', `${version}.${group}`, version].includes(qualifier) || `${group}.`.startsWith(`${qualifier}.`);
   };
 
   return async (fetch) => {
-    const core = qualifies('v1') ? await served(fetch, 'v1') : [];
-    const inCore = core.find(isNamed);
-    if (inCore) return inCore.resource;
+    const core = qualifies('v1') ? await servedIn(fetch, 'v1') : [];
+    const inCore = pick(core, isNamed);
+    if (inCore) return inCore;
 
-    const apiVersions = apiVersionsIn(await fetch('/apis')).filter(qualifies);
-    const answers = await Promise.allSettled(apiVersions.map((apiVersion) => served(fetch, apiVersion)));
-    const all = [...core, ...answers.flatMap((answer) => (answer.status === 'fulfilled' ? answer.value : []))];
-    const match = all.find(isNamed) ?? all.find(({ shortNames }) => shortNames.includes(name));
-    const failures = answers.flatMap((answer) => (answer.status === 'rejected' ? [answer.reason as unknown] : []));
-    for (const failure of failures) if (!(failure instanceof KubeError) || failure.code === 'STOPPED') throw failure;
-    if (match) return match.resource;
+    const { resources, failures } = await servedInAll(fetch, apiVersionsIn(await fetch('/apis')).filter(qualifies));
+    const match =
+      pick(resources, isNamed) ?? [...core, ...resources].find(({ shortNames }) => shortNames.includes(name));
+    if (match) return match;
 
-    const [failure] = (failures as KubeError[]).sort((a, b) => Number(isPermanent(b)) - Number(isPermanent(a)));
+    const failure = failures.find(isPermanent) ?? failures[0];
     const advice = failure ? `Some groups could not be asked. ${failure.message}` : 'Is its CRD installed?';
     throw new KubeError('UNKNOWN_RESOURCE', `The server has no resource called ${show(text)}. ${advice}`);
   };
+}
+
+/**
+ * The match in the first version that has one. Where several resources of that version match, kubectl takes the last:
+ * OpenShift serves the kind Template as `processedtemplates` and then as `templates`.
+ */
+function pick(resources: ServedResource[], matches: (resource: ServedResource) => boolean): ServedResource | undefined {
+  const found = resources.filter(matches);
+  return found.findLast(({ apiVersion }) => apiVersion === found[0]?.apiVersion);
 }
 
 function split(apiVersion: string): { group: string; version: string } {
@@ -108,6 +153,7 @@ function split(apiVersion: string): { group: string; version: string } {
 }
 
 const objectsIn = (value: unknown): JsonObject[] => (Array.isArray(value) ? value.filter(isObject) : []);
+const textsIn = (value: unknown): string[] => (Array.isArray(value) ? value.map(String) : []);
 
 /** Every group's versions, the preferred one first. */
 function apiVersionsIn({ groups }: JsonObject): string[] {
@@ -118,20 +164,38 @@ function apiVersionsIn({ groups }: JsonObject): string[] {
   return [...new Set(versions.map(({ groupVersion }) => groupVersion))].filter(isApiVersion.test) as string[];
 }
 
-async function served(fetch: Fetch, apiVersion: string): Promise<Served[]> {
+/** The resources of the versions that answer, in order, and the failures of the others. */
+async function servedInAll(
+  fetch: Fetch,
+  apiVersions: string[],
+): Promise<{ resources: ServedResource[]; failures: KubeError[] }> {
+  const ask = (apiVersion: string): Promise<ServedResource[] | KubeError> =>
+    servedIn(fetch, apiVersion).catch((error: unknown) =>
+      error instanceof KubeError && error.code !== 'STOPPED' ? error : Promise.reject(error),
+    );
+  const answers = await Promise.all(apiVersions.map(ask));
+  return {
+    resources: answers.flatMap((answer) => (answer instanceof KubeError ? [] : answer)),
+    failures: answers.filter((answer) => answer instanceof KubeError),
+  };
+}
+
+async function servedIn(fetch: Fetch, apiVersion: string): Promise<ServedResource[]> {
   const { resources } = await fetch(apiPath(apiVersion)).catch((error: unknown) =>
     hasCode(error, 'NOT_FOUND') ? { resources: [] } : Promise.reject(error),
   );
   return objectsIn(resources)
     .filter(({ name }) => !String(name).includes('/'))
-    .map(({ name, singularName, kind, namespaced, shortNames }) => ({
-      resource: defineResource({
+    .map(({ name, singularName, kind, namespaced, shortNames, categories, verbs }) => ({
+      ...defineResource({
         ...split(apiVersion),
         kind: String(kind),
         plural: String(name),
         namespaced: namespaced === true,
       }),
-      names: [name, singularName, String(kind).toLowerCase()],
-      shortNames: Array.isArray(shortNames) ? shortNames : [],
+      singular: typeof singularName === 'string' && singularName !== '' ? singularName : String(kind).toLowerCase(),
+      shortNames: textsIn(shortNames),
+      categories: textsIn(categories),
+      verbs: textsIn(verbs),
     }));
 }

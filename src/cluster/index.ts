@@ -22,6 +22,8 @@ export {
   type CollectionOptions,
 } from './collection.js';
 export { connect, type ConnectOptions } from './connect.js';
-export type { TypeMeta } from './discovery.js';
+export type { ResourcesOptions, ServedResource, TypeMeta } from './discovery.js';
+export type { ImpersonationOptions } from './impersonation.js';
+export type { RequestOptions } from './raw.js';
 export type { Logger } from './logger.js';
 export { PAGE_SIZE, readList } from './pager.js';

@@ -1,4 +1,5 @@
 import { show } from '../arguments/index.js';
+import type { RequestMessage } from '../diagnostics/index.js';
 import { holdsSecrets, resourceName, type Resource } from '../resources/index.js';
 import type { DecodeOptions } from '../codec/index.js';
 
@@ -16,11 +17,13 @@ export interface Target {
 /** One request to the API. Its names have been checked; escaping them is done here. */
 export interface ApiRequest extends DecodeOptions {
   readonly verb: Verb;
-  /** A resource, or the path of a discovery document. */
+  /** A resource, or an escaped path. */
   readonly target: Target | string;
   /** Empty and undefined values are left out. */
-  readonly query?: Readonly<Record<string, string | number | boolean | undefined>>;
+  readonly query?: Readonly<Record<string, string | number | boolean | undefined>> | undefined;
   readonly body?: { readonly type: string; readonly text: string };
+  /** The `Accept` header, for an answer that the caller decodes itself. */
+  readonly accept?: string;
   /** Asks for metadata alone. A server may send whole objects all the same. */
   readonly metadataOnly?: boolean | undefined;
   /** How long the server may take to begin its answer. */
@@ -49,9 +52,9 @@ export function apiPath(apiVersion: string): string {
 export function pathOf({ target, query = {} }: ApiRequest): string {
   const parameters = Object.entries(query)
     .filter(([, value]) => value !== undefined && value !== '')
-    .map(([name, value]) => `${name}=${encodeURIComponent(String(value))}`);
+    .map(([name, value]) => `${encodeURIComponent(name)}=${encodeURIComponent(String(value))}`);
   const path = typeof target === 'string' ? target : targetPath(target);
-  return parameters.length > 0 ? `${path}?${parameters.join('&')}` : path;
+  return parameters.length > 0 ? `${path}${path.includes('?') ? '&' : '?'}${parameters.join('&')}` : path;
 }
 
 function targetPath({ resource, namespace, name, subresource }: Target): string {
@@ -63,13 +66,24 @@ function targetPath({ resource, namespace, name, subresource }: Target): string 
 
 /** Whether what the server says of the request could quote a Secret's data. */
 export function isAboutSecrets({ target }: ApiRequest): boolean {
-  return typeof target !== 'string' && holdsSecrets(target.resource);
+  return typeof target === 'string' ? /^\/api\/[^?]*\/secrets\b/.test(target) : holdsSecrets(target.resource);
+}
+
+/** The resource, with its subresource: `deployments.apps/status`. */
+function resourceOf({ resource, subresource }: Target): string {
+  return resourceName(resource) + (subresource ? `/${subresource}` : '');
+}
+
+/** The request as tracers see it. */
+export function requestMessage(request: ApiRequest, server: string): RequestMessage {
+  const { verb, target } = request;
+  const resource = typeof target === 'string' ? undefined : resourceOf(target);
+  return { server, method: METHODS[verb], path: pathOf(request), verb, resource };
 }
 
 /** The request in words: `get pods/status "web-0" in namespace "shop"`. */
 export function describeRequest({ verb, target }: Pick<ApiRequest, 'verb' | 'target'>): string {
   if (typeof target === 'string') return `${verb} ${target}`;
-  const { resource, namespace, name, subresource } = target;
-  const what = resourceName(resource) + (subresource ? `/${subresource}` : '');
-  return `${verb} ${what}${name ? ` ${show(name)}` : ''}${namespace ? ` in namespace ${show(namespace)}` : ''}`;
+  const { namespace, name } = target;
+  return `${verb} ${resourceOf(target)}${name ? ` ${show(name)}` : ''}${namespace ? ` in namespace ${show(namespace)}` : ''}`;
 }

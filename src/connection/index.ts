@@ -3,6 +3,7 @@ export { fromKubeConfig, isKubeConfig } from './client-node/from-kube-config.js'
 export type { KubeConfigLike } from './client-node/shape.js';
 export { configure } from './client-node/to-kube-config.js';
 export { authorityOf, hostOf, portOf } from './config/address.js';
+export { impersonationHeaders, type Headers } from './config/headers.js';
 export { loadRestConfig } from './config/load.js';
 export type { RestConfig } from './config/rest-config.js';
 export { CredentialCache } from './credentials/cache.js';

@@ -5,6 +5,7 @@ import {
   authProviderSource,
   configure,
   loadKubeConfigClass,
+  type Headers,
   type KubeConfigLike,
   type RestConfig,
   authoritySource,
@@ -29,33 +30,38 @@ interface Grant extends Access {
   readonly certificates: Certificates;
 }
 
+/** What an endpoint shares with those that impersonate through it. */
+interface Shared {
+  readonly caches: Parts<CredentialCache>;
+  dialer?: { readonly certificates: Certificates; readonly dial: Dialer };
+}
+
 /** The endpoint that a configuration describes. */
 export class ConfiguredEndpoint implements Endpoint {
   readonly #config: RestConfig;
   readonly #clock: Clock;
-  readonly #caches: Parts<CredentialCache>;
-  #dialer: { readonly certificates: Certificates; readonly dial: Dialer } | undefined;
+  readonly #shared: Shared;
   readonly server: URL;
   readonly namespace: string;
   readonly compression: boolean;
 
   /** Reads the files that the configuration names, so that a broken one is reported at once. Runs no plugin. */
   static async open(config: RestConfig, clock: Clock, login = loginSource(config, clock)): Promise<Endpoint> {
-    const endpoint = new ConfiguredEndpoint(config, clock, login);
-    await endpoint.#caches.authority.get();
-    await endpoint.#caches.keyPair.get();
-    if (config.login.type === 'tokenFile') await endpoint.#caches.login.get();
-    return endpoint;
-  }
-
-  private constructor(config: RestConfig, clock: Clock, login: CredentialSource) {
-    this.#config = config;
-    this.#clock = clock;
-    this.#caches = {
+    const caches = {
       authority: new CredentialCache(authoritySource(config, clock), clock),
       keyPair: new CredentialCache(keyPairSource(config, clock), clock),
       login: new CredentialCache(login, clock),
     };
+    await caches.authority.get();
+    await caches.keyPair.get();
+    if (config.login.type === 'tokenFile') await caches.login.get();
+    return new ConfiguredEndpoint(config, clock, { caches });
+  }
+
+  private constructor(config: RestConfig, clock: Clock, shared: Shared) {
+    this.#config = config;
+    this.#clock = clock;
+    this.#shared = shared;
     this.server = config.server;
     this.namespace = config.namespace;
     this.compression = config.compression;
@@ -63,25 +69,25 @@ export class ConfiguredEndpoint implements Endpoint {
 
   async access(signal?: AbortSignal): Promise<Grant> {
     const [authority, keyPair, login] = await Promise.all([
-      this.#caches.authority.get(signal),
-      this.#caches.keyPair.get(signal),
-      this.#caches.login.get(signal),
+      this.#shared.caches.authority.get(signal),
+      this.#shared.caches.keyPair.get(signal),
+      this.#shared.caches.login.get(signal),
     ]);
     const certificates = { ...authority.certificates, ...keyPair.certificates, ...login.certificates };
-    if (!this.#dialer || !isDeepStrictEqual(certificates, this.#dialer.certificates)) {
-      this.#dialer = { certificates, dial: createDialer(this.#config, certificates) };
+    if (!this.#shared.dialer || !isDeepStrictEqual(certificates, this.#shared.dialer.certificates)) {
+      this.#shared.dialer = { certificates, dial: createDialer(this.#config, certificates) };
     }
     const headers = { ...login.headers, ...this.#config.impersonation };
-    return { headers, dial: this.#dialer.dial, certificates, parts: { authority, keyPair, login } };
+    return { headers, dial: this.#shared.dialer.dial, certificates, parts: { authority, keyPair, login } };
   }
 
   async refresh(rejected: Grant, signal: AbortSignal, failure: KubeError): Promise<Access | undefined> {
     const { authority, keyPair, login } = rejected.parts;
     const inHandshake = hasCode(failure, 'TLS');
-    this.#caches.authority.invalidate(authority);
-    this.#caches.keyPair.invalidate(keyPair);
+    this.#shared.caches.authority.invalidate(authority);
+    this.#shared.caches.keyPair.invalidate(keyPair);
     // A new token cannot mend a handshake, and fetching one may open a browser.
-    if (!inHandshake || login.certificates?.cert) this.#caches.login.invalidate(login);
+    if (!inHandshake || login.certificates?.cert) this.#shared.caches.login.invalidate(login);
 
     const fresh = await this.access(signal);
     if (fresh.dial !== rejected.dial) return fresh;
@@ -91,6 +97,10 @@ export class ConfiguredEndpoint implements Endpoint {
     const expired = outOfDate(fresh.certificates, this.#clock.date());
     if (expired) throw expired;
     return undefined;
+  }
+
+  impersonating(impersonation: Headers): Endpoint {
+    return new ConfiguredEndpoint({ ...this.#config, impersonation }, this.#clock, this.#shared);
   }
 
   async toKubeConfig<T extends KubeConfigLike>(type?: new () => T): Promise<T> {

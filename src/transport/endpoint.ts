@@ -1,5 +1,5 @@
 import type { KubeError } from '../errors/index.js';
-import type { KubeConfigLike } from '../connection/index.js';
+import type { Headers, KubeConfigLike } from '../connection/index.js';
 import type { Dialer } from './dial/dialer.js';
 
 /** What a request needs in order to be let in. */
@@ -25,6 +25,8 @@ export interface Endpoint {
    * Resolves to `undefined` if they are still the ones that were rejected.
    */
   refresh(rejected: Access, signal: AbortSignal, failure: KubeError): Promise<Access | undefined>;
+  /** The same server, credentials and dialler, with these headers in place of any impersonation so far. */
+  impersonating(headers: Headers): Endpoint;
   /** client-node's `KubeConfig` for the same server and identity. */
   toKubeConfig<T extends KubeConfigLike>(type?: new () => T): Promise<T>;
 }

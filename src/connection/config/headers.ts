@@ -10,33 +10,56 @@ export function basicAuthorization(username: string, password: string): string {
 
 /** The `authorization` header for a token, or `undefined` if it is empty or has a line break or the like inside. */
 export function bearerAuthorization(token: string): string | undefined {
-  const value = toHeaderValue(token.trim());
-  return value ? `Bearer ${value}` : undefined;
+  const value = token.trim();
+  return value && fitsHeader(value) ? `Bearer ${toHeaderValue(value)}` : undefined;
 }
 
-/** The headers for a user's `as`, `as-uid`, `as-groups` and `as-user-extra`. */
-export function readImpersonation(user: Fields): Headers {
+/** Whom to act as. No text holds a control character. */
+interface Impersonation {
+  readonly user: string;
+  readonly uid?: string | undefined;
+  readonly groups?: readonly string[] | undefined;
+  readonly extra?: Readonly<Record<string, readonly string[]>> | undefined;
+}
+
+/** The headers that make a request another user's. */
+export function impersonationHeaders({ user, uid, groups = [], extra = {} }: Impersonation): Headers {
   const headers: Record<string, string[]> = {};
-  const add = (name: string, key: string, texts: (string | undefined)[]): void => {
-    for (const text of texts.filter((text) => text !== undefined)) {
-      if (!user.has('as')) throw user.invalid(key, 'needs "as", the user to impersonate');
-      const value = toHeaderValue(text.trim());
-      if (value === undefined) throw user.invalid(key, 'must not hold a line break or another control character');
-      (headers[`impersonate-${name}`] ??= []).push(value);
-    }
+  const add = (name: string, texts: readonly string[]): void => {
+    for (const text of texts) (headers[`impersonate-${name}`] ??= []).push(toHeaderValue(text));
   };
-  add('user', 'as', [user.text('as')]);
-  add('uid', 'as-uid', [user.text('as-uid')]);
-  add('group', 'as-groups', user.texts('as-groups'));
-  const extra = user.map('as-user-extra');
-  for (const key of extra.keys) add(`extra-${toHeaderName(key)}`, 'as-user-extra', extra.texts(key));
+  add('user', [user]);
+  add('uid', uid === undefined ? [] : [uid]);
+  add('group', groups);
+  for (const [key, values] of Object.entries(extra)) add(`extra-${toHeaderName(key)}`, values);
   return headers;
 }
 
+/** The headers for a user's `as`, `as-uid`, `as-groups` and `as-user-extra`. */
+export function readImpersonation(entry: Fields): Headers {
+  const checked = (key: string, texts: (string | undefined)[]): string[] =>
+    texts
+      .filter((text) => text !== undefined)
+      .map((text) => {
+        if (!entry.has('as')) throw entry.invalid(key, 'needs "as", the user to impersonate');
+        if (fitsHeader(text.trim())) return text.trim();
+        throw entry.invalid(key, 'must not hold a line break or another control character');
+      });
+  const [user] = checked('as', [entry.text('as')]);
+  const [uid] = checked('as-uid', [entry.text('as-uid')]);
+  const groups = checked('as-groups', entry.texts('as-groups'));
+  const extras = entry.map('as-user-extra');
+  const extra = Object.fromEntries(extras.keys.map((key) => [key, checked('as-user-extra', extras.texts(key))]));
+  return user === undefined ? {} : impersonationHeaders({ user, uid, groups, extra });
+}
+
+function fitsHeader(text: string): boolean {
+  return !/[^\t\x20-\x7e\x80-\uffff]/.test(text);
+}
+
 /** Node writes a header's characters as single bytes, and the server reads them as UTF-8. */
-function toHeaderValue(text: string): string | undefined {
-  const bytes = Buffer.from(text).toString('latin1');
-  return /[^\t\x20-\x7e\x80-\xff]/.test(bytes) ? undefined : bytes;
+function toHeaderValue(text: string): string {
+  return Buffer.from(text).toString('latin1');
 }
 
 /** The server undoes the percent-encoding of what a header's name cannot hold. */

@@ -1,0 +1,1 @@
+export { channels, traced, type CacheMessage, type ReconcileMessage, type RequestMessage } from './channels.js';
