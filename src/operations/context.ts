@@ -1,8 +1,8 @@
 import type { Cluster } from '../cluster/index.js';
 import type { SharedInformerFactory } from '../informer/index.js';
 import type { KubeObject } from '../resources/index.js';
-import type { Ledger } from './ledger/index.js';
-import type { Lineage } from './lineage.js';
+import type { EngineStorage } from './storage/index.js';
+import type { TriggerDepths } from './trigger-depths.js';
 import type { Operation } from './objects/index.js';
 import type { OperationFunctions } from './pipeline/index.js';
 import type { Problem } from './problem.js';
@@ -12,8 +12,8 @@ export interface Context {
   readonly informers: SharedInformerFactory;
   readonly cluster: Cluster;
   readonly functions: OperationFunctions;
-  readonly ledger: Ledger;
-  readonly lineage: Lineage;
+  readonly storage: EngineStorage;
+  readonly depths: TriggerDepths;
   /** The object that each unfinished Operation was created for, by the Operation's name. It is never stored. */
   readonly lastSeen: Map<string, KubeObject>;
   /** How many unfinished Operations one WatchOperation may have. */

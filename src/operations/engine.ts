@@ -6,7 +6,7 @@ import { isObject } from '../formats/index.js';
 import { isName, type KubeObject } from '../resources/index.js';
 import { Scope } from '../cancellation/index.js';
 import { copyJson } from './json.js';
-import { MemoryLedger, openClusterLedger, type Ledger } from './ledger/index.js';
+import { MemoryStorage, openClusterStorage, type EngineStorage } from './storage/index.js';
 import { groupOf, isGroup, type Operation, type WatchOperation } from './objects/index.js';
 import {
   ENGINE_RULES,
@@ -37,10 +37,10 @@ const isEventName = oneOf('watchOperation', 'operation', 'event', 'error');
 export class OperationsEngine {
   readonly #informers: SharedInformerFactory;
   readonly #options: EngineOptions;
-  readonly #memory: MemoryLedger | undefined;
+  readonly #memory: MemoryStorage | undefined;
   readonly #emitter = new EventEmitter();
   readonly #warn = (error: KubeError): void => warn(error, this, this.#informers.cluster.clock);
-  #ledger: Ledger | undefined;
+  #storage: EngineStorage | undefined;
   #isRunning = false;
 
   /** Starts nothing: the watches open in `run()`. */
@@ -56,7 +56,7 @@ export class OperationsEngine {
     const { clock } = informers.cluster;
     this.#informers = informers;
     this.#options = { ...options, functions: { ...functions } };
-    this.#ledger = this.#memory = group === undefined ? new MemoryLedger(clock) : undefined;
+    this.#storage = this.#memory = group === undefined ? new MemoryStorage(clock) : undefined;
     const names = new Set<string>();
     for (const manifest of manifests ?? []) {
       this.apply(manifest);
@@ -76,21 +76,21 @@ export class OperationsEngine {
     const informers = this.#informers;
     const { functions, group = '', concurrency = 50, concurrencyPerWatch = 10 } = this.#options;
     using scope = new Scope(options.signal, informers.cluster.signal);
-    let ledger: Ledger | undefined;
+    let storage: EngineStorage | undefined;
     this.#isRunning = true;
     try {
-      ledger = this.#ledger = this.#memory ?? (await openClusterLedger(informers, group, scope.signal));
-      ledger.watchOperations.subscribe(
+      storage = this.#storage = this.#memory ?? (await openClusterStorage(informers, group, scope.signal));
+      storage.watchOperations.subscribe(
         (object, isGone) => this.#emit('watchOperation', object, { isGone }),
         scope.signal,
       );
-      ledger.operations.subscribe((object, isGone) => this.#emit('operation', object, { isGone }), scope.signal);
+      storage.operations.subscribe((object, isGone) => this.#emit('operation', object, { isGone }), scope.signal);
       const reporting = { record: this.#record, warn: this.#onProblem, onError: this.#onError };
-      await runEngine({ informers, functions, ledger, concurrency, concurrencyPerWatch, ...reporting }, scope);
+      await runEngine({ informers, functions, storage, concurrency, concurrencyPerWatch, ...reporting }, scope);
     } catch (error) {
       if (error !== options.signal?.reason && !hasCode(error, 'STOPPED')) throw error;
     } finally {
-      await ledger?.events?.close();
+      await storage?.events?.close();
       this.#isRunning = false;
     }
   }
@@ -155,14 +155,14 @@ export class OperationsEngine {
     return this;
   }
 
-  #embedded(method: string): MemoryLedger {
+  #embedded(method: string): MemoryStorage {
     if (this.#memory) return this.#memory;
     const advice = 'With group, write to the cluster: cluster.api(operationResources(group).WatchOperations)';
     throw new KubeError('INVALID_ARGUMENT', `${method}() is for an embedded engine. ${advice}`);
   }
 
-  #synced(): Ledger {
-    if (this.#ledger) return this.#ledger;
+  #synced(): EngineStorage {
+    if (this.#storage) return this.#storage;
     throw new KubeError('NOT_SYNCED', 'The engine has not read its objects from the cluster yet');
   }
 

@@ -3,7 +3,7 @@ export { problemWith } from './check.js';
 export { OperationsEngine } from './engine.js';
 export { grpcFunction, type GrpcFunctionOptions } from './grpc/index.js';
 /** @internal */
-export { checkCrds } from './ledger/index.js';
+export { checkCrds } from './storage/index.js';
 export {
   operationCrds,
   operationResources,

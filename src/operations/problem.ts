@@ -1,4 +1,4 @@
-import { KubeError, messageOf, type ErrorCode } from '../errors/index.js';
+import { hasCode, KubeError, messageOf, type ErrorCode } from '../errors/index.js';
 
 /** The reasons of the warnings about a WatchOperation, and then those about an Operation. */
 export type Reason =
@@ -45,4 +45,11 @@ export async function during<R>(reason: Reason, context: string, work: () => R |
   } catch (thrown) {
     throw Problem.from(reason, thrown, context);
   }
+}
+
+/** For a promise's `catch`: makes `undefined` of an error with one of these codes. */
+export function ignoring(...codes: ErrorCode[]): (error: unknown) => undefined {
+  return (error) => {
+    if (!hasCode(error, ...codes)) throw error;
+  };
 }

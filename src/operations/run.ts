@@ -2,56 +2,55 @@ import { controllerOf } from '../controller/index.js';
 import type { KubeError } from '../errors/index.js';
 import type { Scope } from '../cancellation/index.js';
 import type { Context } from './context.js';
-import { Lineage } from './lineage.js';
+import { TriggerDepths } from './trigger-depths.js';
 import { idOf } from './objects/index.js';
-import { Runner } from './runner.js';
-import { Supervisor } from './watching/index.js';
+import { OperationReconciler } from './operation-reconciler.js';
+import { WatchOperationReconciler } from './watching/index.js';
 
 /** What one run of the engine is given. */
-export interface RunOptions extends Omit<Context, 'cluster' | 'lineage' | 'lastSeen' | 'signal' | 'stop' | 'abort'> {
+export interface RunOptions extends Omit<Context, 'cluster' | 'depths' | 'lastSeen' | 'signal' | 'stop' | 'abort'> {
   /** How many attempts may be under way. */
   readonly concurrency: number;
   readonly onError: (error: KubeError) => void;
 }
 
-/** A pass only waits for the server, so a few at a time serve any number of WatchOperations. */
-const PASSES = 8;
+/** A reconcile only waits for the server, so a few at a time serve any number of WatchOperations. */
+const WATCH_OPERATION_WORKERS = 8;
 
-/** Reconciles the WatchOperations and the Operations of a ledger. Resolves when `scope` has ended, and so has all work. */
+/** Reconciles the stored WatchOperations and Operations. Resolves when `scope` has ended, and so has all work. */
 export async function runEngine({ concurrency, onError, ...given }: RunOptions, scope: Scope): Promise<void> {
-  const { informers, ledger } = given;
+  const { informers, storage } = given;
   const { cluster } = informers;
   const { signal } = scope;
   const context: Context = {
     ...given,
     cluster,
-    lineage: new Lineage(cluster, scope),
+    depths: new TriggerDepths(),
     lastSeen: new Map(),
     signal,
     stop: scope.abort,
-    abort: (operation) => runner.abort(operation),
+    abort: (operation) => operationReconciler.abort(operation),
   };
-  const runner = new Runner(context);
-  const operations = ledger.operations.reconciler({ concurrency, reconcile: runner.reconcile, onError });
+  const operationReconciler = new OperationReconciler(context);
+  const operations = storage.operations.reconciler({ concurrency, reconcile: operationReconciler.reconcile, onError });
 
-  const supervisors = new Map<string, Supervisor>();
-  const watchOperations = ledger.watchOperations.reconciler({
-    concurrency: PASSES,
+  const reconcilers = new Map<string, WatchOperationReconciler>();
+  const watchOperations = storage.watchOperations.reconciler({
+    concurrency: WATCH_OPERATION_WORKERS,
     onError,
     reconcile(owner) {
-      const { name } = owner.metadata;
-      const supervisor =
-        supervisors.get(idOf(owner)) ?? new Supervisor(context, owner, () => watchOperations.enqueue({ name }));
-      supervisors.set(idOf(owner), supervisor);
-      return supervisor.reconcile(owner);
+      const enqueue = (): void => watchOperations.enqueue({ name: owner.metadata.name });
+      const reconciler = reconcilers.get(idOf(owner)) ?? new WatchOperationReconciler(context, owner, enqueue);
+      reconcilers.set(idOf(owner), reconciler);
+      return reconciler.reconcile(owner);
     },
   });
-  ledger.watchOperations.subscribe((owner, isGone) => {
+  storage.watchOperations.subscribe((owner, isGone) => {
     if (!isGone) return;
-    supervisors.get(idOf(owner))?.stop();
-    supervisors.delete(idOf(owner));
+    reconcilers.get(idOf(owner))?.stop();
+    reconcilers.delete(idOf(owner));
   }, signal);
-  ledger.operations.subscribe((operation) => {
+  storage.operations.subscribe((operation) => {
     const owner = controllerOf(operation);
     if (owner?.kind === 'WatchOperation') watchOperations.enqueue({ name: owner.name });
   }, signal);

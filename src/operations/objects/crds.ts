@@ -1,5 +1,6 @@
 import { checkArgument, type Rule } from '../../arguments/index.js';
 import { defineResource, resourceName, type AnyObject, type Resource } from '../../resources/index.js';
+import { copyJson } from '../json.js';
 import { described, fields, type Schema } from './schema.js';
 import { OPERATION_SPEC, OPERATION_STATUS, WATCH_OPERATION_SPEC, WATCH_OPERATION_STATUS } from './schemas.js';
 import type { Operation, WatchOperation } from './types.js';
@@ -82,5 +83,5 @@ function crd(resource: Resource, shortName: string, openAPIV3Schema: Schema, col
     },
   };
   // Leaves plain data, in which no part is shared.
-  return JSON.parse(JSON.stringify(definition)) as AnyObject;
+  return copyJson(definition);
 }

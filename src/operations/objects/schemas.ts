@@ -7,11 +7,10 @@ const flag: Schema = { type: 'boolean' };
 const time: Schema = { type: 'string', format: 'date-time' };
 const event = choice('Added', 'Modified', 'Deleted');
 
-/** The fields that name a kind. */
-export const TYPE = { apiVersion: word, kind: word };
+const TYPE = { apiVersion: word, kind: word };
 
 /** A selector of required resources, which also has the `extra` fields. */
-export function resourceSelector(extra: Record<string, Schema> = {}): Schema {
+function resourceSelector(extra: Record<string, Schema> = {}): Schema {
   return {
     ...fields({ ...extra, ...TYPE }, { namespace: text, name: word, matchLabels: mapOf(text) }),
     'x-kubernetes-validations': [
@@ -167,5 +166,20 @@ export const WATCH_OPERATION_STATUS = fields(
       fields({ selection: fields(TYPE, filters), resourceVersion: text, listedVersion: text }, { createdBefore: time }),
     ),
     holding: described('Where objects may carry the finalizer of holdDeletion.', fields(TYPE, { namespace: text })),
+  },
+);
+
+const metadata = { ...fields({ name: word }, { namespace: text }), ...anyObject };
+
+/** What a function may return. */
+export const RESPONSE = fields(
+  {},
+  {
+    output: anyObject,
+    results: listOf(fields({ severity: choice('fatal', 'warning', 'normal'), message: text })),
+    desired: mapOf({ ...fields({ ...TYPE, metadata }), ...anyObject }),
+    context: anyObject,
+    requirements: mapOf(resourceSelector()),
+    schemaRequirements: mapOf(fields(TYPE)),
   },
 );

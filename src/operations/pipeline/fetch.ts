@@ -1,7 +1,8 @@
 import type { Cluster } from '../../cluster/index.js';
-import { hasCode, KubeError } from '../../errors/index.js';
+import { KubeError } from '../../errors/index.js';
 import type { AnyObject, Resource } from '../../resources/index.js';
 import { describe, type ObjectRef, type ResourceSelector } from '../objects/index.js';
+import { ignoring } from '../problem.js';
 
 /** The resource of an object. Throws if it lacks a namespace: the engine's own would be a guess. */
 export async function resourceOf(cluster: Cluster, ref: ObjectRef, signal: AbortSignal): Promise<Resource<AnyObject>> {
@@ -23,12 +24,9 @@ export async function fetchSelected(
     const api = cluster.api(await cluster.resolve({ apiVersion, kind }, { signal }));
     return (await api.list({ ...where, labelSelector: { matchLabels } })).items;
   }
-  try {
-    return [await cluster.api(await resourceOf(cluster, { ...selector, name }, signal)).get(name, where)];
-  } catch (error) {
-    if (hasCode(error, 'NOT_FOUND')) return [];
-    throw error;
-  }
+  const api = cluster.api(await resourceOf(cluster, { ...selector, name }, signal));
+  const object = await api.get(name, where).catch(ignoring('NOT_FOUND'));
+  return object ? [object] : [];
 }
 
 /** An object as it is now, or `undefined` if it is gone: a namesake does not count, and its kind may have gone with it. */
@@ -37,10 +35,6 @@ export async function fetchObject(
   { uid, ...ref }: ObjectRef & { readonly uid?: string | undefined },
   signal: AbortSignal,
 ): Promise<AnyObject | undefined> {
-  try {
-    return (await fetchSelected(cluster, ref, signal)).find(({ metadata }) => !uid || metadata.uid === uid);
-  } catch (error) {
-    if (hasCode(error, 'TYPE_MISSING', 'UNKNOWN_RESOURCE')) return undefined;
-    throw error;
-  }
+  const found = await fetchSelected(cluster, ref, signal).catch(ignoring('TYPE_MISSING', 'UNKNOWN_RESOURCE'));
+  return found?.find(({ metadata }) => !uid || metadata.uid === uid);
 }

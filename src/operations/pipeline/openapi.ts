@@ -6,14 +6,11 @@ import type { SchemaSelector } from '../objects/index.js';
 /** The OpenAPI v3 schema of a kind, with its references written out. `undefined` if the cluster has no such kind. */
 export async function fetchSchema(
   cluster: Cluster,
-  type: SchemaSelector,
+  { apiVersion, kind }: SchemaSelector,
   signal: AbortSignal,
 ): Promise<JsonObject | undefined> {
   try {
-    const { group, version, kind, apiVersion } = await cluster.resolve(
-      { apiVersion: type.apiVersion, kind: type.kind },
-      { signal },
-    );
+    const { group, version } = await cluster.resolve({ apiVersion, kind }, { signal });
     const target = `/openapi/v3/${group ? 'apis' : 'api'}/${apiVersion}`;
     const { components } = await cluster.client.object({ verb: 'get', target }, signal);
     const schemas = isObject(components) && isObject(components.schemas) ? components.schemas : {};

@@ -1,18 +1,7 @@
 import { KubeError, messageOf } from '../../errors/index.js';
 import type { JsonObject } from '../../formats/index.js';
 import { copyJson } from '../json.js';
-import {
-  anyObject,
-  choice,
-  conform,
-  fields,
-  listOf,
-  mapOf,
-  resourceSelector,
-  text,
-  TYPE,
-  word,
-} from '../objects/index.js';
+import { conform, RESPONSE } from '../objects/index.js';
 import type { DesiredObject, FunctionResponse } from './function.js';
 import type { Redactor } from './secrets.js';
 
@@ -22,19 +11,6 @@ export interface Response extends FunctionResponse {
   readonly context?: JsonObject;
   readonly desired?: Readonly<Record<string, DesiredObject>>;
 }
-
-const metadata = { ...fields({ name: word }, { namespace: text }), ...anyObject };
-const RESPONSE = fields(
-  {},
-  {
-    output: anyObject,
-    results: listOf(fields({ severity: choice('fatal', 'warning', 'normal'), message: text })),
-    desired: mapOf({ ...fields({ ...TYPE, metadata }), ...anyObject }),
-    context: anyObject,
-    requirements: mapOf(resourceSelector()),
-    schemaRequirements: mapOf(fields(TYPE)),
-  },
-);
 
 /** Checks what a function returned. A misspelt field is refused, as it would otherwise pass for success. */
 export function toResponse(returned: unknown, redactor: Redactor): Response {

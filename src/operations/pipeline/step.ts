@@ -29,7 +29,7 @@ export interface Attempt {
 /** What one step hands to the next. */
 export type State = Pick<FunctionRequest, 'desired' | 'context'>;
 
-type Supplies = Pick<FunctionRequest, 'required' | 'schemas'>;
+type Fetched = Pick<FunctionRequest, 'required' | 'schemas'>;
 
 /** As in Crossplane: the first call, and five repeats. */
 const MOST_CALLS = 6;
@@ -39,16 +39,16 @@ export async function runStep(attempt: Attempt, step: PipelineStep, state: State
   const where = `Step ${show(step.step)}`;
   const declared = declaredBy(step);
   const credentials = await during('FunctionInvocation', where, () => fetchCredentials(attempt, step));
-  const bootstrap = await supply(attempt, declared, 'BootstrapRequirements', where);
+  const bootstrap = await fetchRequirements(attempt, declared, 'BootstrapRequirements', where);
   const watched = bootstrap.required[WATCHED]?.[0];
 
   return during('FunctionInvocation', `${where} (function ${show(step.functionRef.name)}) failed`, async () => {
     const history: Requirements[] = [];
     let { context } = state;
-    for (let supplies = bootstrap; ;) {
-      const request = copyJson({ ...supplies, watched, input: step.input, desired: state.desired, context });
+    for (let fetched = bootstrap; ;) {
+      const request = copyJson({ ...fetched, watched, input: step.input, desired: state.desired, context });
       // JSON drops a schema that the cluster lacks, but its key tells the function that it was looked for.
-      const schemas = Object.fromEntries(Object.keys(supplies.schemas).map((name) => [name, request.schemas[name]]));
+      const schemas = Object.fromEntries(Object.keys(fetched.schemas).map((name) => [name, request.schemas[name]]));
       const response = await call(attempt, step, { ...request, schemas, credentials: credentials() });
       context = response.context ?? context;
       const [requested, previous] = [requestedBy(response), history.at(-1)];
@@ -59,8 +59,8 @@ export async function runStep(attempt: Attempt, step: PipelineStep, state: State
         return { ...response, context, desired: response.desired ?? state.desired };
       }
       if (history.push(requested) === MOST_CALLS) throw unstable(history);
-      const more = await supply(attempt, requested, 'FunctionInvocation', where);
-      supplies = {
+      const more = await fetchRequirements(attempt, requested, 'FunctionInvocation', where);
+      fetched = {
         required: { ...bootstrap.required, ...more.required },
         schemas: { ...bootstrap.schemas, ...more.schemas },
       };
@@ -88,12 +88,12 @@ async function call(
   }
 }
 
-async function supply(
+async function fetchRequirements(
   attempt: Attempt,
   { resources, schemas }: Requirements,
   reason: Reason,
   where: string,
-): Promise<Supplies> {
+): Promise<Fetched> {
   const { cluster, trigger, lastSeen, redactor, signal } = attempt;
   const each = async <S, R>(
     selectors: ReadonlyMap<string, S>,

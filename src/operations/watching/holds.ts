@@ -8,7 +8,6 @@ import {
   holdFinalizer,
   idOf,
   operationName,
-  outcomeOf,
   refTo,
   releaseFinalizer,
   type HoldScope,
@@ -17,19 +16,13 @@ import {
 } from '../objects/index.js';
 import { fetchObject } from '../pipeline/index.js';
 import { Problem } from '../problem.js';
-import type { Backlog } from './backlog.js';
-import type { Pass } from './pass.js';
+import type { ChangeQueue } from './change-queue.js';
+import { planHeldDeletion } from './planner.js';
+import type { Reconciliation } from './reconciliation.js';
 import type { Watch } from './watch.js';
 
-/** How many finalizers one pass puts on or takes off. Each write is an event, which brings on the next pass. */
-const WRITES_PER_PASS = 25;
-
-/** Whether an Operation is for a deletion that is still held. It is the only record of how far that has come. */
-export function isHolding({ owner }: Pass, watch: Watch, { spec: { trigger } }: Operation): boolean {
-  return (
-    trigger?.event === 'Deleted' && (watch.find(trigger)?.metadata.finalizers?.includes(holdFinalizer(owner)) ?? false)
-  );
-}
+/** How many finalizers one reconcile puts on or takes off. Each write is an event, which brings on the next reconcile. */
+const WRITES_PER_RECONCILE = 25;
 
 /**
  * Keeps a WatchOperation's finalizer on the objects that it selects, and on no others. Before the first goes on, the
@@ -53,49 +46,51 @@ export class Holds {
   };
 
   /** Holds what should be, queues the deletions that are held, and releases the rest. */
-  async maintain(pass: Pass, watch: Watch, backlog: Backlog): Promise<void> {
+  async maintain(reconcile: Reconciliation, watch: Watch, queue: ChangeQueue): Promise<void> {
     const wanted = wantedBy(watch.spec);
     // Not before a watch is ready: a scope that the engine may not list could never be swept, and so never be left.
     this.scope ??= wanted;
-    await setOwnFinalizer(pass, this.scope !== undefined);
+    await setOwnFinalizer(reconcile, this.scope !== undefined);
     if (this.#swept?.watch !== watch || !equalJson(this.#swept.wanted, wanted)) {
       const isKept = (object: KubeObject): boolean => wanted !== undefined && watch.find(object.metadata) !== undefined;
-      if (this.scope) await sweep(pass, this.scope, isKept);
+      if (this.scope) await sweep(reconcile, this.scope, isKept);
       this.#swept = { watch, wanted };
       this.scope = wanted;
     }
-    const isRecorded = equalJson(pass.owner.status?.holding, wanted);
-    if (!isRecorded) pass.returnAt(0);
+    const isRecorded = equalJson(reconcile.owner.status?.holding, wanted);
+    if (!isRecorded) reconcile.requeueAt(0);
 
-    await this.#each(pass, [...this.#strays.values()], 'release', async (stray) => {
+    await this.#each(reconcile, [...this.#strays.values()], 'release', async (stray) => {
       // The event shows the object as it was before it left.
       const current = await fetchObject(
-        pass.context.cluster,
+        reconcile.context.cluster,
         { ...refTo(stray), uid: stray.metadata.uid },
-        pass.signal,
+        reconcile.signal,
       );
-      if (current && !watch.find(current.metadata)) await release(pass, watch.resource, current);
+      if (current && !watch.find(current.metadata)) await release(reconcile, watch.resource, current);
       this.#strays.delete(idOf(stray));
-      pass.returnAt(0);
+      reconcile.requeueAt(0);
     });
     const waiting = watch.inState('waiting');
     const done = wanted
-      ? waiting.filter((object) => review(pass, watch, backlog, object))
+      ? waiting.filter((object) => advanceDeletion(reconcile, watch, queue, object))
       : [...waiting, ...watch.inState('held')];
-    await this.#each(pass, done, 'release', (object) => release(pass, watch.resource, object));
-    await this.#each(pass, wanted && isRecorded ? watch.inState('unheld') : [], 'hold', (object) =>
-      addFinalizer(pass.context.cluster, watch.resource, object, holdFinalizer(pass.owner), { signal: pass.signal }),
+    await this.#each(reconcile, done, 'release', (object) => release(reconcile, watch.resource, object));
+    await this.#each(reconcile, wanted && isRecorded ? watch.inState('unheld') : [], 'hold', (object) =>
+      addFinalizer(reconcile.context.cluster, watch.resource, object, holdFinalizer(reconcile.owner), {
+        signal: reconcile.signal,
+      }),
     );
   }
 
   /** Releases every object, and then the WatchOperation. */
-  async releaseAll(pass: Pass): Promise<void> {
-    if (this.scope) await sweep(pass, this.scope, () => false);
-    await setOwnFinalizer(pass, false);
+  async releaseAll(reconcile: Reconciliation): Promise<void> {
+    if (this.scope) await sweep(reconcile, this.scope, () => false);
+    await setOwnFinalizer(reconcile, false);
   }
 
   async #each(
-    pass: Pass,
+    reconcile: Reconciliation,
     objects: KubeObject[],
     verb: string,
     write: (object: KubeObject) => Promise<unknown>,
@@ -103,11 +98,11 @@ export class Holds {
     const untried = objects.filter((object) => !this.#refused.has(object));
     for (const object of [...untried, ...objects.filter((other) => this.#refused.has(other))].slice(
       0,
-      WRITES_PER_PASS,
+      WRITES_PER_RECONCILE,
     )) {
-      const problems = pass.problems.length;
-      await pass.attempt('HoldDeletion', `Cannot ${verb} ${describe(refTo(object))}`, () => write(object));
-      if (pass.problems.length > problems) this.#refused.add(object);
+      const problems = reconcile.problems.length;
+      await reconcile.attempt('HoldDeletion', `Cannot ${verb} ${describe(refTo(object))}`, () => write(object));
+      if (reconcile.problems.length > problems) this.#refused.add(object);
     }
   }
 }
@@ -116,39 +111,32 @@ function wantedBy({ holdDeletion, watch: { apiVersion, kind, namespace } }: Watc
   return holdDeletion ? { apiVersion, kind, ...(namespace && { namespace }) } : undefined;
 }
 
-async function setOwnFinalizer({ context, owner, signal }: Pass, isWanted: boolean): Promise<void> {
+async function setOwnFinalizer({ context, owner, signal }: Reconciliation, isWanted: boolean): Promise<void> {
   const finalizer = releaseFinalizer(owner);
   if ((owner.metadata.finalizers?.includes(finalizer) ?? false) === isWanted) return;
-  await context.ledger.watchOperations.setFinalizer(owner, finalizer, isWanted, signal);
+  await context.storage.watchOperations.setFinalizer(owner, finalizer, isWanted, signal);
 }
 
-function release({ context, owner, signal }: Pass, resource: Resource, object: KubeObject): Promise<void> {
+function release({ context, owner, signal }: Reconciliation, resource: Resource, object: KubeObject): Promise<void> {
   return removeFinalizer(context.cluster, resource, object, holdFinalizer(owner), { signal });
 }
 
-/** Whether a held deletion may go ahead. One without an Operation is queued, so deleting a failed one tries again. */
-function review(pass: Pass, watch: Watch, backlog: Backlog, object: KubeObject): boolean {
-  if (backlog.get(object)?.events.includes('Deleted')) return false;
-  const operation = pass.find(operationName(pass.owner, object, true));
-  if (!operation) {
-    const firstVersion = object.metadata.resourceVersion;
-    backlog.add({
-      object,
-      events: ['Deleted'],
-      hasLeft: false,
-      firstVersion,
-      queuedAt: pass.context.cluster.clock.now(),
-    });
-    return false;
+/** Carries out the plan for a held deletion, except for the release. Returns whether that is due. */
+function advanceDeletion(reconcile: Reconciliation, watch: Watch, queue: ChangeQueue, object: KubeObject): boolean {
+  const operation = reconcile.find(operationName(reconcile.owner, object, true));
+  const plan = planHeldDeletion(queue.get(object), operation);
+  if (plan === 'queue') {
+    const queuedAt = reconcile.context.cluster.clock.now();
+    queue.add({ object, events: ['Deleted'], hasLeft: false, firstVersion: object.metadata.resourceVersion, queuedAt });
   }
-  if (outcomeOf(operation) === 'failed') pass.problems.push(stillHeld(pass, watch.resource, object, operation));
-  return outcomeOf(operation) === 'succeeded';
+  if (plan === 'warn' && operation) reconcile.problems.push(stillHeld(reconcile, watch.resource, object, operation));
+  return plan === 'release';
 }
 
 /** Quotes a word for a shell. Some kinds allow nearly any name. */
 const quote = (word: string): string => (/^\w[\w.-]*$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`);
 
-function stillHeld({ owner }: Pass, resource: Resource, object: KubeObject, operation: Operation): Problem {
+function stillHeld({ owner }: Reconciliation, resource: Resource, object: KubeObject, operation: Operation): Problem {
   const { name, namespace, finalizers = [] } = object.metadata;
   const value = holdFinalizer(owner);
   const path = `/metadata/finalizers/${finalizers.indexOf(value)}`;
@@ -172,11 +160,11 @@ function stillHeld({ owner }: Pass, resource: Resource, object: KubeObject, oper
 
 /** Asks the server for every object in `scope` that has the finalizer, and releases those that are not to be kept. */
 async function sweep(
-  pass: Pass,
+  reconcile: Reconciliation,
   { namespace, ...type }: HoldScope,
   isKept: (object: KubeObject) => boolean,
 ): Promise<void> {
-  const { context, owner, signal } = pass;
+  const { context, owner, signal } = reconcile;
   try {
     const resource = await context.cluster.resolve(type, { signal });
     const collection = toCollection(resource, { namespace, metadataOnly: true });
@@ -185,7 +173,7 @@ async function sweep(
       const object = item as unknown as KubeObject;
       if (object.metadata.finalizers?.includes(holdFinalizer(owner))) held.push(object);
     });
-    for (const object of held) if (!isKept(object)) await release(pass, resource, object);
+    for (const object of held) if (!isKept(object)) await release(reconcile, resource, object);
   } catch (error) {
     // A kind that does not exist has no objects.
     if (!hasCode(error, 'UNKNOWN_RESOURCE', 'TYPE_MISSING', 'INVALID_ARGUMENT')) throw error;

@@ -1,1 +1,1 @@
-export { Supervisor } from './supervisor.js';
+export { WatchOperationReconciler } from './watch-operation-reconciler.js';

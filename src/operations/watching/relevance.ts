@@ -25,19 +25,22 @@ export function eventOfUpdate(
 ): TriggerEvent | undefined {
   if (countsAsDeleted(spec, object)) return countsAsDeleted(spec, previous) ? undefined : 'Deleted';
   if (spec.watch.onlyGenerationChanges && !generationChanged(object, previous)) return undefined;
-  return equalJson(substanceOf(object), substanceOf(previous)) ? undefined : 'Modified';
+  return equalJson(withoutEngineFields(object), withoutEngineFields(previous)) ? undefined : 'Modified';
 }
 
 /**
  * An object without the engine's own traces. Each Operation is a new field manager, so even an apply that changes nothing
  * makes a new version. The informer has dropped `managedFields` already.
  */
-function substanceOf({ metadata: { resourceVersion, finalizers = [], ...metadata }, ...rest }: KubeObject): object {
+function withoutEngineFields({
+  metadata: { resourceVersion, finalizers = [], ...metadata },
+  ...rest
+}: KubeObject): object {
   return { ...rest, metadata, finalizers: finalizers.filter((finalizer) => !isHoldFinalizer(finalizer)) };
 }
 
 /** Whether an object is the WatchOperation `owner`, one of its Operations, or an Event about either. Every run makes more. */
-export function isOwnRecord(owner: KubeObject, object: KubeObject): boolean {
+export function isOwnObject(owner: KubeObject, object: KubeObject): boolean {
   const { involvedObject, regarding } = object as {
     involvedObject?: Partial<ObjectRef>;
     regarding?: Partial<ObjectRef>;

@@ -1,20 +1,21 @@
 import { findCondition, mergeConditions, type ConditionInput } from '../../controller/index.js';
 import { isPaused, isRunning, outcomeOf, type WatchOperationStatus } from '../objects/index.js';
 import type { Problem, Reason } from '../problem.js';
-import type { Pass } from './pass.js';
+import type { Reconciliation } from './reconciliation.js';
 import type { Watch } from './watch.js';
 
 const STOPS_WATCHING: readonly Reason[] = ['InvalidManifest', 'EstablishWatched'];
 const MOST_SHOWN = 5;
 
 /** The part of a WatchOperation's status that tells people what it is doing. */
-export function report(pass: Pass, watch: Watch | undefined): WatchOperationStatus {
-  const { owner, context } = pass;
-  const operations = [...pass.operations];
+export function report(reconcile: Reconciliation, watch: Watch | undefined): WatchOperationStatus {
+  const { owner, context, operations } = reconcile;
   const succeeded = operations.filter((operation) => outcomeOf(operation) === 'succeeded');
   const running = operations.filter(isRunning).map(({ metadata }) => metadata.name);
   return {
-    conditions: mergeConditions(owner, [synced(pass), watching(pass, watch)], { clock: context.cluster.clock }),
+    conditions: mergeConditions(owner, [synced(reconcile), watching(reconcile, watch)], {
+      clock: context.cluster.clock,
+    }),
     watchingResources: watch?.size ?? 0,
     runningOperationRefs: running.sort().map((name) => ({ name })),
     lastScheduleTime: latest(
@@ -28,14 +29,14 @@ export function report(pass: Pass, watch: Watch | undefined): WatchOperationStat
   };
 }
 
-function synced({ owner, problems }: Pass): ConditionInput {
+function synced({ owner, problems }: Reconciliation): ConditionInput {
   if (problems.length > 0)
     return { type: 'Synced', status: 'False', reason: 'ReconcileError', message: summary(problems) };
   if (isPaused(owner)) return { type: 'Synced', status: 'False', reason: 'ReconcilePaused' };
   return { type: 'Synced', status: 'True', reason: 'ReconcileSuccess' };
 }
 
-function watching({ owner, problems }: Pass, watch: Watch | undefined): ConditionInput {
+function watching({ owner, problems }: Reconciliation, watch: Watch | undefined): ConditionInput {
   const causes = problems.filter(({ reason }) => STOPS_WATCHING.includes(reason));
   if (causes.length > 0) return { type: 'Watching', status: 'False', reason: 'WatchFailed', message: summary(causes) };
   if (owner.metadata.deletionTimestamp) return { type: 'Watching', status: 'False', reason: 'WatchStopped' };

@@ -1,6 +1,6 @@
 import { ownedBy } from '../../controller/index.js';
 import type { KubeObject } from '../../resources/index.js';
-import type { Draft } from '../ledger/index.js';
+import type { Draft } from '../storage/index.js';
 import {
   DELETED_VERSION,
   operationName,

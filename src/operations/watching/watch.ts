@@ -14,14 +14,16 @@ import {
   toQuery,
   type Checkpoint,
   type Selection,
+  type Trigger,
   type TriggerEvent,
   type ValidSpec,
   type WatchOperation,
 } from '../objects/index.js';
 import { Problem } from '../problem.js';
-import type { Backlog } from './backlog.js';
+import type { ChangeQueue } from './change-queue.js';
 import { missedEvents, replay, type Replay } from './catch-up.js';
-import { countsAsDeleted, eventOfUpdate, isOwnRecord, wants } from './relevance.js';
+import type { WatchState } from './planner.js';
+import { countsAsDeleted, eventOfUpdate, isOwnObject, wants } from './relevance.js';
 
 /** What a watch is for. */
 export interface WatchOptions {
@@ -30,18 +32,18 @@ export interface WatchOptions {
   readonly resource: Resource;
   /** Where to carry on from. Without it, every object is new. */
   readonly since: Checkpoint | undefined;
-  readonly backlog: Backlog;
+  readonly queue: ChangeQueue;
   /** Hears of an object that has left the selection. */
   readonly onLeft: (object: KubeObject) => void;
   /** Hears that there may be something to do. */
-  readonly wake: () => void;
+  readonly enqueue: () => void;
 }
 
 /** Where an object stands with the WatchOperation's finalizer. `unheld` and `held` ones are not being deleted. */
 export type HoldState = 'unheld' | 'held' | 'waiting' | 'released';
 
-/** The informer of one selection. It fills the backlog with what has happened since a checkpoint, and what happens next. */
-export class Watch {
+/** The informer of one selection. It fills the queue with what has happened since a checkpoint, and what happens next. */
+export class Watch implements WatchState {
   readonly resource: Resource;
   readonly selection: Selection;
   /** Its settings other than the selection, which apply from the next event on. */
@@ -57,7 +59,7 @@ export class Watch {
   #listedVersion = '';
 
   constructor(context: Context, options: WatchOptions) {
-    const { owner, spec, resource, since, wake } = options;
+    const { owner, spec, resource, since, enqueue } = options;
     this.resource = resource;
     this.selection = selectionOf(spec);
     this.spec = spec;
@@ -72,11 +74,11 @@ export class Watch {
     };
     const query = { ...toQuery(this.selection), dropManagedFields: true };
     this.#informer = context.informers.informer(resource, { ...query, indexes: { hold }, signal: this.#scope.signal });
-    this.#informer.on('error', wake).on('status', this.#onStatus);
+    this.#informer.on('error', enqueue).on('status', this.#onStatus);
     this.#onStatus();
   }
 
-  /** Whether the backlog holds all that has happened. */
+  /** Whether the queue holds all that has happened. */
   get isReady(): boolean {
     return this.#phase === 'ready';
   }
@@ -97,6 +99,10 @@ export class Watch {
     return object?.metadata.uid === uid ? object : undefined;
   }
 
+  holds(trigger: Trigger): boolean {
+    return this.find(trigger)?.metadata.finalizers?.includes(holdFinalizer(this.#options.owner)) ?? false;
+  }
+
   /** The objects in one state. */
   inState(state: HoldState): KubeObject[] {
     return this.#informer.byIndex('hold', state);
@@ -104,12 +110,12 @@ export class Watch {
 
   /** How far the changes have been dealt with. It never goes back. */
   checkpoint(): Checkpoint | undefined {
-    const { backlog } = this.#options;
+    const { queue } = this.#options;
     const { state, resourceVersion: position } = this.#informer.status;
     const last = this.#checkpoint;
-    const resourceVersion = this.isReady ? backlog.doneUpTo(position) : undefined;
+    const resourceVersion = this.isReady ? queue.doneUpTo(position) : undefined;
     if (!resourceVersion || compareVersions(resourceVersion, last?.resourceVersion) < 0) return last;
-    const hasSeenAll = state === 'live' && backlog.size === 0;
+    const hasSeenAll = state === 'live' && queue.size === 0;
     const createdBefore = hasSeenAll ? formatTimestamp(this.#context.cluster.clock.date()) : last?.createdBefore;
     const { selection } = this;
     const listedVersion = last && equalJson(last.selection, selection) ? last.listedVersion : this.#listedVersion;
@@ -125,12 +131,12 @@ export class Watch {
     // Only the factory can have done this, and it hands out no more informers.
     if (state === 'stopped' && !this.#scope.signal.aborted) this.#context.stop();
     if (state === 'live' && this.#phase === 'listing') void this.#catchUp();
-    this.#options.wake();
+    this.#options.enqueue();
   };
 
   async #catchUp(): Promise<void> {
     this.#phase = 'catching up';
-    const { backlog, wake } = this.#options;
+    const { queue, enqueue } = this.#options;
     const listed = this.#listen();
     this.newest = this.#listedVersion = this.#informer.status.resourceVersion ?? '';
     // A checkpoint that is ahead of the server is from before a restore, and says nothing of its objects.
@@ -143,9 +149,9 @@ export class Watch {
       this.#onLeft(object, { isUnseen: history?.entered.has(idOf(object)) === true });
     for (const object of listed) this.#onListed(object, eventOf(object));
     const isSelected = selects(this.selection);
-    backlog.rearrange(({ object, events, hasLeft }) => hasLeft || events.includes('Deleted') || isSelected(object));
+    queue.rearrange(({ object, events, hasLeft }) => hasLeft || events.includes('Deleted') || isSelected(object));
     this.#phase = 'ready';
-    wake();
+    enqueue();
   }
 
   /** Follows the informer from now on. Returns what it holds already. */
@@ -162,15 +168,10 @@ export class Watch {
   async #replay(): Promise<Replay | undefined> {
     const since = this.#checkpoint;
     const { signal } = this.#scope;
+    if (!since) return undefined;
     try {
-      return (
-        since &&
-        (await replay(this.#context.cluster, this.resource, this.selection, {
-          since,
-          until: this.#listedVersion,
-          signal,
-        }))
-      );
+      const range = { since, until: this.#listedVersion, signal };
+      return await replay(this.#context.cluster, this.resource, this.selection, range);
     } catch (error) {
       if (signal.aborted || !wants(this.spec, 'Deleted') || this.spec.holdDeletion) return undefined;
       const message = `Any ${this.resource.kind} that was deleted while the engine was not watching gets no Operation`;
@@ -203,19 +204,19 @@ export class Watch {
     event: TriggerEvent | 'Left' | undefined,
     firstVersion = object.metadata.resourceVersion,
   ): void {
-    const { owner, backlog, wake } = this.#options;
-    if (isOwnRecord(owner, object)) return;
+    const { owner, queue, enqueue } = this.#options;
+    if (isOwnObject(owner, object)) return;
     const { resourceVersion } = object.metadata;
     if (compareVersions(resourceVersion, this.newest) > 0) this.newest = resourceVersion;
-    wake();
+    enqueue();
 
     // The annotation counts from the moment that it is cached, and not from its reconcile.
-    const current = this.#context.ledger.watchOperations.get(owner.metadata.name);
+    const current = this.#context.storage.watchOperations.get(owner.metadata.name);
     if (!event || !current || idOf(current) !== idOf(owner) || isPaused(current)) return;
     const hasLeft = event === 'Left';
     const isWanted = hasLeft ? wants(this.spec, 'Deleted') || wants(this.spec, 'Modified') : wants(this.spec, event);
-    if (!isWanted && !backlog.get(object)) return;
+    if (!isWanted && !queue.get(object)) return;
     const queuedAt = this.#context.cluster.clock.now();
-    backlog.add({ object, events: hasLeft ? [] : [event], hasLeft, firstVersion, queuedAt });
+    queue.add({ object, events: hasLeft ? [] : [event], hasLeft, firstVersion, queuedAt });
   }
 }

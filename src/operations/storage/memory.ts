@@ -1,6 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { setImmediate as nextTurn } from 'node:timers/promises';
-import { controllerOf, WorkQueue } from '../../controller/index.js';
+import { controllerOf, runWorkers, WorkQueue } from '../../controller/index.js';
 import { callbackError, KubeError } from '../../errors/index.js';
 import { equalJson } from '../../formats/index.js';
 import { share } from '../../store/index.js';
@@ -9,25 +8,25 @@ import { onAbort } from '../../cancellation/index.js';
 import { copyJson } from '../json.js';
 import type { Operation, WatchOperation } from '../objects/index.js';
 import {
-  PACE,
+  RECONCILE_SETTINGS,
   type Draft,
-  type Ledger,
+  type EngineStorage,
   type Reconciler,
   type ReconcilerOptions,
-  type Recorded,
-  type Records,
-} from './ledger.js';
+  type WithStatus,
+  type StoredObjects,
+} from './storage.js';
 
 type Listener<T> = (object: T, isGone: boolean, previous?: T) => void;
 
-/** The ledger of an embedded engine. As in a cluster, a WatchOperation takes its Operations with it. */
-export class MemoryLedger implements Ledger {
-  readonly watchOperations: MemoryRecords<WatchOperation>;
-  readonly operations: MemoryRecords<Operation>;
+/** The storage of an embedded engine. As in a cluster, a WatchOperation takes its Operations with it. */
+export class MemoryStorage implements EngineStorage {
+  readonly watchOperations: MemoryObjects<WatchOperation>;
+  readonly operations: MemoryObjects<Operation>;
 
   constructor(clock: Clock) {
-    this.watchOperations = new MemoryRecords(clock);
-    this.operations = new MemoryRecords(clock);
+    this.watchOperations = new MemoryObjects(clock);
+    this.operations = new MemoryObjects(clock);
     this.watchOperations.subscribe(({ metadata }, isGone) => {
       if (!isGone) return;
       for (const operation of this.operations.list()) {
@@ -38,7 +37,7 @@ export class MemoryLedger implements Ledger {
 }
 
 /** Keeps objects as a server would: frozen JSON with a uid, a version and a generation, which finalizers can hold. */
-class MemoryRecords<T extends Recorded & { readonly spec: unknown }> implements Records<T> {
+class MemoryObjects<T extends WithStatus & { readonly spec: unknown }> implements StoredObjects<T> {
   readonly staleness = undefined;
   readonly #clock: Clock;
   readonly #objects = new Map<string, T>();
@@ -107,30 +106,25 @@ class MemoryRecords<T extends Recorded & { readonly spec: unknown }> implements 
   }
 
   reconciler({ concurrency, reconcile, onError }: ReconcilerOptions<T>): Reconciler {
-    const queue = new WorkQueue({ clock: this.#clock, backoff: PACE.backoff });
-    const work = async (signal: AbortSignal): Promise<void> => {
-      for (let key; (key = await queue.take()) !== undefined;) {
-        const object = this.get(key);
-        try {
-          queue.done(key, object && (await reconcile(object, { signal })));
-        } catch (thrown) {
-          if (!signal.aborted) onError(callbackError({ role: 'The engine', kind: object?.kind, key }, thrown));
-          queue.retry(key);
-        }
-        // Nothing in memory waits, so sockets and timers would otherwise get no turn.
-        await nextTurn();
-      }
-    };
+    const queue = new WorkQueue({ clock: this.#clock, backoff: RECONCILE_SETTINGS.backoff });
     const onChange: Listener<T> = (object, _isGone, previous) => {
       const counts = !previous || previous.metadata.deletionTimestamp !== object.metadata.deletionTimestamp;
-      if (counts || PACE.filters.some((passes) => passes(object, previous))) queue.add(object.metadata.name);
+      if (counts || RECONCILE_SETTINGS.filters.some((passes) => passes(object, previous)))
+        queue.add(object.metadata.name);
     };
     return {
       enqueue: ({ name }) => queue.add(name),
       run: async ({ signal }) => {
-        onAbort(signal, () => void queue.shutdown());
         this.subscribe(onChange, signal);
-        await Promise.all(Array.from({ length: concurrency }, () => work(signal)));
+        await runWorkers(queue, { concurrency, signal }, async (key) => {
+          const object = this.get(key);
+          try {
+            queue.done(key, object && (await reconcile(object, { signal })));
+          } catch (thrown) {
+            if (!signal.aborted) onError(callbackError({ role: 'The engine', kind: object?.kind, key }, thrown));
+            queue.retry(key);
+          }
+        });
       },
     };
   }

@@ -4,14 +4,14 @@ import type { Operation, WatchOperation } from '../objects/index.js';
 import { Problem, type Reason } from '../problem.js';
 
 /** One reconcile of a WatchOperation. A part of it that fails is noted, and holds up no other part. */
-export class Pass {
+export class Reconciliation {
   readonly context: Context;
   readonly owner: WatchOperation;
   readonly signal: AbortSignal;
-  /** The WatchOperation's Operations, with those that this pass has created and without those that it has deleted. */
-  readonly operations: Set<Operation>;
+  /** The WatchOperation's Operations, with those that this reconcile has created and without those that it has deleted. */
+  operations: Operation[];
   readonly problems: Problem[] = [];
-  /** When the next pass is due, if nothing happens before. */
+  /** When the next reconcile is due, if nothing happens before. */
   dueAt = Infinity;
 
   constructor(context: Context, owner: WatchOperation, signal: AbortSignal) {
@@ -20,7 +20,7 @@ export class Pass {
     this.signal = signal;
     const isOwn = ({ metadata }: Operation): boolean =>
       !metadata.deletionTimestamp && (metadata.ownerReferences ?? []).some(({ uid }) => uid === owner.metadata.uid);
-    this.operations = new Set(context.ledger.operations.list().filter(isOwn));
+    this.operations = context.storage.operations.list().filter(isOwn);
   }
 
   /** Resolves to what `work` gives, or to `undefined` if it fails. `what` says what has then gone wrong. */
@@ -34,21 +34,21 @@ export class Pass {
     }
   }
 
-  /** Asks for another pass at this time on the cluster's clock, or sooner. */
-  returnAt(time: number): void {
+  /** Asks for another reconcile at this time on the cluster's clock, or sooner. */
+  requeueAt(time: number): void {
     this.dueAt = Math.min(this.dueAt, time);
   }
 
   /** The Operation of this name, unless it is an earlier namesake's and only waits for the garbage collector. */
   find(name: string): Operation | undefined {
-    const operation = this.context.ledger.operations.get(name);
+    const operation = this.context.storage.operations.get(name);
     const { uid } = this.owner.metadata;
     return operation && (controllerOf(operation)?.uid ?? uid) === uid ? operation : undefined;
   }
 
   /** Deletes one of the Operations. */
   async delete(operation: Operation): Promise<void> {
-    await this.context.ledger.operations.delete(operation, this.signal);
-    this.operations.delete(operation);
+    await this.context.storage.operations.delete(operation, this.signal);
+    this.operations = this.operations.filter((other) => other !== operation);
   }
 }

@@ -21,7 +21,7 @@ const isNumeric = (version: string | undefined): version is string => /^[1-9]\d*
  * The changes that wait for an Operation, oldest first and one for each object. A namesake is another object, so no
  * later event can hide a deletion.
  */
-export class Backlog implements Iterable<Change> {
+export class ChangeQueue implements Iterable<Change> {
   #entries = new Map<string, { readonly change: Change; readonly version: bigint }>();
 
   get size(): number {

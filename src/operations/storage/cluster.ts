@@ -1,19 +1,20 @@
 import type { Cluster, ResourceApi } from '../../cluster/index.js';
 import { addFinalizer, Controller, EventRecorder, removeFinalizer } from '../../controller/index.js';
-import { hasCode, KubeError, type ErrorCode } from '../../errors/index.js';
+import { KubeError } from '../../errors/index.js';
 import type { Informer, SharedInformerFactory } from '../../informer/index.js';
 import { CustomResourceDefinitions, resourceName, type Manifest, type Resource } from '../../resources/index.js';
 import { onAbort } from '../../cancellation/index.js';
 import { operationResources, SCHEMA_ANNOTATION } from '../objects/index.js';
+import { ignoring } from '../problem.js';
 import {
-  PACE,
+  RECONCILE_SETTINGS,
   type Draft,
-  type Ledger,
+  type EngineStorage,
   type Reconciler,
   type ReconcilerOptions,
-  type Recorded,
-  type Records,
-} from './ledger.js';
+  type WithStatus,
+  type StoredObjects,
+} from './storage.js';
 
 /** Throws unless the group has this project's CRDs. Two engines on one kind would run every pipeline twice. */
 export async function checkCrds(cluster: Cluster, group: string, signal: AbortSignal): Promise<void> {
@@ -30,22 +31,22 @@ export async function checkCrds(cluster: Cluster, group: string, signal: AbortSi
   }
 }
 
-/** The ledger of custom resources in `group`, which stays current until `signal` aborts. */
-export async function openClusterLedger(
+/** Stores the objects as custom resources in `group`, and caches them until `signal` aborts. */
+export async function openClusterStorage(
   informers: SharedInformerFactory,
   group: string,
   signal: AbortSignal,
-): Promise<Ledger> {
+): Promise<EngineStorage> {
   await checkCrds(informers.cluster, group, signal);
   const { WatchOperations, Operations } = operationResources(group);
-  const watchOperations = new ClusterRecords(informers, WatchOperations, signal);
-  const operations = new ClusterRecords(informers, Operations, signal);
+  const watchOperations = new ClusterObjects(informers, WatchOperations, signal);
+  const operations = new ClusterObjects(informers, Operations, signal);
   await Promise.all([watchOperations.informer.synced({ signal }), operations.informer.synced({ signal })]);
   const events = new EventRecorder(informers.cluster, { component: 'kube-informers-operations' });
   return { watchOperations, operations, events };
 }
 
-class ClusterRecords<T extends Recorded> implements Records<T> {
+class ClusterObjects<T extends WithStatus> implements StoredObjects<T> {
   readonly informer: Informer<T>;
   readonly #informers: SharedInformerFactory;
   readonly #resource: Resource<T>;
@@ -100,13 +101,10 @@ class ClusterRecords<T extends Recorded> implements Records<T> {
   }
 
   reconciler(options: ReconcilerOptions<T>): Reconciler {
-    return new Controller(this.#informers, this.#resource, { ...options, ...PACE, dropManagedFields: true });
+    return new Controller(this.#informers, this.#resource, {
+      ...options,
+      ...RECONCILE_SETTINGS,
+      dropManagedFields: true,
+    });
   }
-}
-
-function ignoring(...codes: ErrorCode[]): (error: unknown) => undefined {
-  return (error) => {
-    if (!hasCode(error, ...codes)) throw error;
-    return undefined;
-  };
 }

@@ -9,21 +9,21 @@ import type { KubeObject } from '../../resources/index.js';
 import type { Operation, WatchOperation } from '../objects/index.js';
 
 /** Where WatchOperations and Operations are kept. It is all that differs between an embedded engine and one in the cluster. */
-export interface Ledger {
-  readonly watchOperations: Records<WatchOperation>;
-  readonly operations: Records<Operation>;
+export interface EngineStorage {
+  readonly watchOperations: StoredObjects<WatchOperation>;
+  readonly operations: StoredObjects<Operation>;
   /** Where events are stored, if they are. */
   readonly events?: Pick<EventRecorder, 'normal' | 'warning' | 'close'>;
 }
 
 /** An object with a status. */
-export type Recorded = KubeObject & { readonly status?: object };
+export type WithStatus = KubeObject & { readonly status?: object };
 
 /** An object that is not stored yet. */
 export type Draft<T> = Omit<T, 'status'>;
 
 /** The objects of one kind. A write to an object that is gone does nothing, and never reaches a namesake. */
-export interface Records<T extends Recorded> {
+export interface StoredObjects<T extends WithStatus> {
   /** Why `get` and `list` may be out of date, while they may. */
   readonly staleness: KubeError | undefined;
   get(name: string): T | undefined;
@@ -54,4 +54,7 @@ export interface Reconciler {
 }
 
 /** Only the engine writes a status, so a change to one needs no reconcile, and must not cut a backoff short. */
-export const PACE = { filters: [generationChanged, annotationsChanged], backoff: { initialMs: 1000, maxMs: 60_000 } };
+export const RECONCILE_SETTINGS = {
+  filters: [generationChanged, annotationsChanged],
+  backoff: { initialMs: 1000, maxMs: 60_000 },
+};

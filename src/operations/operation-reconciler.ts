@@ -1,4 +1,5 @@
-import { mergeConditions, type ConditionInput, type ReconcileResult } from '../controller/index.js';
+import type { Write } from '../cluster/index.js';
+import { mergeConditions, trackWrites, type ConditionInput, type ReconcileResult } from '../controller/index.js';
 import { KubeError } from '../errors/index.js';
 import { show } from '../arguments/index.js';
 import { equalJson } from '../formats/index.js';
@@ -29,14 +30,14 @@ const unsynced = ({ message }: Problem): ConditionInput => ({
 });
 
 /** Takes Operations to their end, one attempt for each reconcile. */
-export class Runner {
+export class OperationReconciler {
   readonly #context: Context;
   /** The attempts under way, by the uid of their Operation. */
   readonly #attempts = new Map<string, Scope>();
 
   constructor(context: Context) {
     this.#context = context;
-    context.ledger.operations.subscribe((operation, isGone) => {
+    context.storage.operations.subscribe((operation, isGone) => {
       const isDeleted = isGone || operation.metadata.deletionTimestamp !== undefined;
       if (isDeleted) this.abort(operation);
       if (isDeleted || hasFinished(operation)) context.lastSeen.delete(operation.metadata.name);
@@ -86,12 +87,8 @@ export class Runner {
       return refuse(Problem.from('InvalidPipeline', error), 'InvalidManifest');
     }
     if ((operation.status?.failures ?? 0) >= spec.retryLimit) {
-      await this.#update(
-        operation,
-        [failed(`The retryLimit of ${spec.retryLimit} allows no attempt`), SYNCED],
-        {},
-        signal,
-      );
+      const outcome = failed(`The retryLimit of ${spec.retryLimit} allows no attempt`);
+      await this.#update(operation, [outcome, SYNCED], {}, signal);
       return undefined;
     }
     const unknown = unknownFunctions(spec, this.#context.functions);
@@ -131,7 +128,7 @@ export class Runner {
 
   /** Resolves to what went wrong, if anything did. */
   async #run(operation: Operation, progress: Progress, signal: AbortSignal): Promise<Problem | undefined> {
-    const { cluster, functions, lineage, lastSeen } = this.#context;
+    const { cluster, functions, depths, lastSeen } = this.#context;
     using scope = new Scope(signal);
     scope.deadline(
       cluster.clock,
@@ -140,7 +137,8 @@ export class Runner {
     );
     const setting = { cluster, functions, lastSeen: lastSeen.get(operation.metadata.name), signal: scope.signal };
     try {
-      await lineage.track(operation.spec.trigger?.depth ?? 0, () => runPipeline(operation, setting, progress));
+      const onWrite = (write: Write): void => depths.note(write, operation.spec.trigger?.depth ?? 0);
+      await trackWrites(cluster, onWrite, () => runPipeline(operation, setting, progress));
       return undefined;
     } catch (thrown) {
       return thrown as Problem;
@@ -153,12 +151,12 @@ export class Runner {
     fields: OperationStatus,
     signal: AbortSignal,
   ): Promise<Operation | undefined> {
-    const { cluster, ledger } = this.#context;
+    const { cluster, storage } = this.#context;
     const status = {
       ...operation.status,
       ...fields,
       conditions: mergeConditions(operation, conditions, { clock: cluster.clock }),
     };
-    return equalJson(status, operation.status) ? operation : ledger.operations.setStatus(operation, status, signal);
+    return equalJson(status, operation.status) ? operation : storage.operations.setStatus(operation, status, signal);
   }
 }
