@@ -5,7 +5,7 @@ import { formatDuration, Watchdog } from '../time/index.js';
 import { Scope, sleep } from '../cancellation/index.js';
 import { openWatch, type EventStream, type RawEvent } from '../watch-stream/index.js';
 import type { Change } from './events.js';
-import type { Mirror, Staging } from './mirror.js';
+import type { StoreWriter, Staging } from './store-writer.js';
 import type { Outcome, Plan } from './recovery.js';
 import type { RewindCheck } from './rewind.js';
 
@@ -28,7 +28,7 @@ const CAUGHT_UP_AFTER_MS = 100;
 export interface AttemptContext<T> {
   readonly cluster: Cluster;
   readonly collection: Collection;
-  readonly mirror: Mirror<T>;
+  readonly writer: StoreWriter<T>;
   readonly rewindCheck: RewindCheck;
   /** The version that the store reflects, if it has ever been filled. */
   readonly position: string | undefined;
@@ -118,8 +118,8 @@ export class Attempt<T> {
   }
 
   async #readPages(pageSize: number | undefined): Promise<void> {
-    const { cluster, collection, mirror, trustVersions } = this.#context;
-    const staging = mirror.stage(trustVersions);
+    const { cluster, collection, writer, trustVersions } = this.#context;
+    const staging = writer.stage(trustVersions);
     const onRequest = (): number => this.#requests++;
     const options = { pageSize, answerWithinMs: PAGE_WITHIN_MS, signal: this.#scope.signal, onRequest };
     const version = await readList(cluster.client, collection, options, (item) => staging.apply('ADDED', item));
@@ -134,7 +134,7 @@ export class Attempt<T> {
 
   /** Reads a streaming list, and leaves the watch open for what follows it. */
   async #readInitialEvents(events: AsyncIterator<RawEvent<KubeObject>>): Promise<void> {
-    const staging = this.#context.mirror.stage(this.#context.trustVersions);
+    const staging = this.#context.writer.stage(this.#context.trustVersions);
     using watchdog = this.#watchdog(INITIAL_EVENT_WITHIN_MS, 'the streaming list got no further');
     using _end = this.#watchdog(EVENT_WITHIN_MS, 'the streaming list did not end');
     for (let next = await events.next(); !next.done; next = await events.next()) {
@@ -164,10 +164,10 @@ export class Attempt<T> {
 
   /** A server accepts a watch before it sends what was missed, or a 410. The cache is not live until that is past. */
   async #catchUp(position: string): Promise<void> {
-    const { cluster, mirror, rewindCheck } = this.#context;
+    const { cluster, writer, rewindCheck } = this.#context;
     this.#requests++;
     const { signal } = this.#scope;
-    const { hasRewound, version } = await rewindCheck.run({ position, witness: mirror.newest() }, signal);
+    const { hasRewound, version } = await rewindCheck.run({ position, witness: writer.newest() }, signal);
     if (hasRewound) {
       throw this.#error('REWOUND', `the server has lost changes from before version ${position}. Was etcd restored?`);
     }
@@ -186,7 +186,7 @@ export class Attempt<T> {
       watchdog.feed();
       this.#heard = true;
       const version = versionIn(event.object.metadata) ?? position;
-      const changes = event.type === 'BOOKMARK' ? [] : this.#context.mirror.apply(event.type, event.object);
+      const changes = event.type === 'BOOKMARK' ? [] : this.#context.writer.apply(event.type, event.object);
       // Where versions have no order, any other one is the next.
       if (!(compareVersions(version, position) <= 0)) {
         this.#position = position = version;

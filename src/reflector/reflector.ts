@@ -14,7 +14,7 @@ import { Store } from '../store/index.js';
 import { Scope, sleep } from '../cancellation/index.js';
 import { Attempt, type AttemptContext } from './attempt.js';
 import type { Change } from './events.js';
-import { Mirror } from './mirror.js';
+import { StoreWriter } from './store-writer.js';
 import { FIRST_PLAN, recover, type Outcome, type Plan } from './recovery.js';
 import { RewindCheck } from './rewind.js';
 import { SHAPE_RULES, Shaper, type ShapeOptions } from './shape.js';
@@ -46,7 +46,7 @@ export class Reflector<Source extends KubeObject, T = Source> {
   readonly #cluster: Cluster;
   readonly #collection: Collection;
   readonly #options: ReflectorOptions<Source, T>;
-  readonly #mirror: Mirror<T>;
+  readonly #writer: StoreWriter<T>;
   readonly #rewindCheck: RewindCheck;
   readonly #warn = (error: KubeError): void => warn(error, this, this.#cluster.clock);
   readonly #status: { -readonly [Field in keyof CacheStatus]: CacheStatus[Field] };
@@ -69,7 +69,7 @@ export class Reflector<Source extends KubeObject, T = Source> {
     // Deferred, so that nobody hears of a bad object while the store is halfway through a write.
     const reportLater = (error: KubeError): void => queueMicrotask(() => this.#report(error));
     const shaper = new Shaper(options as ShapeOptions<KubeObject, T>, reportLater);
-    this.#mirror = new Mirror(store, this.#collection, shaper, reportLater);
+    this.#writer = new StoreWriter(store, this.#collection, shaper, reportLater);
     this.#rewindCheck = new RewindCheck(cluster, this.#collection);
     const since = cluster.clock.date();
     this.#status = {
@@ -109,7 +109,7 @@ export class Reflector<Source extends KubeObject, T = Source> {
     return {
       cluster: this.#cluster,
       collection: this.#collection,
-      mirror: this.#mirror,
+      writer: this.#writer,
       rewindCheck: this.#rewindCheck,
       position: status.resourceVersion,
       trustVersions: this.#trustVersions,

@@ -15,7 +15,7 @@ export interface Staging<T> {
 }
 
 /** Writes what the server sends to a store, and works out the true history of each key. */
-export class Mirror<T> {
+export class StoreWriter<T> {
   readonly #store: Store<T>;
   readonly #collection: Collection;
   readonly #shaper: Shaper<T>;
