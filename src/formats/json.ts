@@ -15,13 +15,20 @@ export function isPlain(value: unknown): value is object {
   return Array.isArray(value) || Object.getPrototypeOf(value) === Object.prototype;
 }
 
-/** Whether two JSON values are equal, in any key order and at any depth. Anything else equals only itself. */
-export function equalJson(left: unknown, right: unknown): boolean {
+/** Whether two JSON values are equal, in any key order and at any depth. Anything else is left to `equalOthers`. */
+export function equalJson(
+  left: unknown,
+  right: unknown,
+  equalOthers: (a: unknown, b: unknown) => boolean = () => false,
+): boolean {
   const pending: [unknown, unknown][] = [[left, right]];
   for (let pair = pending.pop(); pair; pair = pending.pop()) {
     const [a, b] = pair;
     if (a === b) continue;
-    if (!isPlain(a) || !isPlain(b)) return false;
+    if (!isPlain(a) || !isPlain(b)) {
+      if (equalOthers(a, b)) continue;
+      return false;
+    }
     const keys = Object.keys(a);
     if (Array.isArray(a) !== Array.isArray(b) || keys.length !== Object.keys(b).length) return false;
     for (const key of keys) {

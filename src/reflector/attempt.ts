@@ -32,8 +32,6 @@ export interface AttemptContext<T> {
   readonly rewindCheck: RewindCheck;
   /** The version that the store reflects, if it has ever been filled. */
   readonly position: string | undefined;
-  /** False after the server has gone back, until the next list. */
-  readonly trustVersions: boolean;
   /** The store now reflects `position`, through a list or through one event. */
   onProgress(position: string, changes: Change<T>[], isList: boolean): void;
   /** A watch is open from the store's position. */
@@ -118,8 +116,8 @@ export class Attempt<T> {
   }
 
   async #readPages(pageSize: number | undefined): Promise<void> {
-    const { cluster, collection, writer, trustVersions } = this.#context;
-    const staging = writer.stage(trustVersions);
+    const { cluster, collection, writer } = this.#context;
+    const staging = writer.stage();
     const onRequest = (): number => this.#requests++;
     const options = { pageSize, answerWithinMs: PAGE_WITHIN_MS, signal: this.#scope.signal, onRequest };
     const version = await readList(cluster.client, collection, options, (item) => staging.apply('ADDED', item));
@@ -134,7 +132,7 @@ export class Attempt<T> {
 
   /** Reads a streaming list, and leaves the watch open for what follows it. */
   async #readInitialEvents(events: AsyncIterator<RawEvent<KubeObject>>): Promise<void> {
-    const staging = this.#context.writer.stage(this.#context.trustVersions);
+    const staging = this.#context.writer.stage();
     using watchdog = this.#watchdog(INITIAL_EVENT_WITHIN_MS, 'the streaming list got no further');
     using _end = this.#watchdog(EVENT_WITHIN_MS, 'the streaming list did not end');
     for (let next = await events.next(); !next.done; next = await events.next()) {

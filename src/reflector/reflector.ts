@@ -50,7 +50,6 @@ export class Reflector<Source extends KubeObject, T = Source> {
   readonly #rewindCheck: RewindCheck;
   readonly #warn = (error: KubeError): void => warn(error, this, this.#cluster.clock);
   readonly #status: { -readonly [Field in keyof CacheStatus]: CacheStatus[Field] };
-  #trustVersions = true;
   #scope: Scope | undefined;
 
   constructor(
@@ -112,11 +111,9 @@ export class Reflector<Source extends KubeObject, T = Source> {
       writer: this.#writer,
       rewindCheck: this.#rewindCheck,
       position: status.resourceVersion,
-      trustVersions: this.#trustVersions,
       onProgress: (position, changes, isList) => {
         if (isList && status.resourceVersion !== undefined) status.relists++;
         if (isList) this.#log('debug', 'Listed', { resourceVersion: position, changes: changes.length });
-        this.#trustVersions ||= isList;
         status.resourceVersion = position;
         this.#tell('onChanges', () => this.#options.onChanges?.(changes));
       },
@@ -137,7 +134,6 @@ export class Reflector<Source extends KubeObject, T = Source> {
     if (this.#status.state === 'stopped') return;
     const error =
       outcome.error ?? collectionError('CONNECTION', 'watch', this.#collection, 'the server ended the watch early');
-    if (error.code === 'REWOUND') this.#trustVersions = false;
     // A streaming list that the server does not support is no failure of the cache: a paged one follows at once.
     const isFallback = !report && !outcome.positioned && delayMs === 0;
     if (!isFallback) this.#status.lastError = error;

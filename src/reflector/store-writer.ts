@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import { collectionError, type Collection } from '../cluster/index.js';
 import type { KubeError } from '../errors/index.js';
 import { equalJson, isObject } from '../formats/index.js';
@@ -41,7 +42,7 @@ export class StoreWriter<T> {
         `the server went back to an older ${keyOf(metadata)}`,
       );
     }
-    if (type !== 'DELETED') return this.#write(cached, this.#entryFor(object, cached, true));
+    if (type !== 'DELETED') return this.#write(cached, this.#entryFor(object, cached));
     if (!cached) return [];
     return this.#write(
       cached,
@@ -50,17 +51,14 @@ export class StoreWriter<T> {
     );
   }
 
-  /**
-   * Begins a list. Streaming and paged lists both go this way.
-   * After the server has gone back, a version number may have been used again, and `trustVersions` must be false.
-   */
-  stage(trustVersions: boolean): Staging<T> {
+  /** Begins a list. Streaming and paged lists both go this way. */
+  stage(): Staging<T> {
     const staged = new Map<string, Entry<T>>();
     return {
       apply: (type, object) => {
         if (!this.#isUsable(object)) return;
         const key = keyOf(object.metadata);
-        const entry = type !== 'DELETED' && this.#entryFor(object, this.#store.entry(object.metadata), trustVersions);
+        const entry = type !== 'DELETED' && this.#entryFor(object, this.#store.entry(object.metadata));
         if (entry) staged.set(key, entry);
         else staged.delete(key);
       },
@@ -85,14 +83,14 @@ export class StoreWriter<T> {
     return newest;
   }
 
-  /** The entry for an object: the cached one itself if nothing has changed, so a relist never holds two copies. */
-  #entryFor(object: KubeObject, cached: Entry<T> | undefined, trustVersions: boolean): Entry<T> | undefined {
-    const { uid, resourceVersion } = object.metadata;
-    const sameVersion = cached && cached.identity.uid === uid && cached.identity.resourceVersion === resourceVersion;
-    // Two absent versions prove nothing.
-    if (sameVersion && resourceVersion && trustVersions) return cached;
+  /**
+   * The entry for an object: the cached one itself if nothing has changed, so a relist never holds two copies.
+   * An equal version does not prove that. A new default in a CRD, a conversion webhook or an upgrade changes what the
+   * server sends for an old version, and a restored etcd uses versions again.
+   */
+  #entryFor(object: KubeObject, cached: Entry<T> | undefined): Entry<T> | undefined {
     const entry = this.#shaper.shape(object, cached);
-    return sameVersion && entry && equalJson(entry.object, cached.object) ? cached : entry;
+    return entry && cached && isSameEntry(entry, cached) ? cached : entry;
   }
 
   /** Takes one key from `cached` to `next`. `final` is the last state of a deleted object, if the server sent it. */
@@ -122,4 +120,16 @@ export class StoreWriter<T> {
     this.#onError(collectionError('BAD_OBJECT', 'watch', this.#collection, problem));
     return false;
   }
+}
+
+/** Parts that the two entries share are not looked into, so an unchanged object costs little. */
+function isSameEntry<T>(a: Entry<T>, b: Entry<T>): boolean {
+  const isSameVersion = a.identity.uid === b.identity.uid && a.identity.resourceVersion === b.identity.resourceVersion;
+  return isSameVersion && equalJson(a.identity, b.identity) && equalJson(a.object, b.object, isSameInstance);
+}
+
+/** A transform may return a Date, a Map or a class's instance. One that shows none of its state counts as changed. */
+function isSameInstance(a: unknown, b: unknown): boolean {
+  if (typeof a !== 'object' || a === null) return Object.is(a, b);
+  return isDeepStrictEqual(a, b) && !isDeepStrictEqual(a, Object.create(Object.getPrototypeOf(a) as object | null));
 }

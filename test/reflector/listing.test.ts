@@ -201,15 +201,32 @@ describe('a relist', () => {
     expect(codes()).toContain('PROTOCOL');
   });
 
-  it('compares the content of objects that have no version', async () => {
+  class Sealed {
+    readonly #value;
+    constructor(value) {
+      this.#value = value;
+    }
+    get value() {
+      return this.#value;
+    }
+  }
+
+  it.each([
+    ['that have no version', '', undefined, ['a']],
+    ['whose version is the same', '1', undefined, ['a']],
+    ['that became a Date', '1', ({ metadata, data }) => ({ metadata, at: new Date(Number(data.value)) }), ['a']],
+    ['that became a Map', '1', ({ metadata, data }) => ({ metadata, map: new Map(Object.entries(data)) }), ['a']],
+    ['unless it is hidden', '1', ({ metadata, data }) => ({ metadata, sealed: new Sealed(data.value) }), ['a', 'b']],
+  ])('compares the content of objects %s', async (_, version, transform, updated) => {
     const rig = await startRig();
-    const list = (value) =>
-      [configMap('a', '', { data: { value } }), configMap('b', '')].map((object) => line('ADDED', object));
-    rig.answer('stream', hold(...list('1'), endOfList(1)));
-    rig.answer('stream', hold(...list('2'), endOfList(2)));
-    const { events } = await rig.observe();
+    const added = (name, value) => line('ADDED', configMap(name, version, { data: { value } }));
+    rig.answer('stream', hold(added('a', '1'), added('b', '1'), endOfList(1)));
+    rig.answer('stream', hold(added('a', '2'), added('b', '1'), endOfList(2)));
+    const { informer } = await rig.observe({ transform });
+    const names = [];
+    informer.on('update', ({ metadata }) => names.push(metadata.name));
     await relist(rig);
-    expect(events).toEqual(['add a=1', 'add b', 'update a=2']);
+    expect(names).toEqual(updated);
   });
 });
 
