@@ -7,6 +7,7 @@ import { join, resolve } from 'node:path';
 import { Access, kubeConfigText, uniqueName } from './access.js';
 import { findBinaries } from './binaries.js';
 import { createClientCa } from './certificates.js';
+import { startFaultProxy, type FaultProxy } from './fault-proxy.js';
 import { until } from './until.js';
 import { Workspace, type Program } from './workspace.js';
 
@@ -53,6 +54,7 @@ export class ControlPlane extends Access implements AsyncDisposable {
   readonly #workspace: Workspace;
   readonly #etcdUrl: string;
   readonly #etcdData: string;
+  readonly #etcdProxies: FaultProxy[] = [];
   #flags: string[] = [];
   #etcdProgram = 'etcd';
   #etcd?: Program;
@@ -118,6 +120,17 @@ export class ControlPlane extends Access implements AsyncDisposable {
     });
   }
 
+  /** Starts a second kube-apiserver, which reaches the same etcd through a fault proxy. It ends with the first. */
+  async startReplica(): Promise<Access & { readonly etcdProxy: FaultProxy }> {
+    const etcdProxy = await startFaultProxy(this.#etcdUrl);
+    this.#etcdProxies.push(etcdProxy);
+    const port = await freePort();
+    const replica = new Access({ url: `https://127.0.0.1:${port}`, dir: this.dir, bin: this.bin, token: this.token });
+    const flags = [`--etcd-servers=${etcdProxy.url}`, `--secure-port=${port}`, ...this.#flags.slice(2)];
+    await this.#run('kube-apiserver', flags, () => replica.request('GET', '/readyz'));
+    return Object.assign(replica, { etcdProxy, kubeConfig: replica.writeKubeConfig() });
+  }
+
   /** Discards etcd's history. The watch cache has its own, so a watch expires only without that or after a restart. */
   async compact(): Promise<void> {
     // A write of its own, as etcd refuses to compact the same revision twice.
@@ -153,8 +166,9 @@ export class ControlPlane extends Access implements AsyncDisposable {
   }
 
   /** Ends every process and removes the folder. */
-  stop(): Promise<void> {
-    return this.#workspace.close();
+  async stop(): Promise<void> {
+    await this.#workspace.close();
+    await Promise.all(this.#etcdProxies.map((proxy) => proxy.close()));
   }
 
   [Symbol.asyncDispose](): Promise<void> {
