@@ -143,7 +143,9 @@ describe.concurrent('the package', () => {
       const captured = (pattern: RegExp) =>
         [...new Set(Array.from(stdout.matchAll(pattern), ([, name]) => name))].sort();
       expect(captured(/node_modules\/([^/]+)/g)).toEqual(['eventemitter3', 'kube-informers', 'lru-cache']);
-      expect(captured(/\/dist\/(?:esm|cjs)\/(cli|codegen|controller|metrics|operations|rxjs|testing)\//g)).toEqual([]);
+      expect(
+        captured(/\/dist\/(?:esm|cjs)\/(cli|codegen|controller|manifests|metrics|operations|rxjs|testing)\//g),
+      ).toEqual([]);
     },
   );
 

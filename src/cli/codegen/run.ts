@@ -3,7 +3,7 @@ import { hasCode } from '../../errors/index.js';
 import { resourceName } from '../../resources/index.js';
 import { wrongCall } from '../exit.js';
 import { connectWith, type ConnectionFlags } from '../flags.js';
-import { readManifests } from '../manifests/index.js';
+import { readEntries } from '../manifests.js';
 import type { Session } from '../session.js';
 
 /** The flags of `kube-informers codegen`. */
@@ -20,7 +20,8 @@ const CRD = { apiVersion: 'apiextensions.k8s.io/v1', kind: 'CustomResourceDefini
 export async function codegen(files: readonly string[], flags: CodegenFlags, session: Session): Promise<void> {
   if (files.length === 0 && !flags.fromCluster) throw wrongCall('Name a file with CRDs, or use --from-cluster NAME');
   // An installation's manifest holds its CRDs among other objects.
-  const inFiles = (await readManifests(files, session, flags)).filter(({ object }) => object.kind === CRD.kind);
+  const entries = await readEntries(files, session, { ...flags, kustomization: 'skip' });
+  const inFiles = entries.filter(({ object }) => object.kind === CRD.kind);
   if (files.length > 0 && inFiles.length === 0) throw wrongCall(`There is no ${CRD.kind} in ${files.join(', ')}`);
   const modules = generateModules([...inFiles, ...(await fromCluster(flags, session))]);
   if (modules.length === 0) throw wrongCall('None of the CRDs serves a version');

@@ -12,7 +12,7 @@ import {
 import { keyOf } from '../../resources/index.js';
 import { wrongCall } from '../exit.js';
 import { connectWith, type ConnectionFlags } from '../flags.js';
-import { readManifests, type ManifestEntry } from '../manifests/index.js';
+import { readEntries, type ManifestEntry } from '../manifests.js';
 import type { Span } from '../output.js';
 import type { Session } from '../session.js';
 import { loadFunctions } from './functions.js';
@@ -39,7 +39,7 @@ export async function runOperations(flags: RunFlags, session: Session): Promise<
   if (!group && !filename) throw wrongCall('Give --group GROUP to run the objects in the cluster, or -f MANIFESTS');
   if (flags.leaderElectNamespace && !flags.leaderElect)
     throw wrongCall('--leader-elect-namespace needs --leader-elect');
-  const entries = filename ? ownEntries(await readManifests(filename, session, flags), session) : [];
+  const entries = filename ? ownEntries(await readEntries(filename, session, flags), session) : [];
   const functions = await loadFunctions(flags.functions);
 
   await using cluster = await connectWith(flags, session);

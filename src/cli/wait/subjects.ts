@@ -6,7 +6,7 @@ import { isName, isNamespace } from '../../resources/index.js';
 import type { WaitGoal, WaitTarget } from '../../wait/index.js';
 import { wrongCall } from '../exit.js';
 import type { SelectionFlags } from '../flags.js';
-import { readManifests, type ManifestEntry } from '../manifests/index.js';
+import { readEntries, type ManifestEntry } from '../manifests.js';
 import type { Session } from '../session.js';
 
 /** The flags that say what to wait for. */
@@ -39,7 +39,7 @@ export async function readSubjects(args: readonly string[], flags: SubjectFlags,
   if (!selects && named.some(({ name }) => name === undefined)) {
     throw wrongCall(`Say which ${args.join()} to wait for: give a name, a selector (-l), or --all`);
   }
-  const entries = await readManifests(filename, session, flags);
+  const entries = await readEntries(filename, session, flags);
   return [...named, ...(flags.for === 'delete' ? withoutInstances(entries) : entries).map(fromManifest)];
 }
 

@@ -1,5 +1,5 @@
-import { parse as parseYaml } from 'yaml';
 import { equalJson, isObject, type JsonObject } from '../../formats/index.js';
+import { parseYaml } from '../../formats/yaml.js';
 import { Leases } from '../../resources/index.js';
 import { jsonPatch } from '../patch/json-patch.js';
 import { mergeIntent } from '../patch/managers.js';
@@ -77,8 +77,7 @@ function apply(registry: Registry, call: WriteCall, live: Stored | undefined, wr
   if (!query.fieldManager) {
     throw invalid({ kind: 'PatchOptions' }, 'fieldManager', 'Required', 'is required for apply patch');
   }
-  // JSON is YAML, but the YAML parser is slow and recursive.
-  const body = parse(call.body, call.body.startsWith('{"') ? JSON.parse : parseYaml);
+  const [{ value: body } = {}] = parseYaml(call.body, unparsable);
   if (!isObject(body) || !body.kind || !body.apiVersion) throw new Failure(400, 'apply needs a kind and an apiVersion');
   const intent = objectIn(call, body);
   if (intent.metadata.managedFields) throw new Failure(400, 'metadata.managedFields must be nil');
@@ -150,12 +149,14 @@ function readJson(call: WriteCall): unknown {
   return parse(call.body);
 }
 
-function parse(text: string, parser: (text: string) => unknown = JSON.parse): unknown {
+const unparsable = (): Failure => new Failure(400, 'the body of the request cannot be parsed');
+
+function parse(text: string): unknown {
   try {
-    return parser(text);
+    return JSON.parse(text);
   } catch {
     // The parser's message may quote a Secret.
-    throw new Failure(400, 'the body of the request cannot be parsed');
+    throw unparsable();
   }
 }
 

@@ -2,6 +2,7 @@
 module.exports = {
   root: require('kube-informers'),
   controller: require('kube-informers/controller'),
+  manifests: require('kube-informers/manifests'),
   metrics: require('kube-informers/metrics'),
   operations: require('kube-informers/operations'),
   rxjs: require('kube-informers/rxjs'),

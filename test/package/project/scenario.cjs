@@ -1,5 +1,5 @@
 /** Uses each entry point on the cluster that `options` lead to, in the namespace `default`, and returns what it saw. */
-module.exports = async function scenario({ root, controller, rxjs, metrics }, options) {
+module.exports = async function scenario({ root, controller, manifests, rxjs, metrics }, options) {
   const { ConfigMaps, connect, SharedInformerFactory, waitForDeletion } = root;
   const cluster = await connect(options);
   const informers = new SharedInformerFactory(cluster);
@@ -10,7 +10,8 @@ module.exports = async function scenario({ root, controller, rxjs, metrics }, op
   const informer = informers.informer(ConfigMaps);
   for (const type of ['add', 'update', 'delete']) informer.on(type, ({ data }) => events.push(`${type} ${data.mode}`));
   await informer.synced();
-  await informer.caughtUp(await api.create({ metadata: { name: 'flags' }, data: { mode: 'off' } }));
+  const flags = { apiVersion: 'v1', kind: 'ConfigMap', metadata: { name: 'flags' }, data: { mode: 'off' } };
+  await informer.caughtUp((await manifests.applyAll(cluster, [flags]))[0]);
 
   const done = new AbortController();
   const reconcile = async ({ metadata }) => {

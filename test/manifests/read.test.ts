@@ -1,13 +1,14 @@
 import { join } from 'node:path';
 import { Readable } from 'node:stream';
+import { pathToFileURL } from 'node:url';
+import { readManifests, sourceOf } from 'kube-informers/manifests';
 import { describe, expect, test } from 'vitest';
-import { readManifests } from '../../src/cli/manifests/index.js';
-import { folderWith } from './command.js';
+import { folderWith } from '../cli/command.js';
 
 const read = (paths: string[], stdin: string | Buffer = '', options = {}) =>
-  readManifests(paths, { stdin: Readable.from([Buffer.from(stdin)]), signal: new AbortController().signal }, options);
-const objectsIn = async (content: string | Buffer) => (await read(['-'], content)).map(({ object }) => object);
-const failureOf = (content: string) =>
+  readManifests(paths, { stdin: Readable.from([Buffer.from(stdin)]), ...options });
+const objectsIn = (content: string | Buffer) => read(['-'], content);
+const failureOf = (content: string | Buffer) =>
   read(['-'], content).then(
     () => expect.unreachable(),
     (error: Error) => error,
@@ -67,7 +68,7 @@ test('reads the manifests in a folder in order, and subfolders on request', asyn
     '._b.yml': '\0',
     'more/c.yaml': WEB,
   });
-  const sources = async (options: object) => (await read([folder], '', options)).map(({ source }) => source);
+  const sources = async (options: object) => (await read([folder], '', options)).map(sourceOf);
   const top = ['a.JSON:2', 'a.JSON:12, item 1', 'b.yml:2'].map((name) => join(folder, name));
   expect(await sources({})).toEqual(top);
   expect(await sources({ recursive: true })).toEqual([...top, join(folder, 'more/c.yaml:1')]);
@@ -87,6 +88,12 @@ describe('a broken file is named with its line', () => {
     [WEB.replace('web', '2024'), /:1: metadata.name must be text/],
     [WEB.replace('shop', 'no'), /:1: metadata.namespace must be text/],
     [`${WEB}spec: &loop\n  again: *loop\n`, /:7: an alias refers to nothing, or to itself/],
+    [`${WEB.replace('web', '"web')}  labels:\n    app: "web"\n`, /:4: a quote or bracket opens here/],
+    [`${WEB}args: [a, b\nspec:\n  a: 1\n---\n${CONFIG}`, /:6: a quote or bracket opens here/],
+    [`${WEB}args: [\n"a\nb",\n]\nspec: @a\n`, /:10: a value starts with a reserved/],
+    [`${WEB}limit: .inf\n`, /:6: JSON has no number for infinity/],
+    [`${WEB}spec:\n  <<: text\n`, /:7: "<<" merges what is not a map/],
+    [`${JSON.stringify(web)}\n${JSON.stringify(web)}\n{"kind": "Pod" "a": 1}\n`, /:3: /],
     ['{\n "apiVersion": "v1"\n "kind": "Pod"\n}', /:[23]: /],
     ['{"apiVersion":"v1","kind":"List","items":[{"apiVersion":"v1","kind":"Pod"}]}', /:1, item 1: metadata is missing/],
   ])('%j', async (content, message) => {
@@ -114,9 +121,61 @@ describe('a broken file is named with its line', () => {
   });
 });
 
-test('refuses aliases that would fill the memory', async () => {
-  const levels = Array.from({ length: 12 }, (_, n) => `l${n + 1}: &l${n + 1} [${`*l${n},`.repeat(9)}]\n`);
-  expect((await failureOf(`${WEB}l0: &l0 x\n${levels.join('')}`)).message).toMatch(/aliases cannot be expanded/);
+test('refuses a large JSON file that is cut off among escapes', async () => {
+  const whole = JSON.stringify({ ...config, data: { json: '"a",'.repeat(100_000) } });
+  expect((await failureOf(whole.slice(0, 450_000))).message).toMatch(/^standard input:1: .*quote/);
+});
+
+test('refuses text in another encoding, rather than garble it', async () => {
+  expect((await failureOf(Buffer.from(CLEAN, 'latin1'))).message).toMatch(/^standard input: it is not text in UTF-8/);
+});
+
+describe('aliases', () => {
+  const levels = (count: number, body: (alias: string) => string) =>
+    Array.from({ length: count }, (_, n) => `l${n + 1}: &l${n + 1} ${body(`*l${n},`.repeat(9))}\n`).join('');
+
+  test.each([
+    ['texts', `${WEB}l0: &l0 x\n${levels(10, (aliases) => `[${aliases}]`)}`],
+    ['empty lists', `${WEB}l0: &l0 []\n${levels(10, (aliases) => `[${aliases}]`)}`],
+    ['merges', `${WEB}l0: &l0 {}\n${levels(10, (aliases) => `{ <<: [${aliases}] }`)}`],
+    ['one long text', `${WEB}l0: &l0 ${'x'.repeat(200_000)}\n${levels(2, (aliases) => `[${aliases}]`)}`],
+    [
+      'many documents',
+      `${WEB}l0: &l0 ${'x'.repeat(10_000)}\n${levels(2, (aliases) => `[${aliases}]`)}---\n`.repeat(20),
+    ],
+  ])('that would fill the memory with %s are refused', async (_name, content) => {
+    expect((await failureOf(content)).message).toMatch(/input:\d+: the aliases expand to more than 10 MB/);
+  });
+
+  test('may be many, and each is a copy', async () => {
+    const [object] = await objectsIn(`${WEB}one: &one { a: 1 }\nall: [${'*one,'.repeat(12_000)}]\n`);
+    expect([object.all.length, object.all[0]]).toEqual([12_000, { a: 1 }]);
+    expect(object.all[0]).not.toBe(object.one);
+  });
+});
+
+describe('a kustomization', () => {
+  test.each([
+    ['kustomization.yaml', 'resources: [web.yaml]\n'],
+    ['kustomization.yml', 'apiVersion: kustomize.config.k8s.io/v1beta1\nkind: Kustomization\nmetadata: { name: a }\n'],
+  ])('in %s is refused, or skipped on request', async (name, content) => {
+    const folder = folderWith({ [name]: content, 'web.yaml': WEB });
+    await expect(read([folder])).rejects.toThrow(/kustomization.ya?ml:1: .*`kubectl kustomize FOLDER`/);
+    expect(await read([folder], '', { kustomization: 'skip' })).toEqual([web]);
+  });
+
+  test("of Flux's is an object", async () => {
+    const flux = { ...web, apiVersion: 'kustomize.toolkit.fluxcd.io/v1', kind: 'Kustomization' };
+    const folder = folderWith({ 'kustomization.yaml': JSON.stringify(flux) });
+    expect(await readManifests(pathToFileURL(folder))).toEqual([flux]);
+  });
+});
+
+test('rejects with the reason of its signal while standard input stays open', async () => {
+  const stop = new AbortController();
+  const reading = readManifests('-', { stdin: new Readable({ read() {} }), signal: stop.signal });
+  stop.abort('enough');
+  await expect(reading).rejects.toBe('enough');
 });
 
 test('refuses input without objects, and a path that does not exist', async () => {

@@ -1,28 +1,37 @@
-import { show } from '../../arguments/index.js';
-import { isObject, type JsonObject } from '../../formats/index.js';
-import type { ObjectMeta } from '../../resources/index.js';
-import { wrongCall } from '../exit.js';
-import type { Document } from './documents.js';
+// Finds the Kubernetes objects in the documents of a file, and remembers where each one stood.
+import { show } from '../arguments/index.js';
+import { KubeError } from '../errors/index.js';
+import { isObject, type JsonObject } from '../formats/index.js';
+import type { ObjectMeta } from '../resources/index.js';
 
 /** An object as a file states it. It may have `generateName` in place of a name. */
-interface ManifestObject {
+export interface ManifestObject {
   readonly apiVersion: string;
   readonly kind: string;
   readonly metadata: Partial<ObjectMeta>;
   readonly [field: string]: unknown;
 }
 
-/** One object from a file. */
-export interface ManifestEntry {
-  readonly object: ManifestObject;
-  /** Where it stands, for messages: `app.yaml:12`, or `all.json:1, item 3` in a List. */
-  readonly source: string;
+/** Kept beside the objects, so that they stay plain data. By `metadata`, so that `{ ...object, spec }` has it too. */
+const sources = new WeakMap<object, string>();
+
+/**
+ * Where `readManifests` found an object: `app.yaml:12`, or `all.json:1, item 3` in a List. A copy has the same source
+ * as long as it shares the original's `metadata`.
+ */
+export function sourceOf(object: { readonly metadata: object }): string | undefined {
+  return sources.get(object.metadata);
+}
+
+/** The error for input that cannot be right. */
+export function invalidAt(source: string, problem: string): KubeError {
+  return new KubeError('INVALID_ARGUMENT', `${source}: ${problem}`);
 }
 
 /** The objects in a document: none in an empty one, and a List's items. */
-export function objectsIn({ value, source }: Document): ManifestEntry[] {
+export function objectsIn(value: unknown, source: string): ManifestObject[] {
   if (value === null) return [];
-  if (!isObject(value)) throw wrongCall(`${source}: this is not an object with apiVersion, kind and metadata`);
+  if (!isObject(value)) throw invalidAt(source, 'this is not an object with apiVersion, kind and metadata');
   if (Object.keys(value).length === 0 || isHelmBanner(value)) return [];
 
   const apiVersion = requireText(value, 'apiVersion', source);
@@ -31,20 +40,21 @@ export function objectsIn({ value, source }: Document): ManifestEntry[] {
     // The items of a PodList, as the server sends it, do not repeat their type.
     const type = kind === 'List' ? {} : { apiVersion, kind: kind.slice(0, -'List'.length) };
     return ((value.items ?? []) as unknown[]).flatMap((item, index) =>
-      objectsIn({ value: isObject(item) ? { ...type, ...item } : item, source: `${source}, item ${index + 1}` }),
+      objectsIn(isObject(item) ? { ...type, ...item } : item, `${source}, item ${index + 1}`),
     );
   }
 
   const { metadata } = value;
   if (!isObject(metadata)) {
     const problem = Array.isArray(value.items) ? `kind must be List, but is ${show(kind)}` : 'metadata is missing';
-    throw wrongCall(`${source}: ${problem}`);
+    throw invalidAt(source, problem);
   }
   // A template leaves `namespace:` empty where no value was set, and Kubernetes takes that for absent.
   const stated = Object.fromEntries(Object.entries(metadata).filter(([, field]) => field !== null && field !== ''));
   requireText(stated, 'generateName' in stated && !('name' in stated) ? 'generateName' : 'name', source, 'metadata.');
   if ('namespace' in stated) requireText(stated, 'namespace', source, 'metadata.');
-  return [{ object: { ...value, apiVersion, kind, metadata: stated }, source }];
+  sources.set(stated, source);
+  return [{ ...value, apiVersion, kind, metadata: stated }];
 }
 
 /** `helm template` prints these two lines before a chart from an OCI registry. */
@@ -54,7 +64,7 @@ function isHelmBanner(value: JsonObject): boolean {
 
 function requireText(parent: JsonObject, field: string, source: string, path = ''): string {
   const value = parent[field] ?? '';
-  if (value === '') throw wrongCall(`${source}: ${path}${field} is missing`);
-  if (typeof value !== 'string') throw wrongCall(`${source}: ${path}${field} must be text. Put it in quotes`);
+  if (value === '') throw invalidAt(source, `${path}${field} is missing`);
+  if (typeof value !== 'string') throw invalidAt(source, `${path}${field} must be text. Put it in quotes`);
   return value;
 }

@@ -1,2 +1,0 @@
-export type { ManifestEntry } from './objects.js';
-export { readManifests } from './read.js';

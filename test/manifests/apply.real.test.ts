@@ -1,0 +1,126 @@
+import { inspect } from 'node:util';
+import { join } from 'node:path';
+import { ConfigMaps, CustomResourceDefinitions, Namespaces } from 'kube-informers';
+import { applyAll, ApplyError, readManifests } from 'kube-informers/manifests';
+import { expect, test } from 'vitest';
+import { folderWith } from '../cli/command.js';
+import { uniqueName } from '../support/access.js';
+import { connectReal, freshNamespace } from '../support/real.js';
+
+const cluster = await connectReal();
+
+const object = (kind: string, name: string, rest = {}, apiVersion = 'v1') => ({
+  apiVersion,
+  kind,
+  metadata: { name },
+  ...rest,
+});
+const version = (name: string, ...fields: string[]) => {
+  const properties = Object.fromEntries(fields.map((field) => [field, { type: 'integer' }]));
+  return { name, served: true, storage: name === 'v1', schema: { openAPIV3Schema: { type: 'object', properties } } };
+};
+const crd = (group: string, versions = [version('v1', 'size')], plural = 'widgets') =>
+  object(
+    'CustomResourceDefinition',
+    `${plural}.${group}`,
+    { spec: { group, scope: 'Namespaced', names: { kind: 'Widget', plural }, versions } },
+    'apiextensions.k8s.io/v1',
+  );
+const freshGroup = () => `${uniqueName('test')}.example.com`;
+const failureOf = (applying: Promise<unknown>): Promise<ApplyError> =>
+  applying.then(expect.unreachable, (error) => error);
+
+test('applies objects that stand before their namespace, their CRD and their quota', async () => {
+  const [namespace, group] = [uniqueName('test'), freshGroup()];
+  const manifests = [
+    object('Widget', 'a', { size: 1 }, `${group}/v1`),
+    object('ConfigMap', 'settings'),
+    object('ResourceQuota', 'limits', { spec: { hard: { configmaps: '5' } } }),
+    crd(group),
+    { ...object('Namespace', namespace), metadata: { name: namespace, namespace: 'as-charts-write-it' } },
+  ];
+  const applied = await applyAll(cluster, manifests, { namespace, fieldManager: 'deploy' });
+  expect(applied.map(({ kind, metadata }) => [kind, metadata.namespace, metadata.managedFields?.[0]?.manager])).toEqual(
+    [
+      ['Namespace', undefined, undefined],
+      ['CustomResourceDefinition', undefined, 'deploy'],
+      ['ResourceQuota', namespace, 'deploy'],
+      ['ConfigMap', namespace, undefined],
+      ['Widget', namespace, 'deploy'],
+    ],
+  );
+});
+
+test('a kind is known as soon as its CRD is applied, and so are a new version and a new field', async () => {
+  const namespace = await freshNamespace();
+  for (const group of [freshGroup(), freshGroup(), freshGroup()]) {
+    await applyAll(cluster, [crd(group)]);
+    expect(await cluster.resolve(`widgets.${group}`)).toMatchObject({ group, kind: 'Widget' });
+    await applyAll(cluster, [object('Widget', 'a', { size: 1 }, `${group}/v1`)], { namespace });
+
+    const grown = [crd(group, [version('v1', 'size', 'weight')]), object('Widget', 'a', { weight: 2 }, `${group}/v1`)];
+    expect((await applyAll(cluster, grown, { namespace }))[1]).toMatchObject({ weight: 2 });
+    const next = [crd(group, [version('v1'), version('v2')]), object('Widget', 'b', {}, `${group}/v2`)];
+    expect((await applyAll(cluster, next, { namespace }))[1]).toMatchObject({ apiVersion: `${group}/v2` });
+  }
+});
+
+test('a CRD whose kind is taken fails at once', async () => {
+  const group = freshGroup();
+  await applyAll(cluster, [crd(group)]);
+  expect(await failureOf(applyAll(cluster, [crd(group, undefined, 'gadgets')]))).toMatchObject({
+    code: 'CONFLICT',
+    message: expect.stringMatching(/gadgets.*does not accept its names: .*already in use/),
+  });
+});
+
+test('a failure names the object, its line and what was applied, and holds no data', async () => {
+  const namespace = await freshNamespace();
+  const secret = object('Secret', 'login', { stringData: { password: 'hunter2' } });
+  const lines = [secret, object('ConfigMap', 'Not_Valid'), object('ConfigMap', 'later')].map((one) =>
+    JSON.stringify(one),
+  );
+  const file = join(folderWith({ 'app.json': lines.join('\n') }), 'app.json');
+  const error = await failureOf(applyAll(cluster, await readManifests(file), { namespace }));
+
+  expect(error).toBeInstanceOf(ApplyError);
+  expect(error).toMatchObject({ code: 'INVALID', failed: { source: `${file}:2` }, applied: [{ name: 'login' }] });
+  expect(error.message).toContain(`ConfigMap ${namespace}/Not_Valid (${file}:2): `);
+  expect(error.message).toContain(`\n  Already applied: Secret ${namespace}/login.`);
+  expect(inspect(error, { depth: null })).not.toMatch(/hunter2|aHVudGVyMg/);
+  await expect(cluster.api(ConfigMaps).get('later', { namespace })).rejects.toMatchObject({ code: 'NOT_FOUND' });
+});
+
+test("takes another manager's field only by force", async () => {
+  const namespace = await freshNamespace();
+  const apply = (mode: string, options: object) =>
+    applyAll(cluster, [object('ConfigMap', 'a', { data: { mode } })], { namespace, ...options });
+  await apply('off', { fieldManager: 'other' });
+  expect(await failureOf(apply('on', {}))).toMatchObject({ code: 'CONFLICT' });
+  expect(await apply('on', { force: true })).toMatchObject([{ data: { mode: 'on' } }]);
+});
+
+test('a dry run stores nothing, says what it could not check, and finds what the server would refuse', async () => {
+  const [namespace, newNamespace, group] = [await freshNamespace(), uniqueName('test'), freshGroup()];
+  const inNamespace = (name: string) => ({ ...object('ConfigMap', 'b'), metadata: { name: 'b', namespace: name } });
+  const manifests = [
+    object('Namespace', newNamespace),
+    crd(group),
+    object('ConfigMap', 'a'),
+    inNamespace(newNamespace),
+    object('Widget', 'c', {}, `${group}/v1`),
+  ];
+  const outcomes: string[] = [];
+  await applyAll(cluster, manifests, { namespace, dryRun: true, onProgress: (_, outcome) => outcomes.push(outcome) });
+  expect(outcomes).toEqual(['checked', 'checked', 'checked', 'unchecked', 'unchecked']);
+  for (const [resource, name] of [
+    [Namespaces, newNamespace],
+    [CustomResourceDefinitions, `widgets.${group}`],
+    [ConfigMaps, 'a'],
+  ] as const) {
+    await expect(cluster.api(resource).get(name, { namespace })).rejects.toMatchObject({ code: 'NOT_FOUND' });
+  }
+
+  const misplaced = applyAll(cluster, [...manifests, inNamespace('absent')], { namespace, dryRun: true });
+  expect(await failureOf(misplaced)).toMatchObject({ code: 'NOT_FOUND', failed: { namespace: 'absent' }, applied: [] });
+});

@@ -1,0 +1,57 @@
+import { ConfigMaps } from 'kube-informers';
+import { applyAll } from 'kube-informers/manifests';
+import { ManualClock } from 'kube-informers/testing';
+import { expect, test } from 'vitest';
+import { deployment, serve, widget, WIDGET_CRD, Widgets } from '../cli/server.js';
+
+const configMap = (name: string, rest = {}) => ({ apiVersion: 'v1', kind: 'ConfigMap', metadata: { name }, ...rest });
+
+test('applies what pods need before them, webhooks last, and a repeated object once', async () => {
+  const { cluster } = await serve();
+  const applied = await applyAll(cluster, [
+    { apiVersion: 'admissionregistration.k8s.io/v1', kind: 'ValidatingWebhookConfiguration', metadata: { name: 'a' } },
+    widget('b'),
+    { apiVersion: 'apps/v1', kind: 'Deployment', ...deployment('c') },
+    configMap('d'),
+    { apiVersion: 'v1', kind: 'ServiceAccount', metadata: { name: 'e' } },
+    configMap('d'),
+  ]);
+  expect(applied.map(({ metadata }) => metadata.name).join('')).toBe('edbca');
+});
+
+test.each([
+  [configMap('b', { kind: 'Configmap' }), 'UNKNOWN_RESOURCE', /Configmap b: The server has no kind Configmap/],
+  [configMap('a', { data: { k: 'v' } }), 'INVALID_ARGUMENT', /differs from an object of the same name/],
+  [configMap('b', { metadata: { generateName: 'b-' } }), 'INVALID_ARGUMENT', /only a generateName/],
+  [configMap('a/b'), 'INVALID_ARGUMENT', /metadata.name must be/],
+  [{ ...widget('b'), spec: { id: 2 ** 60 } }, 'INVALID_ARGUMENT', /field "id" is above 2\^53/],
+  [{ kind: 'ConfigMap' }, 'INVALID_ARGUMENT', /an object with apiVersion, kind and metadata/],
+])('refuses %j before it applies anything', async (bad, code, message) => {
+  const { cluster } = await serve();
+  await expect(applyAll(cluster, [configMap('a'), bad])).rejects.toMatchObject({
+    code,
+    message: expect.stringMatching(message),
+  });
+  expect((await cluster.api(ConfigMaps).list()).items).toEqual([]);
+});
+
+test('tries an object again while its CRD is not served, until the timeout or the signal', async () => {
+  const clock = new ManualClock();
+  const { server } = await serve({ clock });
+  const cluster = await server.connect();
+  const attempts = () => server.requests({ resource: Widgets }).length;
+  server.failNext(404, { resource: Widgets, times: Infinity });
+
+  const applying = applyAll(cluster, [widget('a'), WIDGET_CRD], { timeoutMs: 60_000 }).catch((error) => error);
+  await expect.poll(() => clock.advance(10).then(attempts)).toBeGreaterThan(1);
+  await clock.advance(60_000);
+  expect(await applying).toMatchObject({
+    code: 'TIMEOUT',
+    message: expect.stringMatching(/Widget default\/a: The time of 1m is up.*404/),
+    applied: [{ kind: 'CustomResourceDefinition' }],
+  });
+
+  const stop = new AbortController();
+  const options = { signal: stop.signal, onProgress: () => stop.abort('enough') };
+  await expect(applyAll(cluster, [widget('a'), WIDGET_CRD], options)).rejects.toBe('enough');
+});
