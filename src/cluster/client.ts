@@ -3,7 +3,7 @@ import { hasCode, KubeError, type ApiError } from '../errors/index.js';
 import { isObject, type JsonObject } from '../formats/index.js';
 import type { Clock } from '../time/index.js';
 import type { Activity } from './activity.js';
-import type { Decoder } from '../codec/index.js';
+import { decoderFor, jsonDecoder, type Decoded, type Decoder } from '../codec/index.js';
 import {
   refusedCertificate,
   type Access,
@@ -20,7 +20,7 @@ import { describeRequest, isAboutSecrets, METHODS, pathOf, requestMessage, type 
 /** A watch that the server has accepted. Disposing of it closes it. */
 export interface OpenWatch extends Disposable {
   /** The decoded frames, until the server ends the watch. */
-  readonly frames: AsyncIterable<unknown>;
+  readonly frames: AsyncIterable<Decoded>;
   /** The error for the Status in an ERROR event. */
   refusal(status: unknown): ApiError;
 }
@@ -37,30 +37,30 @@ export interface ClientContext {
 /** Sends requests as the configured user, and decodes the answers. It tries again only with fresh credentials. */
 export class Client {
   readonly #endpoint: Endpoint;
-  readonly #decoder: Decoder;
+  readonly #decoders: readonly [Decoder, ...Decoder[]];
   readonly #context: ClientContext;
   readonly #pool: ConnectionPool;
 
-  constructor(endpoint: Endpoint, decoder: Decoder, context: ClientContext, shareWith?: Client) {
+  constructor(endpoint: Endpoint, maxFrameBytes: number, context: ClientContext, shareWith?: Client) {
     this.#endpoint = endpoint;
-    this.#decoder = decoder;
+    this.#decoders = [jsonDecoder(maxFrameBytes)];
     this.#context = context;
     this.#pool = shareWith ? shareWith.#pool : new ConnectionPool(endpoint.server, context.clock);
   }
 
   /** Sends a request whose answer is one object. */
   object(request: ApiRequest, signal: AbortSignal | undefined): Promise<JsonObject> {
-    return this.call(request, signal, async (body) => {
-      const value = await this.#decoder.value(body);
+    return this.call(request, signal, async (body, decoder) => {
+      const value = await decoder.value(body);
       if (isObject(value)) return value;
       throw new KubeError('PROTOCOL', 'the answer is not an object');
     });
   }
 
   /** Sends a request whose answer is a list. Hands over its items as they arrive, and resolves to its metadata. */
-  list(request: ApiRequest, signal: AbortSignal | undefined, onItem: (item: unknown) => void): Promise<JsonObject> {
-    return this.call(request, signal, async (body) => {
-      const list = await this.#decoder.list(body, onItem, request);
+  list(request: ApiRequest, signal: AbortSignal | undefined, onItem: (item: Decoded) => void): Promise<JsonObject> {
+    return this.call(request, signal, async (body, decoder) => {
+      const list = await decoder.list(body, onItem, request);
       // Taking anything else for an empty list would empty a cache.
       if (!isList(list)) throw new KubeError('PROTOCOL', 'the answer is not a list');
       return isObject(list.metadata) ? list.metadata : {};
@@ -88,9 +88,9 @@ export class Client {
     return this.#pool.close();
   }
 
-  async *#frames(request: ApiRequest, exchange: Exchange, response: HttpResponse): AsyncGenerator {
+  async *#frames(request: ApiRequest, exchange: Exchange, response: HttpResponse): AsyncGenerator<Decoded> {
     try {
-      yield* this.#decoder.events(exchange.read(response), request);
+      yield* this.#decoderOf(response).events(exchange.read(response), request);
     } catch (error) {
       throw this.#explain(exchange, error);
     }
@@ -100,15 +100,19 @@ export class Client {
   async call<T>(
     request: ApiRequest,
     signal: AbortSignal | undefined,
-    decode: (body: AsyncIterable<Buffer>) => Promise<T>,
+    decode: (body: AsyncIterable<Buffer>, decoder: Decoder) => Promise<T>,
   ): Promise<T> {
     using exchange = new Exchange(request, this.#context.clock, signal, this.#context.signal);
     try {
       const { response } = await this.#send(request, exchange);
-      return await decode(exchange.read(response));
+      return await decode(exchange.read(response), this.#decoderOf(response));
     } catch (error) {
       throw this.#explain(exchange, error);
     }
+  }
+
+  #decoderOf({ headers }: HttpResponse): Decoder {
+    return decoderFor(this.#decoders, headers['content-type']);
   }
 
   #explain(exchange: Exchange, error: unknown): unknown {
@@ -162,14 +166,16 @@ export class Client {
       logger.warn({ request: describeRequest(request) }, headers.warning);
     if (statusCode >= 200 && statusCode < 300) return response;
     // A proxy's error page is no Status, and the HTTP status says enough without it.
-    const status = await this.#decoder.value(exchange.read(response)).catch(() => undefined);
+    const status = await this.#decoderOf(response)
+      .value(exchange.read(response))
+      .catch(() => undefined);
     const retryAfterMs = parseRetryAfter(headers['retry-after'], clock.date());
     throw refusalError(request, access, { status, statusCode, retryAfterMs });
   }
 
   #toHttp(request: ApiRequest, access: Access): HttpRequest {
     const { verb, body, metadataOnly } = request;
-    const { mediaType } = this.#decoder;
+    const [{ mediaType }] = this.#decoders;
     const partial = `${mediaType};as=PartialObjectMetadata${verb === 'list' ? 'List' : ''};g=meta.k8s.io;v=v1`;
     return {
       method: METHODS[verb],

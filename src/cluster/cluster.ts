@@ -8,7 +8,6 @@ import type { Activity } from './activity.js';
 import { ResourceApi } from './api.js';
 import type { KubeConfigLike } from '../connection/index.js';
 import { Client } from './client.js';
-import { jsonDecoder } from '../codec/index.js';
 import { Discovery, type ResourcesOptions, type ServedResource, type TypeMeta } from './discovery.js';
 import type { Endpoint } from '../transport/index.js';
 import { isLogger, safeLogger, type Logger } from './logger.js';
@@ -79,12 +78,7 @@ export class Cluster implements AsyncDisposable {
     this.clock = options.clock ?? systemClock;
     this.random = options.random ?? Math.random;
     this.logger = safeLogger(options.logger);
-    this.#client = new Client(
-      endpoint,
-      jsonDecoder(options.maxFrameBytes ?? DEFAULT_MAX_FRAME_BYTES),
-      this,
-      parent?.client,
-    );
+    this.#client = new Client(endpoint, options.maxFrameBytes ?? DEFAULT_MAX_FRAME_BYTES, this, parent?.client);
     this.#discovery = parent ? parent.#discovery : new Discovery(this.clock);
   }
 

@@ -26,7 +26,7 @@ export async function readList(
   client: Client,
   collection: Collection,
   { pageSize, answerWithinMs, signal, onRequest }: PagerOptions,
-  onItem: (item: JsonObject) => void,
+  onItem: (item: JsonObject, isShared: boolean) => void,
 ): Promise<string | undefined> {
   const tokens = new Set<string>();
   let token: string | undefined;
@@ -37,9 +37,9 @@ export async function readList(
     const request = collectionRequest('list', collection, { limit: pageSize, continue: token });
     let last: JsonObject | undefined;
     onRequest?.();
-    const metadata = await client.list({ ...request, answerWithinMs }, signal, (item) => {
-      last = withType(collection, isObject(item) ? item : {});
-      onItem(last);
+    const metadata = await client.list({ ...request, answerWithinMs }, signal, ({ value, isShared }) => {
+      last = withType(collection, isObject(value) ? value : {});
+      onItem(last, isShared);
     });
     // Should a server's pages differ in version, only a watch from the first one misses nothing.
     version ??= versionIn(metadata);

@@ -1,6 +1,4 @@
-import { DeltaParser } from './json/delta.js';
-import { Frame, parseJson, type Parse } from './json/frame.js';
-import { ListSplitter } from './json/list.js';
+// The codec turns the bytes of a response into values. Nothing else in the library knows a wire format.
 
 /** What the reader of a list or watch can put up with. */
 export interface DecodeOptions {
@@ -8,58 +6,26 @@ export interface DecodeOptions {
   readonly mayFreeze?: boolean | undefined;
 }
 
-/** Turns the bytes of a response into values, as they arrive. Nothing else in the library knows the wire format. */
+/** An item of a list, or an event of a watch. */
+export interface Decoded {
+  readonly value: unknown;
+  /** Whether the value is deeply frozen, and shares its equal parts with the one before. If not, it is the reader's. */
+  readonly isShared: boolean;
+}
+
+/** Reads one wire format, as the bytes arrive. */
 export interface Decoder {
-  /** The media type to ask for. */
+  /** The format's name in `Accept` and `Content-Type`. */
   readonly mediaType: string;
   /** Reads a response that is one value. */
   value(body: AsyncIterable<Buffer>): Promise<unknown>;
   /** Reads a list, handing over its items one by one. Resolves to the list without them. */
-  list(body: AsyncIterable<Buffer>, onItem: (item: unknown) => void, options?: DecodeOptions): Promise<unknown>;
+  list(body: AsyncIterable<Buffer>, onItem: (item: Decoded) => void, options?: DecodeOptions): Promise<unknown>;
   /** Reads the events of a watch. */
-  events(body: AsyncIterable<Buffer>, options?: DecodeOptions): AsyncIterable<unknown>;
+  events(body: AsyncIterable<Buffer>, options?: DecodeOptions): AsyncIterable<Decoded>;
 }
 
-const NEWLINE = 0x0a;
-const ADDED = Buffer.from('{"type":"ADDED"');
-
-/** The decoder for JSON. It holds at most one object of up to `maxFrameBytes` at a time, and one small one before it. */
-export function jsonDecoder(maxFrameBytes: number): Decoder {
-  return {
-    mediaType: 'application/json',
-
-    async value(body) {
-      const frame = new Frame(maxFrameBytes);
-      for await (const chunk of body) frame.add(chunk);
-      return frame.take();
-    },
-
-    async list(body, onItem, { mayFreeze } = {}) {
-      const splitter = new ListSplitter(maxFrameBytes, mayFreeze ? new DeltaParser().parse : parseJson, onItem);
-      for await (const chunk of body) splitter.push(chunk);
-      return splitter.end();
-    },
-
-    async *events(body, { mayFreeze } = {}) {
-      const line = new Frame(maxFrameBytes, mayFreeze ? additionsByDelta() : parseJson);
-      for await (const chunk of body) {
-        let start = 0;
-        for (let end = chunk.indexOf(NEWLINE); end >= 0; end = chunk.indexOf(NEWLINE, start)) {
-          line.add(chunk.subarray(start, end));
-          start = end + 1;
-          const event = line.take();
-          if (event !== undefined) yield event;
-        }
-        line.add(chunk.subarray(start));
-      }
-      const last = line.take();
-      if (last !== undefined) yield last;
-    },
-  };
-}
-
-/** New objects come in the order of their names or of their creation, so each is like the last. Changes come in any. */
-function additionsByDelta(): Parse {
-  const delta = new DeltaParser();
-  return (bytes) => (ADDED.equals(bytes.subarray(0, ADDED.length)) ? delta.parse(bytes) : parseJson(bytes));
+/** The decoder for a response's `Content-Type`. Proxies drop and mangle that header, so the first one is the default. */
+export function decoderFor(decoders: readonly [Decoder, ...Decoder[]], contentType = ''): Decoder {
+  return decoders.find(({ mediaType }) => contentType.startsWith(mediaType)) ?? decoders[0];
 }

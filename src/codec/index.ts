@@ -1,1 +1,2 @@
-export { jsonDecoder, type DecodeOptions, type Decoder } from './decoder.js';
+export { decoderFor, type Decoded, type DecodeOptions, type Decoder } from './decoder.js';
+export { jsonDecoder } from './json/decoder.js';

@@ -120,7 +120,9 @@ export class Attempt<T> {
     const staging = writer.stage();
     const onRequest = (): number => this.#requests++;
     const options = { pageSize, answerWithinMs: PAGE_WITHIN_MS, signal: this.#scope.signal, onRequest };
-    const version = await readList(cluster.client, collection, options, (item) => staging.apply('ADDED', item));
+    const version = await readList(cluster.client, collection, options, (item, isShared) =>
+      staging.apply('ADDED', item, isShared),
+    );
     if (version === undefined) {
       throw this.#error(
         'NOT_WATCHABLE',
@@ -140,7 +142,7 @@ export class Attempt<T> {
       if (event.type === 'ERROR') throw event.error;
       if (event.type === 'ADDED') watchdog.feed();
       if (event.type !== 'BOOKMARK') {
-        staging.apply(event.type, event.object);
+        staging.apply(event.type, event.object, event.isShared);
         continue;
       }
       const version = versionIn(event.object.metadata);
@@ -184,7 +186,8 @@ export class Attempt<T> {
       watchdog.feed();
       this.#heard = true;
       const version = versionIn(event.object.metadata) ?? position;
-      const changes = event.type === 'BOOKMARK' ? [] : this.#context.writer.apply(event.type, event.object);
+      const changes =
+        event.type === 'BOOKMARK' ? [] : this.#context.writer.apply(event.type, event.object, event.isShared);
       // Where versions have no order, any other one is the next.
       if (!(compareVersions(version, position) <= 0)) {
         this.#position = position = version;

@@ -17,7 +17,7 @@ import type { Change } from './events.js';
 import { StoreWriter } from './store-writer.js';
 import { FIRST_PLAN, recover, type Outcome, type Plan } from './recovery.js';
 import { RewindCheck } from './rewind.js';
-import { SHAPE_RULES, Shaper, type ShapeOptions } from './shape.js';
+import { EntryMaker, SHAPE_RULES, type ShapeOptions } from './shape.js';
 import type { CacheStatus } from './status.js';
 
 /** Options of a {@link Reflector}. */
@@ -67,8 +67,8 @@ export class Reflector<Source extends KubeObject, T = Source> {
     this.#options = options;
     // Deferred, so that nobody hears of a bad object while the store is halfway through a write.
     const reportLater = (error: KubeError): void => queueMicrotask(() => this.#report(error));
-    const shaper = new Shaper(options as ShapeOptions<KubeObject, T>, reportLater);
-    this.#writer = new StoreWriter(store, this.#collection, shaper, reportLater);
+    const entryMaker = new EntryMaker(options as ShapeOptions<KubeObject, T>, reportLater);
+    this.#writer = new StoreWriter(store, this.#collection, entryMaker, reportLater);
     this.#rewindCheck = new RewindCheck(cluster, this.#collection);
     const since = cluster.clock.date();
     this.#status = {

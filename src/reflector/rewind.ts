@@ -91,7 +91,7 @@ export class RewindCheck {
     const metadata = await this.#cluster.client.list(
       { ...request, answerWithinMs: ANSWER_WITHIN_MS },
       signal,
-      (item) => {
+      ({ value: item }) => {
         if (isObject(item) && isObject(item.metadata)) found = item.metadata;
       },
     );

@@ -24,7 +24,7 @@ export const SHAPE_RULES = {
 };
 
 /** Turns the server's objects into frozen entries that share their equal parts. */
-export class Shaper<T> {
+export class EntryMaker<T> {
   readonly #options: ShapeOptions<KubeObject, T>;
   readonly #onError: (error: KubeError) => void;
   /** Lists are sorted by name, so the last object is usually of the same workload as the next. */
@@ -35,8 +35,11 @@ export class Shaper<T> {
     this.#onError = onError;
   }
 
-  /** The entry for a freshly decoded object, which is used up. `undefined` if it is not to be cached. */
-  shape(source: KubeObject, cached: Entry<T> | undefined): Entry<T> | undefined {
+  /**
+   * The entry for a freshly decoded object, which is used up. `undefined` if it is not to be cached.
+   * `isShared` is the decoder's word that it has frozen the object and shared its parts already.
+   */
+  make(source: KubeObject, isShared: boolean, cached: Entry<T> | undefined): Entry<T> | undefined {
     const { dropManagedFields, filter, transform } = this.#options;
     const { kind, metadata } = source;
     const like = cached ?? this.#last;
@@ -46,8 +49,7 @@ export class Shaper<T> {
       if (filter && !notAsync(filter(object))) return undefined;
       role = 'The transform';
       if (transform) this.#last = transformed(object, transform, like);
-      // What the decoder has frozen, it has shared already.
-      else this.#last = whole(Object.isFrozen(metadata) ? freezeDeep(object) : share(object, like?.object));
+      else this.#last = whole(isShared ? freezeDeep(object) : share(object, like?.object));
       return this.#last;
     } catch (thrown) {
       this.#onError(callbackError({ role, kind, key: keyOf(metadata) }, thrown));

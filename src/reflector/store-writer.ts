@@ -5,12 +5,12 @@ import { equalJson, isObject } from '../formats/index.js';
 import { compareVersions, keyOf, type KubeObject, type ObjectMeta } from '../resources/index.js';
 import type { Entry, Identity, Store } from '../store/index.js';
 import type { Change } from './events.js';
-import type { Shaper } from './shape.js';
+import type { EntryMaker } from './shape.js';
 
 /** A list that is still arriving. The store knows nothing of it until it is committed. */
 export interface Staging<T> {
   /** Takes in an object of the list, or a change to one. */
-  apply(type: 'ADDED' | 'MODIFIED' | 'DELETED', object: unknown): void;
+  apply(type: 'ADDED' | 'MODIFIED' | 'DELETED', object: unknown, isShared?: boolean): void;
   /** Makes the store equal to the list, in one turn, and returns what differed. */
   commit(): Change<T>[];
 }
@@ -19,18 +19,18 @@ export interface Staging<T> {
 export class StoreWriter<T> {
   readonly #store: Store<T>;
   readonly #collection: Collection;
-  readonly #shaper: Shaper<T>;
+  readonly #entryMaker: EntryMaker<T>;
   readonly #onError: (error: KubeError) => void;
 
-  constructor(store: Store<T>, collection: Collection, shaper: Shaper<T>, onError: (error: KubeError) => void) {
+  constructor(store: Store<T>, collection: Collection, entryMaker: EntryMaker<T>, onError: (error: KubeError) => void) {
     this.#store = store;
     this.#collection = collection;
-    this.#shaper = shaper;
+    this.#entryMaker = entryMaker;
     this.#onError = onError;
   }
 
   /** Applies one event of a watch. Throws `REWOUND` for an event that is older than the cache. */
-  apply(type: 'ADDED' | 'MODIFIED' | 'DELETED', object: unknown): Change<T>[] {
+  apply(type: 'ADDED' | 'MODIFIED' | 'DELETED', object: unknown, isShared = false): Change<T>[] {
     if (!this.#isUsable(object)) return [];
     const { metadata } = object;
     const cached = this.#store.entry(metadata);
@@ -42,12 +42,12 @@ export class StoreWriter<T> {
         `the server went back to an older ${keyOf(metadata)}`,
       );
     }
-    if (type !== 'DELETED') return this.#write(cached, this.#entryFor(object, cached));
+    if (type !== 'DELETED') return this.#write(cached, this.#entryFor(object, isShared, cached));
     if (!cached) return [];
     return this.#write(
       cached,
       undefined,
-      cached.identity.uid === metadata.uid ? this.#shaper.shape(object, cached) : undefined,
+      cached.identity.uid === metadata.uid ? this.#entryMaker.make(object, isShared, cached) : undefined,
     );
   }
 
@@ -55,10 +55,10 @@ export class StoreWriter<T> {
   stage(): Staging<T> {
     const staged = new Map<string, Entry<T>>();
     return {
-      apply: (type, object) => {
+      apply: (type, object, isShared = false) => {
         if (!this.#isUsable(object)) return;
         const key = keyOf(object.metadata);
-        const entry = type !== 'DELETED' && this.#entryFor(object, this.#store.entry(object.metadata));
+        const entry = type !== 'DELETED' && this.#entryFor(object, isShared, this.#store.entry(object.metadata));
         if (entry) staged.set(key, entry);
         else staged.delete(key);
       },
@@ -88,8 +88,8 @@ export class StoreWriter<T> {
    * An equal version does not prove that. A new default in a CRD, a conversion webhook or an upgrade changes what the
    * server sends for an old version, and a restored etcd uses versions again.
    */
-  #entryFor(object: KubeObject, cached: Entry<T> | undefined): Entry<T> | undefined {
-    const entry = this.#shaper.shape(object, cached);
+  #entryFor(object: KubeObject, isShared: boolean, cached: Entry<T> | undefined): Entry<T> | undefined {
+    const entry = this.#entryMaker.make(object, isShared, cached);
     return entry && cached && isSameEntry(entry, cached) ? cached : entry;
   }
 

@@ -6,6 +6,7 @@ import {
   type Collection,
   type OpenWatch,
 } from '../cluster/index.js';
+import type { Decoded } from '../codec/index.js';
 import type { ApiError, Status } from '../errors/index.js';
 import { isObject } from '../formats/index.js';
 
@@ -19,7 +20,12 @@ export interface Bookmark {
 
 /** An event as the server sends it. An ERROR event ends the watch; `error` is its Status as an exception. */
 export type RawEvent<T> =
-  | { readonly type: 'ADDED' | 'MODIFIED' | 'DELETED'; readonly object: T }
+  | {
+      readonly type: 'ADDED' | 'MODIFIED' | 'DELETED';
+      readonly object: T;
+      /** @internal Whether the decoder has frozen the object, and shared its parts. */
+      readonly isShared?: true;
+    }
   | { readonly type: 'BOOKMARK'; readonly object: Bookmark }
   | { readonly type: 'ERROR'; readonly object: Status; readonly error: ApiError };
 
@@ -68,15 +74,15 @@ export async function openWatch<T>(
   };
 }
 
-function toEvent(frame: unknown, collection: Collection, watch: OpenWatch): unknown {
-  const { type, object } = isObject(frame) ? frame : { type: undefined, object: undefined };
+function toEvent({ value, isShared }: Decoded, collection: Collection, watch: OpenWatch): unknown {
+  const { type, object } = isObject(value) ? value : { type: undefined, object: undefined };
   if (isObject(object)) {
     // Whatever the event is called, a Status is never one of the watched objects.
     const isStatus = object.kind === 'Status' && object.apiVersion === 'v1';
     if (type === 'ERROR' || isStatus) return { type: 'ERROR', object, error: watch.refusal(object) };
     if (type === 'BOOKMARK') return { type, object };
     if (type === 'ADDED' || type === 'MODIFIED' || type === 'DELETED') {
-      return { type, object: withType(collection, object) };
+      return { type, object: withType(collection, object), ...(isShared && { isShared }) };
     }
   }
   throw collectionError('PROTOCOL', 'watch', collection, 'the server sent something that is not a watch event');

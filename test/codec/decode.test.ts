@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { jsonDecoder } from '../../src/codec/decoder.js';
+import { jsonDecoder } from '../../src/codec/index.js';
 
 const decoder = jsonDecoder(1 << 20);
 
@@ -12,13 +12,13 @@ async function* split(text, cuts = []) {
 
 async function events(body, using = decoder) {
   const all = [];
-  for await (const event of using.events(body)) all.push(event);
+  for await (const event of using.events(body)) all.push(event.value);
   return all;
 }
 
 async function list(body, using = decoder) {
   const items = [];
-  const envelope = await using.list(body, (item) => items.push(item));
+  const envelope = await using.list(body, (item) => items.push(item.value));
   return { ...envelope, items };
 }
 

@@ -6,6 +6,15 @@ import { isDeeplyFrozen, json, observed } from '../support/json.js';
 /** Most of each frame stays the same, as in a list. Otherwise the parser would hand over to `JSON.parse`. */
 const frame = (text) => `{"before":"${'x'.repeat(2000)}","body":${text},"after":[1,{"a":2}]}`;
 
+function deltaParse() {
+  const { parse } = new DeltaParser();
+  return (bytes) => {
+    const { value, isShared } = parse(bytes);
+    if (isShared) expect(isDeeplyFrozen(value)).toBe(true);
+    return value;
+  };
+}
+
 function outcome(parse, bytes) {
   try {
     return observed(parse(bytes));
@@ -18,7 +27,7 @@ describe('parsing by difference', () => {
   it('gives what JSON.parse gives, deeply frozen, for any JSON and whatever came before it', () => {
     const property = fc.property(fc.array(fc.oneof(json, fc.json({ maxDepth: 2 })), { minLength: 2 }), (bodies) => {
       const texts = bodies.filter(({ length }) => length < 1000).map(frame);
-      const { parse } = new DeltaParser();
+      const parse = deltaParse();
       const results = texts.map((text) => parse(Buffer.from(text)));
       expect(results.map(observed)).toEqual(texts.map((text) => observed(JSON.parse(text))));
       expect(results.every(isDeeplyFrozen)).toBe(true);
@@ -36,7 +45,7 @@ describe('parsing by difference', () => {
       const last = Buffer.from(`{"a":${first},"b":[${second},${first}]}`);
       const start = at % (last.length + 1);
       const edited = Buffer.concat([last.subarray(0, start), Buffer.from(bytes), last.subarray(start + cut)]);
-      const { parse } = new DeltaParser();
+      const parse = deltaParse();
       parse(last);
       expect(outcome(parse, edited)).toEqual(outcome((text) => JSON.parse(text.toString()), edited));
     });
@@ -44,7 +53,7 @@ describe('parsing by difference', () => {
   });
 
   it('reuses what has not changed, past keys that came, went or were renamed', () => {
-    const { parse } = new DeltaParser();
+    const parse = deltaParse();
     const first = parse(Buffer.from(frame('{"gone":1,"a":{"x":[1]},"old":{"y":2},"b":{"z":3},"n":1}'))).body;
     const second = parse(Buffer.from(frame('{"a":{"x":[1]},"new":{"y":2},"more":0,"b":{"z":3},"n":12}'))).body;
     expect(second).toEqual({ a: { x: [1] }, new: { y: 2 }, more: 0, b: { z: 3 }, n: 12 });
@@ -52,7 +61,7 @@ describe('parsing by difference', () => {
   });
 
   it('reads a frame that is too deep for it', () => {
-    const value = new DeltaParser().parse(Buffer.from(`${'['.repeat(10_000)}${']'.repeat(10_000)}`));
+    const value = deltaParse()(Buffer.from(`${'['.repeat(10_000)}${']'.repeat(10_000)}`));
     let depth = 0;
     for (let part = value; part; part = part[0]) depth++;
     expect(depth).toBe(10_000);

@@ -1,13 +1,6 @@
+import type { Decoded } from '../decoder.js';
 import { parseJson } from './frame.js';
-
-const QUOTE = 0x22;
-const COMMA = 0x2c;
-const COLON = 0x3a;
-const OPEN_BRACKET = 0x5b;
-const BACKSLASH = 0x5c;
-const CLOSE_BRACKET = 0x5d;
-const OPEN_BRACE = 0x7b;
-const CLOSE_BRACE = 0x7d;
+import { BACKSLASH, CLOSE_BRACE, CLOSE_BRACKET, COLON, COMMA, OPEN_BRACE, OPEN_BRACKET, QUOTE } from './punctuation.js';
 
 /** Bounds what the parser keeps of the last frame. */
 const MAX_KEPT_BYTES = 256 * 1024;
@@ -37,7 +30,7 @@ const NO_PARTS: readonly Part[] = [];
  * wherever the bytes are the same, the frozen value from last time is used again, unparsed and uncopied.
  *
  * It only finds the boundaries of what differs: each key, string and number is still read by `JSON.parse`, and so is
- * any frame that is not plain, compact JSON. A result is deeply frozen or not at all.
+ * any frame that is not plain, compact JSON.
  */
 export class DeltaParser {
   #last: { readonly bytes: Buffer; readonly root: Part } | undefined;
@@ -46,14 +39,14 @@ export class DeltaParser {
   readonly #shortTexts = new Map<string, string>();
 
   /** Gives what `JSON.parse` gives, and throws where it throws. */
-  readonly parse = (bytes: Buffer): unknown => {
+  readonly parse = (bytes: Buffer): Decoded => {
     if (this.#resting-- > 0 || bytes.length > MAX_KEPT_BYTES) return parseJson(bytes);
     try {
       const reader = new Reader(bytes, this.#last?.bytes ?? Buffer.alloc(0), this.#shortTexts);
       const root = reader.readAll(this.#last?.root);
       this.#resting = this.#last && reader.reusedBytes < bytes.length / 2 ? REST_FRAMES : 0;
       this.#last = { bytes, root };
-      return root.value;
+      return { value: root.value, isShared: true };
     } catch {
       this.#resting = REST_FRAMES;
       return parseJson(bytes);

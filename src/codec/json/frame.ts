@@ -1,10 +1,11 @@
 import { KubeError } from '../../errors/index.js';
+import type { Decoded } from '../decoder.js';
 
 /** Turns the bytes of one JSON value into that value. */
-export type Parse = (bytes: Buffer) => unknown;
+export type Parse = (bytes: Buffer) => Decoded;
 
 /** Bytes become text only here, so a character that is split over two pieces stays whole. */
-export const parseJson: Parse = (bytes) => JSON.parse(bytes.toString());
+export const parseJson: Parse = (bytes) => ({ value: JSON.parse(bytes.toString()), isShared: false });
 
 /** Collects the bytes of one JSON value, which may arrive in any number of pieces, and parses it. */
 export class Frame {
@@ -37,7 +38,7 @@ export class Frame {
   }
 
   /** Parses the frame and starts the next. A blank frame gives `undefined`. */
-  take(): unknown {
+  take(): Decoded | undefined {
     const bytes = this.peek();
     this.#pieces = [];
     this.#bytes = 0;

@@ -1,13 +1,8 @@
 import { KubeError } from '../../errors/index.js';
+import type { Decoded } from '../decoder.js';
 import { Frame, type Parse } from './frame.js';
+import { BACKSLASH, CLOSE_BRACE, CLOSE_BRACKET, COMMA, OPEN_BRACE, OPEN_BRACKET, QUOTE } from './punctuation.js';
 
-const QUOTE = 0x22;
-const COMMA = 0x2c;
-const OPEN_BRACKET = 0x5b;
-const BACKSLASH = 0x5c;
-const CLOSE_BRACKET = 0x5d;
-const OPEN_BRACE = 0x7b;
-const CLOSE_BRACE = 0x7d;
 /** Inside the list's own braces, and inside the brackets of one of its fields. */
 const ITEM_DEPTH = 2;
 
@@ -18,7 +13,7 @@ const ITEM_DEPTH = 2;
 export class ListSplitter {
   readonly #envelope: Frame;
   readonly #item: Frame;
-  readonly #onItem: (item: unknown) => void;
+  readonly #onItem: (item: Decoded) => void;
   #depth = 0;
   #inString = false;
   /** 1 if the last chunk ended in the backslash of an escape. */
@@ -26,7 +21,7 @@ export class ListSplitter {
   #inItems = false;
   #hasItems = false;
 
-  constructor(maxFrameBytes: number, parseItem: Parse, onItem: (item: unknown) => void) {
+  constructor(maxFrameBytes: number, parseItem: Parse, onItem: (item: Decoded) => void) {
     this.#envelope = new Frame(maxFrameBytes);
     this.#item = new Frame(maxFrameBytes, parseItem);
     this.#onItem = onItem;
@@ -53,12 +48,12 @@ export class ListSplitter {
 
   /** The list without its items. Throws if it is incomplete. */
   end(): unknown {
-    return this.#envelope.take();
+    return this.#envelope.take()?.value;
   }
 
   #endItem(): void {
     const item = this.#item.take();
-    if (item !== undefined) this.#onItem(item);
+    if (item) this.#onItem(item);
     else if (this.#inItems || this.#hasItems) throw new KubeError('PROTOCOL', 'the list has a gap among its items');
     this.#hasItems = true;
   }
