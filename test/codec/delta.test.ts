@@ -60,6 +60,16 @@ describe('parsing by difference', () => {
     expect([second.a === first.a, second.new === first.old, second.b === first.b]).toEqual([true, true, true]);
   });
 
+  it('keeps a key with an escape apart from an earlier one with a backslash, as JSON.parse of Node 24.16 does not', () => {
+    const parse = deltaParse();
+    parse(Buffer.from(frame(String.raw`{"z":1,"\\":1}`)));
+    const { body } = parse(Buffer.from(frame(String.raw`{"z":1,"\n":2}`)));
+    expect(Object.entries(body)).toEqual([
+      ['z', 1],
+      ['\n', 2],
+    ]);
+  });
+
   it('reads a frame that is too deep for it', () => {
     const value = deltaParse()(Buffer.from(`${'['.repeat(10_000)}${']'.repeat(10_000)}`));
     let depth = 0;

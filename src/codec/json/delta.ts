@@ -1,4 +1,5 @@
 import type { Decoded } from '../decoder.js';
+import { frozenObject } from '../objects.js';
 import { parseJson } from './frame.js';
 import { BACKSLASH, CLOSE_BRACE, CLOSE_BRACKET, COLON, COMMA, OPEN_BRACE, OPEN_BRACKET, QUOTE } from './punctuation.js';
 
@@ -19,8 +20,6 @@ interface Part {
   readonly value: unknown;
   /** An array's elements, or an object's keys and values in turn. One byte of punctuation precedes each. */
   readonly parts: readonly Part[];
-  /** For an object, the JSON of one with the same keys and no content. */
-  readonly blank: string | undefined;
 }
 
 const NO_PARTS: readonly Part[] = [];
@@ -88,7 +87,7 @@ class Reader {
     }
     expect(depth < MAX_DEPTH);
     const first = this.#bytes[this.#at];
-    if (first === OPEN_BRACE) return this.#readObject(like?.blank ? like : undefined, likeAt + 1, depth + 1);
+    if (first === OPEN_BRACE) return this.#readObject(like?.parts ?? NO_PARTS, likeAt + 1, depth + 1);
     if (first === OPEN_BRACKET) return this.#readArray(like?.parts ?? NO_PARTS, likeAt + 1, depth + 1);
     return this.#readScalar();
   }
@@ -102,28 +101,24 @@ class Reader {
       parts.push(this.#read(like, likeAt, depth));
       likeAt += span(like);
     }
-    return { bytes: this.#at - start, value: Object.freeze(parts.map(({ value }) => value)), parts, blank: undefined };
+    return { bytes: this.#at - start, value: Object.freeze(parts.map(({ value }) => value)), parts };
   }
 
-  #readObject(like: Part | undefined, likeAt: number, depth: number): Part {
+  #readObject(likes: readonly Part[], likeAt: number, depth: number): Part {
     const start = this.#at++;
-    const likes = like?.parts ?? NO_PARTS;
     const parts: Part[] = [];
     let next = 0;
-    let sameKeys = true;
     while (!this.#skip(CLOSE_BRACE)) {
       expect(parts.length === 0 || this.#skip(COMMA));
       const key = this.#read(likes[next], likeAt, depth);
       expect(typeof key.value === 'string' && this.#skip(COLON));
-      sameKeys &&= key.value === likes[parts.length]?.value;
       const found = indexOfKey(likes, next, key.value);
       while (next < found) likeAt += span(likes[next++]);
       // A key that is new may stand in for the one in its place, as in managedFields, so that value is tried too.
       parts.push(key, this.#read(likes[next + 1], likeAt + span(likes[next]), depth));
       if (found >= 0) likeAt += span(likes[next++]) + span(likes[next++]);
     }
-    const blank = (sameKeys && parts.length === likes.length && like?.blank) || blankOf(parts);
-    return { bytes: this.#at - start, value: fill(blank, parts), parts, blank };
+    return { bytes: this.#at - start, value: frozenObject(parts.map(({ value }) => value)), parts };
   }
 
   #readScalar(): Part {
@@ -138,7 +133,7 @@ class Reader {
     }
     this.#at = at;
     const value = scalar(bytes.toString('utf8', start, at), this.#shortTexts);
-    return { bytes: at - start, value, parts: NO_PARTS, blank: undefined };
+    return { bytes: at - start, value, parts: NO_PARTS };
   }
 
   #skip(byte: number): boolean {
@@ -187,16 +182,4 @@ function scalar(text: string, shortTexts: Map<string, string>): unknown {
   if (shortTexts.size === SHORT_TEXTS.count) shortTexts.clear();
   if (typeof value === 'string') shortTexts.set(text, value);
   return value;
-}
-
-function blankOf(parts: readonly Part[]): string {
-  const keys = parts.filter((_, index) => index % 2 === 0);
-  return `{${keys.map(({ value }) => `${JSON.stringify(value)}:null`).join()}}`;
-}
-
-/** An object from `JSON.parse` has no spare room, unlike one built key by key, and `__proto__` is a key like any other. */
-function fill(blank: string, parts: readonly Part[]): object {
-  const object = JSON.parse(blank) as Record<string, unknown>;
-  for (let index = 0; index < parts.length; index += 2) object[parts[index]?.value as string] = parts[index + 1]?.value;
-  return Object.freeze(object);
 }
