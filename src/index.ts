@@ -18,6 +18,7 @@ export {
   type ResourceApi,
   type ResourcesOptions,
   type ServedResource,
+  type TokenFunction,
   type TypeMeta,
   type WriteOptions,
 } from './cluster/index.js';

@@ -1,11 +1,22 @@
-import { checkOptions, type Rule } from '../arguments/index.js';
+import { checkOptions, is, type Rule } from '../arguments/index.js';
+import { onAbort } from '../cancellation/index.js';
+import {
+  directRestConfig,
+  fromKubeConfig,
+  isKubeConfig,
+  loadRestConfig,
+  parseRestConfig,
+  type CredentialSource,
+  type KubeConfigLike,
+  type RestConfig,
+  type TokenFunction,
+} from '../connection/index.js';
 import { KubeError } from '../errors/index.js';
 import { systemClock } from '../time/index.js';
-import { fromKubeConfig, isKubeConfig, type KubeConfigLike, loadRestConfig } from '../connection/index.js';
-import { Cluster, CLUSTER_OPTION_RULES, type ClusterOptions } from './cluster.js';
 import { ConfiguredEndpoint } from '../transport/index.js';
+import { Cluster, CLUSTER_OPTION_RULES, type ClusterOptions } from './cluster.js';
 
-/** Options of {@link connect}. */
+/** Options of {@link connect}. Give at most one of `kubeConfig`, `kubeConfigText` and `server`. */
 export interface ConnectOptions extends ClusterOptions {
   /**
    * The path of a kubeconfig, or client-node's `KubeConfig`. Default: what kubectl would use, which is the files in
@@ -14,6 +25,18 @@ export interface ConnectOptions extends ClusterOptions {
   readonly kubeConfig?: string | KubeConfigLike | undefined;
   /** The context to use. Default: the current one. */
   readonly context?: string | undefined;
+  /** A kubeconfig's content, such as from a Secret. By default it can neither run a program nor read a file. */
+  readonly kubeConfigText?: string | undefined;
+  /** Lets `kubeConfigText` use an `exec` plugin or an `auth-provider`. Its author can then run any program. */
+  readonly allowPlugins?: boolean | undefined;
+  /** Lets `kubeConfigText` name files. Its author can then have any file sent to their server, as a token. */
+  readonly allowFiles?: boolean | undefined;
+  /** The address of a server, such as `https://example.com:6443`, to connect without a kubeconfig. */
+  readonly server?: string | undefined;
+  /** The bearer token for `server`, or a function that gives it. The function is asked each minute and after a 401. */
+  readonly token?: string | TokenFunction | undefined;
+  /** The certificate authority of `server`, as PEM. Default: the system's authorities. */
+  readonly ca?: string | Uint8Array | undefined;
 }
 
 /** An empty string is refused: it is an unset variable, and the default could be another cluster. */
@@ -25,6 +48,12 @@ const RULES: Readonly<Record<keyof ConnectOptions, Rule>> = {
     test: (value) => isText(value) || isKubeConfig(value),
   },
   context: { expected: "a context's name", test: isText },
+  kubeConfigText: { expected: "a kubeconfig's YAML or JSON, as a string", test: isText },
+  allowPlugins: is.boolean,
+  allowFiles: is.boolean,
+  server: { expected: 'an address such as "https://example.com:6443"', test: isText },
+  token: { expected: 'a token, or a function', test: (value) => isText(value) || is.function.test(value) },
+  ca: { expected: 'PEM, as a string or a Buffer', test: (value) => isText(value) || ArrayBuffer.isView(value) },
   ...CLUSTER_OPTION_RULES,
 };
 
@@ -43,10 +72,31 @@ export async function connect(options: ConnectOptions = {}): Promise<Cluster> {
     throw new KubeError('INVALID_ARGUMENT', 'connect() takes options: write connect({ kubeConfig })');
   }
   checkOptions(options, RULES);
-  const { kubeConfig, context, ...clusterOptions } = options;
-  const { config, login } =
-    typeof kubeConfig === 'object'
-      ? fromKubeConfig(kubeConfig, context)
-      : { config: await loadRestConfig(kubeConfig, context) };
-  return new Cluster(await ConfiguredEndpoint.open(config, options.clock ?? systemClock, login), clusterOptions);
+  checkCombination(options);
+  const { config, login } = await readConfig(options);
+  const endpoint = await ConfiguredEndpoint.open(config, options.clock ?? systemClock, login);
+  const cluster = new Cluster(endpoint, options);
+  onAbort(cluster.signal, () => endpoint.close());
+  return cluster;
+}
+
+/** An option that would be ignored is refused, since it would leave the caller on another cluster or as another user. */
+function checkCombination(options: ConnectOptions): void {
+  const given = (...names: (keyof ConnectOptions)[]): string[] => names.filter((name) => options[name] !== undefined);
+  const refusal = (problem: string): KubeError => new KubeError('INVALID_ARGUMENT', `connect() ${problem}`);
+  for (const rivals of [given('kubeConfig', 'kubeConfigText', 'server'), given('context', 'server')]) {
+    if (rivals.length > 1) throw refusal(`takes only one of ${rivals.join(' and ')}`);
+  }
+  const [forServer] = given('token', 'ca');
+  if (forServer && !options.server) throw refusal(`takes ${forServer} only with server`);
+  const [forText] = given('allowPlugins', 'allowFiles');
+  if (forText && !options.kubeConfigText) throw refusal(`takes ${forText} only with kubeConfigText`);
+}
+
+async function readConfig(options: ConnectOptions): Promise<{ config: RestConfig; login?: CredentialSource }> {
+  const { kubeConfig, kubeConfigText, context, server } = options;
+  if (server) return { config: directRestConfig({ ...options, server }) };
+  if (kubeConfigText) return { config: await parseRestConfig(kubeConfigText, context, options) };
+  if (typeof kubeConfig === 'object') return fromKubeConfig(kubeConfig, context);
+  return { config: await loadRestConfig(kubeConfig, context) };
 }

@@ -8,7 +8,7 @@ export type {
   WriteOptions,
 } from './api-options.js';
 export type { DeepPartial, ObjectList, ResourceApi } from './api.js';
-export type { KubeConfigLike } from '../connection/index.js';
+export type { KubeConfigLike, TokenFunction } from '../connection/index.js';
 export type { OpenWatch } from './client.js';
 export { checkCluster, type Cluster, type ClusterOptions } from './cluster.js';
 export {

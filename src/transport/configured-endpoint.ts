@@ -13,7 +13,9 @@ import {
   execSource,
   keyPairSource,
   outOfDate,
+  pluginName,
   tokenFileSource,
+  tokenFunctionSource,
   type Credential,
   type CredentialSource,
   type Certificates,
@@ -46,11 +48,15 @@ export class ConfiguredEndpoint implements Endpoint {
   readonly compression: boolean;
 
   /** Reads the files that the configuration names, so that a broken one is reported at once. Runs no plugin. */
-  static async open(config: RestConfig, clock: Clock, login = loginSource(config, clock)): Promise<Endpoint> {
+  static async open(config: RestConfig, clock: Clock, login = loginSource(config, clock)): Promise<ConfiguredEndpoint> {
     const caches = {
       authority: new CredentialCache(authoritySource(config, clock), clock),
       keyPair: new CredentialCache(keyPairSource(config, clock), clock),
-      login: new CredentialCache(login, clock),
+      login: new CredentialCache(
+        login,
+        clock,
+        config.login.type === 'exec' ? pluginName(config.login.plugin) : undefined,
+      ),
     };
     await caches.authority.get();
     await caches.keyPair.get();
@@ -99,6 +105,11 @@ export class ConfiguredEndpoint implements Endpoint {
     return undefined;
   }
 
+  /** Ends a plugin that is still running. */
+  close(): void {
+    this.#shared.caches.login.close();
+  }
+
   impersonating(impersonation: Headers): Endpoint {
     return new ConfiguredEndpoint({ ...this.#config, impersonation }, this.#clock, this.#shared);
   }
@@ -117,8 +128,10 @@ function loginSource(config: RestConfig, clock: Clock): CredentialSource {
       return () => Promise.resolve({ headers: login.headers });
     case 'tokenFile':
       return tokenFileSource(login.file, login.fallback, clock);
+    case 'function':
+      return tokenFunctionSource(login.getToken, clock);
     case 'exec':
-      return execSource(login.plugin, config, clock);
+      return execSource(login.plugin, config);
     case 'authProvider':
       return authProviderSource(login.name, login.config, config.server);
   }

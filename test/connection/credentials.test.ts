@@ -1,12 +1,15 @@
+import { execFile } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { createServer } from 'node:https';
 import { delimiter } from 'node:path';
+import { promisify } from 'node:util';
 import { ConfigMaps } from 'kube-informers';
 import { ManualClock } from 'kube-informers/testing';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import {
   base64,
   ca,
+  configOf,
   createPlugin,
   execCredential,
   failureOf,
@@ -217,7 +220,11 @@ describe('an exec plugin', () => {
       { message: expect.stringContaining('not finish within 3m') },
     ],
     ['the end of the cluster', ({ cluster }) => cluster.close(), { code: 'STOPPED' }],
-    ['the last caller leaving', ({ controller }) => controller.abort(), { name: 'AbortError' }],
+    [
+      'the end of the cluster, after its last caller has left',
+      async ({ controller, cluster, failure }) => (controller.abort(), await failure, cluster.close()),
+      { name: 'AbortError' },
+    ],
   ])('shows its prompt while it waits, and is ended by %s', async (_, end, expected) => {
     const standardError = captureStandardError();
     const [clock, controller] = [new ManualClock(), new AbortController()];
@@ -225,7 +232,7 @@ describe('an exec plugin', () => {
     const cluster = await openAs((await startMirror()).entry, plugin.user, { clock });
     const failure = failureOf(seenBy(cluster, controller.signal));
     await expect.poll(standardError, { timeout: 10_000 }).toContain('Enter the code');
-    await end({ clock, cluster, controller });
+    await end({ clock, cluster, controller, failure });
     expect(await failure).toMatchObject(expected);
     await expect.poll(() => plugin.runs().map(isRunning), { timeout: 10_000 }).toEqual([false]);
     expect(clock.pendingTimers).toBe(0);
@@ -238,6 +245,41 @@ describe('an exec plugin', () => {
     controller.abort('enough');
     await expect(leaving).rejects.toBe('enough');
     expect((await staying).authorization).toBe('Bearer run-1');
+  });
+
+  test('outlives callers who give up sooner than it finishes, but not its deadline', async () => {
+    const clock = new ManualClock();
+    const script = `until [ -e "$HOME/go" ]; do sleep 0.05; done\n${print(execCredential({ token: 'run-$RUN' }))}`;
+    const plugin = createPlugin(script);
+    const cluster = await openAs((await startMirror()).entry, plugin.user, { clock });
+    const giveUp = async (runs) => {
+      const controller = new AbortController();
+      const failure = failureOf(seenBy(cluster, controller.signal));
+      await expect.poll(plugin.runs).toHaveLength(runs);
+      controller.abort();
+      await failure;
+    };
+    await giveUp(1);
+    await clock.advance(180_000);
+    await giveUp(2);
+    write('go', '');
+    expect((await seenBy(cluster)).authorization).toBe('Bearer run-2');
+    await expect.poll(() => plugin.runs().map(isRunning)).toEqual([false, false]);
+  });
+
+  test('keeps no process alive that has stopped waiting for it, and ends with that process', async () => {
+    const plugin = createPlugin('exec sleep 600');
+    const kubeConfig = write('kubeconfig', configOf((await startMirror()).entry, plugin.user));
+    const script = `
+      import { readFileSync } from 'node:fs';
+      import { connect } from './src/index.ts';
+      const controller = new AbortController();
+      (await connect({ kubeConfig: process.argv[1] })).request('/', { signal: controller.signal }).catch(() => {});
+      while (!readFileSync(process.argv[2], 'utf8')) await new Promise((resolve) => setTimeout(resolve, 10));
+      controller.abort();`;
+    const args = ['--import=tsx', '--input-type=module', '--eval', script, kubeConfig, inHome('plugin.log')];
+    await promisify(execFile)(process.execPath, args, { cwd: new URL('../..', import.meta.url) });
+    await expect.poll(() => plugin.runs().map(isRunning)).toEqual([false]);
   });
 
   test('is tried again after a failure', async () => {

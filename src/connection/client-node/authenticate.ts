@@ -8,7 +8,13 @@ import type { KubeConfigLike, KubeConfigUser } from './shape.js';
 
 /** client-node's own `KubeConfig`. Importing it takes about a second, so nothing else may. */
 export async function loadKubeConfigClass(): Promise<new () => KubeConfigLike> {
-  return (await import('@kubernetes/client-node')).KubeConfig;
+  try {
+    return (await import('@kubernetes/client-node')).KubeConfig;
+  } catch (cause) {
+    const problem = 'an auth-provider and toKubeConfig() need @kubernetes/client-node, which could not be loaded';
+    const cure = 'If your bundle leaves it out, bundle it or install it beside the bundle';
+    throw new KubeError('INVALID_CONFIG', `${problem}. ${cure}`, { cause });
+  }
 }
 
 /** The credential that a user's `auth-provider` gives. */

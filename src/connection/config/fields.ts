@@ -8,6 +8,8 @@ export interface Origin {
   readonly name: string;
   /** The file that its paths are relative to. Without one, they are relative to the working directory. */
   readonly file?: string;
+  /** Whether it is not trusted with this machine's files. */
+  readonly refusesFiles?: boolean;
 }
 
 /**
@@ -53,9 +55,15 @@ export class Fields {
   }
 
   /** A path, made absolute. */
-  file(key: string): string | undefined {
+  path(key: string): string | undefined {
     const path = this.text(key);
     return path && resolve(dirname(this.#origin.file ?? '.'), path);
+  }
+
+  /** The path of a file that is to be read. */
+  file(key: string): string | undefined {
+    if (!this.has(key) || !this.#origin.refusesFiles) return this.path(key);
+    throw this.invalid(key, 'names a file on this machine. Put its content in the kubeconfig, or pass allowFiles');
   }
 
   flag(key: string): boolean {

@@ -1,7 +1,6 @@
 import { KubeError } from '../../errors/index.js';
 import { show } from '../../arguments/index.js';
-import { Fields } from './fields.js';
-import { showPath } from './read-file.js';
+import { Fields, type Origin } from './fields.js';
 import { parseYaml } from './yaml.js';
 
 /** One kubeconfig, or several merged. An entry is checked only when it is used. */
@@ -12,9 +11,8 @@ export interface Kubeconfig {
   readonly contexts: ReadonlyMap<string, Fields>;
 }
 
-/** Parses the YAML or JSON in `file`. */
-export async function parseKubeconfig(text: string, file: string): Promise<Kubeconfig> {
-  const origin = { name: `kubeconfig ${showPath(file)}`, file };
+/** Parses a kubeconfig's YAML or JSON. */
+export async function parseKubeconfig(text: string, origin: Origin): Promise<Kubeconfig> {
   const invalid = (problem: string): KubeError =>
     new KubeError('INVALID_CONFIG', `Invalid ${origin.name}: it is not valid YAML: ${problem}`);
   const root = new Fields(await parseYaml(text, invalid), origin);

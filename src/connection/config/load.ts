@@ -15,7 +15,8 @@ export async function loadRestConfig(path: string | undefined, contextName: stri
   const found = new Map<string, Kubeconfig>();
   for (const file of candidates) {
     const text = await (path === undefined ? readIfPresent : readText)(file, 'the kubeconfig', 'INVALID_CONFIG');
-    if (text !== undefined) found.set(file, await parseKubeconfig(text, file));
+    if (text !== undefined)
+      found.set(file, await parseKubeconfig(text, { name: `kubeconfig ${showPath(file)}`, file }));
   }
   const config = mergeKubeconfigs([...found.values()]);
   const source = `kubeconfig ${[...found.keys()].map(showPath).join(', ')}`;
@@ -26,6 +27,37 @@ export async function loadRestConfig(path: string | undefined, contextName: stri
   const context = name === undefined ? undefined : lookUp(config.contexts, 'context', name, source);
   const namespace = context?.text('namespace') ?? pod?.namespace;
   if (pod && path === undefined && !context?.has('cluster')) return readRestConfig(pod.cluster, pod.user, namespace);
+  return readContext(config, context, source, namespace);
+}
+
+/** What a kubeconfig that came as text may do on this machine. */
+export interface Permissions {
+  readonly allowPlugins?: boolean | undefined;
+  readonly allowFiles?: boolean | undefined;
+}
+
+/** Reads a context of a kubeconfig that is somebody else's text. The pod's own cluster never stands in for it. */
+export async function parseRestConfig(
+  text: string,
+  contextName: string | undefined,
+  { allowPlugins, allowFiles }: Permissions,
+): Promise<RestConfig> {
+  const source = 'kubeConfigText';
+  const config = await parseKubeconfig(text, { name: source, refusesFiles: !allowFiles });
+  const name = contextName ?? config.currentContext;
+  const context = name === undefined ? undefined : lookUp(config.contexts, 'context', name, source);
+  const restConfig = readContext(config, context, source, context?.text('namespace'));
+  if (allowPlugins || !['exec', 'authProvider'].includes(restConfig.login.type)) return restConfig;
+  const cure = 'Give the user a token or a certificate, or pass allowPlugins if you trust its author';
+  throw new KubeError('INVALID_CONFIG', `The user in ${source} logs in by an exec plugin or auth-provider. ${cure}`);
+}
+
+function readContext(
+  config: Kubeconfig,
+  context: Fields | undefined,
+  source: string,
+  namespace: string | undefined,
+): RestConfig {
   if (!context) {
     const cure = `Pass the option "context", or run \`kubectl config use-context\`. ${known(config.contexts, 'context')}`;
     throw new KubeError('INVALID_CONFIG', `No current-context is set in ${source}. ${cure}`);

@@ -16,10 +16,14 @@ export interface Plugin {
   readonly clusterInfo: { readonly config: unknown; readonly proxyUrl: string | undefined } | undefined;
 }
 
+/** Gives a bearer token. `signal` aborts when the token is no longer wanted. */
+export type TokenFunction = (options: { readonly signal: AbortSignal }) => string | Promise<string>;
+
 /** How a user proves who they are, apart from a client certificate of their own. */
 export type Login =
   | { readonly type: 'fixed'; readonly headers: Headers }
   | { readonly type: 'tokenFile'; readonly file: string; readonly fallback: string | undefined }
+  | { readonly type: 'function'; readonly getToken: TokenFunction }
   | { readonly type: 'exec'; readonly plugin: Plugin }
   | { readonly type: 'authProvider'; readonly name: string; readonly config: unknown };
 
@@ -74,7 +78,7 @@ function readPlugin(exec: Fields, cluster: Fields): Plugin {
   }
   const extension = cluster.maps('extensions').find((entry) => entry.raw('name') === `${PLUGIN_GROUP}/exec`);
   return {
-    command: (command.includes('/') || command.includes(sep) ? exec.file('command') : undefined) ?? command,
+    command: (command.includes('/') || command.includes(sep) ? exec.path('command') : undefined) ?? command,
     args: exec.texts('args'),
     env: Object.fromEntries(exec.maps('env').map((entry) => [entry.requiredText('name'), entry.text('value') ?? ''])),
     apiVersion,

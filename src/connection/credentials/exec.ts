@@ -1,6 +1,5 @@
 import { isatty } from 'node:tty';
 import { isObject, type JsonObject } from '../../formats/index.js';
-import type { Clock } from '../../time/index.js';
 import { bearerAuthorization } from '../config/headers.js';
 import { parseYaml } from '../config/yaml.js';
 import type { PemSource } from '../config/pem-source.js';
@@ -11,7 +10,7 @@ import { readKeyPair } from './pem.js';
 import { pluginError, runPlugin } from './run-plugin.js';
 
 /** What an exec plugin prints, by the `client.authentication.k8s.io` contract. */
-export function execSource(plugin: Plugin, config: RestConfig, clock: Clock): CredentialSource {
+export function execSource(plugin: Plugin, config: RestConfig): CredentialSource {
   return async (signal) => {
     const interactive = plugin.interactiveMode !== 'Never' && isatty(0);
     if (plugin.interactiveMode === 'Always' && !interactive) {
@@ -19,7 +18,7 @@ export function execSource(plugin: Plugin, config: RestConfig, clock: Clock): Cr
     }
     const spec = { interactive, cluster: await describeCluster(plugin, config) };
     const info = JSON.stringify({ kind: 'ExecCredential', apiVersion: plugin.apiVersion, spec });
-    const output = await runPlugin(plugin, { info, interactive, clock, signal });
+    const output = await runPlugin(plugin, { info, interactive, signal });
     return toCredential(plugin, await parseStatus(plugin, output));
   };
 }

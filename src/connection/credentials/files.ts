@@ -7,7 +7,7 @@ import type { Credential, CredentialSource } from './credential.js';
 import { readAuthorities, readKeyPair } from './pem.js';
 
 /** The kubelet replaces a token at least two minutes before it expires. */
-const REREAD_MS = 60_000;
+export const REREAD_MS = 60_000;
 
 /** A cluster's certificate authority. */
 export function authoritySource({ ca }: RestConfig, clock: Clock): CredentialSource {

@@ -1,4 +1,4 @@
-import { spawn } from 'node:child_process';
+import { spawn as spawnProgram } from 'node:child_process';
 import { once } from 'node:events';
 import { accessSync, constants } from 'node:fs';
 import type { Socket } from 'node:net';
@@ -8,13 +8,10 @@ import { setImmediate as nextTurn } from 'node:timers/promises';
 import { KubeError } from '../../errors/index.js';
 import { show } from '../../arguments/index.js';
 import { decodeText } from '../../formats/index.js';
-import { abortable, Scope } from '../../cancellation/index.js';
-import { formatDuration, type Clock } from '../../time/index.js';
+import { abortable, onAbort, Scope } from '../../cancellation/index.js';
 import type { Plugin } from '../config/login.js';
 import { excerpt, printable } from './excerpt.js';
 
-/** Long enough for a person to log in through a browser. */
-const DEADLINE_MS = 180_000;
 const OUTPUT_LIMIT_BYTES = 1024 * 1024;
 
 /** One run of a plugin. */
@@ -23,23 +20,29 @@ export interface Run {
   readonly info: string;
   /** Whether the plugin gets the terminal. */
   readonly interactive: boolean;
-  readonly clock: Clock;
   readonly signal: AbortSignal;
 }
 
-/** The error for a plugin that has a `problem`, such as `was not found`. Its arguments stay out: they may be secret. */
-export function pluginError({ command }: Plugin, problem: string): KubeError {
-  return new KubeError('CREDENTIALS', `the credential plugin ${show(command)} ${problem}`);
+/** A plugin as messages name it. Its arguments stay out: they may be secret. */
+export function pluginName({ command }: Plugin): string {
+  return `the credential plugin ${show(command)}`;
 }
 
-/** Runs a plugin, without a shell, and resolves to what it printed. Its prompts go to standard error as they come. */
-export async function runPlugin(plugin: Plugin, { info, interactive, clock, signal }: Run): Promise<string> {
+/** The error for a plugin that has a `problem`, such as `was not found`. */
+export function pluginError(plugin: Plugin, problem: string): KubeError {
+  return new KubeError('CREDENTIALS', `${pluginName(plugin)} ${problem}`);
+}
+
+/**
+ * Runs a plugin, and resolves to what it printed. Its prompts go to standard error as they come.
+ * It does not keep this process alive, which is up to whoever waits for it, and it is killed when this process exits.
+ */
+export async function runPlugin(plugin: Plugin, { info, interactive, signal }: Run): Promise<string> {
   using scope = new Scope(signal);
-  scope.deadline(clock, DEADLINE_MS, () =>
-    pluginError(plugin, `did not finish within ${formatDuration(DEADLINE_MS)}. If it waits for a login, log in first`),
-  );
   let complaint = '';
   try {
+    // Windows starts a .cmd or .bat file only through cmd.exe, for which each argument must be quoted.
+    const spawn = process.platform === 'win32' ? (await import('cross-spawn')).default : spawnProgram;
     scope.signal.throwIfAborted();
     const child = spawn(locate(plugin), plugin.args, {
       env: { ...process.env, ...plugin.env, KUBERNETES_EXEC_INFO: info },
@@ -50,11 +53,11 @@ export async function runPlugin(plugin: Plugin, { info, interactive, clock, sign
       process.stderr.write(chunk);
       if (complaint.length < OUTPUT_LIMIT_BYTES) complaint += chunk.toString();
     });
+    for (const handle of [child, child.stdout, child.stderr]) (handle as Partial<Socket> | null)?.unref?.();
+    scope.defer(onExit(scope.abort));
     scope.defer(() => {
       child.kill('SIGKILL');
       child.stdout?.destroy();
-      // A browser that the plugin opened may hold this pipe for hours.
-      (child.stderr as Socket | null)?.unref();
     });
 
     const exit = once(child, 'exit') as Promise<[number | null, string | null]>;
@@ -70,6 +73,15 @@ export async function runPlugin(plugin: Plugin, { info, interactive, clock, sign
   } catch (error) {
     throw error instanceof KubeError || signal.aborted ? error : notStarted(plugin, error as NodeJS.ErrnoException);
   }
+}
+
+/** Node warns of a leak at the eleventh listener, so the plugins of a whole fleet share one. */
+let exiting: AbortController | undefined;
+
+function onExit(callback: () => void): () => void {
+  if (!exiting) process.once('exit', () => exiting?.abort());
+  exiting ??= new AbortController();
+  return onAbort(exiting.signal, callback);
 }
 
 async function collect(plugin: Plugin, stdout: Readable | null): Promise<string> {

@@ -93,7 +93,8 @@ async function handshake(peer: string, name: string, options: ConnectionOptions 
   if (options.socket.destroyed) throw unreachable(peer, new Error('it closed the connection'));
   const socket = connectTls({
     ...options,
-    servername: isIP(name) ? '' : name,
+    // An address is no name to send in the handshake. Deno checks the certificate against `host` by itself.
+    ...(isIP(name) ? { host: name } : { servername: name }),
     checkServerIdentity: (_host, certificate) => checkServerIdentity(name, certificate),
   });
   // Node leaves a socket open after an alert that follows the handshake, and HTTP/2 reports nothing until it closes.
