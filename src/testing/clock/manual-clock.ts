@@ -1,9 +1,6 @@
-import { setImmediate } from 'node:timers';
-import { checkArgument, invalidArgument, type Rule } from '../arguments/index.js';
-import type { Clock } from '../time/index.js';
-
-/** A request and its answer take a few turns of the event loop, and a new connection a few more. */
-const TURNS = 50;
+import { checkArgument, invalidArgument, type Rule } from '../../arguments/index.js';
+import type { Clock } from '../../time/index.js';
+import { settle, trackSockets } from './settle.js';
 
 const isSpan: Rule = {
   expected: 'a finite number of milliseconds, 0 or more',
@@ -29,6 +26,7 @@ export class ManualClock implements Clock {
   constructor(start = new Date('2030-01-01T00:00:00Z')) {
     this.#epoch = start instanceof Date ? start.getTime() : NaN;
     if (Number.isNaN(this.#epoch)) throw invalidArgument('start', 'a valid Date', start);
+    trackSockets();
   }
 
   /** The number of timers that have neither fired nor been cancelled. */
@@ -54,9 +52,9 @@ export class ManualClock implements Clock {
   }
 
   /**
-   * Moves time on by `ms` and fires the timers that fall due, in order. Before the first and after each, it lets
-   * promises and loopback traffic within this process settle, so `advance(0)` means "let what is under way finish".
-   * It does not wait for other processes or for files. Calls that overlap run one after the other.
+   * Moves time on by `ms` and fires the timers that fall due, in order. Before the first and after each, it waits
+   * for promises, files and the traffic within this process, so `advance(0)` means "let what is under way finish".
+   * It does not wait for real timers, other processes or compression. Calls that overlap run one after the other.
    */
   async advance(ms: number): Promise<void> {
     checkArgument('ms', ms, isSpan);
@@ -81,15 +79,4 @@ export class ManualClock implements Clock {
     for (const timer of this.#timers) if (!earliest || timer.dueAt < earliest.dueAt) earliest = timer;
     return earliest;
   }
-}
-
-function settle(): Promise<void> {
-  return new Promise((resolve) => {
-    let turns = 0;
-    const turn = (): void => {
-      if (++turns < TURNS) setImmediate(turn);
-      else resolve();
-    };
-    setImmediate(turn);
-  });
 }
