@@ -1,6 +1,5 @@
 import { checkArgument, checkOptions, is, oneOf, type Rule } from '../arguments/index.js';
 import type { Resource } from '../resources/index.js';
-import type { Interceptor } from './api/handler.js';
 import type { TestRequest, TestVerb } from './api/request.js';
 import { Failure } from './api/status.js';
 
@@ -49,7 +48,7 @@ function matches(request: TestRequest, { verb = request.verb, resource = request
 }
 
 /** The log of requests, and the faults that are waiting for one. */
-export class Faults implements Interceptor {
+export class Faults {
   readonly #log: TestRequest[] = [];
   #failures: { readonly filter: RequestFilter; readonly failure: Failure; left: number }[] = [];
   #corruptions: RequestFilter[] = [];

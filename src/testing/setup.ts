@@ -1,27 +1,27 @@
 import { checkOptions, invalidArgument, is, type Rule } from '../arguments/index.js';
 import { KubeError } from '../errors/index.js';
 import { isObject } from '../formats/index.js';
-import {
-  checkResource,
-  CustomResourceDefinitions,
-  isNamespace,
-  Namespaces,
-  type Resource,
-} from '../resources/index.js';
+import { checkResource, isNamespace, resourceName, type KubeObject, type Resource } from '../resources/index.js';
 import type { Clock } from '../time/index.js';
 import { crdFor } from './api/crds.js';
-import { builtIn, isKind } from './api/kinds.js';
-import type { Registry } from './api/registry.js';
-import { decode } from './api/validate.js';
+import { BUILT_IN_KINDS, isKind } from './api/kinds.js';
 import type { TestTls } from './listener.js';
+import { REAL_OPTION_RULES, type RealServerOptions } from './real/options.js';
 
 /** How a test server starts. */
 export interface TestServerOptions {
+  /**
+   * Runs a real etcd and kube-apiserver, from the folder in `KUBEBUILDER_ASSETS`, in place of the embedded server. It
+   * takes `namespaces`, `crds` and `resources`, and refuses the other options.
+   */
+  readonly real?: boolean | RealServerOptions | undefined;
   /** The source of time for the server and its clusters, such as a `ManualClock`. Default: the real one. */
   readonly clock?: Clock | undefined;
   /** Namespaces to create, besides `default` and `kube-system`. As on a real server, an object's must exist. */
   readonly namespaces?: readonly string[] | undefined;
-  /** Custom resources to serve. Each gets a CRD that takes any content and has a status subresource. */
+  /** CustomResourceDefinitions to install, as manifests. They are served by the time that the server has started. */
+  readonly crds?: readonly object[] | undefined;
+  /** Custom resources to serve. One that is not in `crds` takes any content, and has a status subresource. */
   readonly resources?: readonly Resource[] | undefined;
   /** With `false`, streaming lists are refused, as by Kubernetes 1.29. */
   readonly streamingLists?: boolean | undefined;
@@ -33,13 +33,23 @@ export interface TestServerOptions {
   readonly maxConcurrentStreams?: number | undefined;
 }
 
+const CRD_KIND = 'CustomResourceDefinition';
+const FOR_BOTH_SERVERS = ['real', 'namespaces', 'crds', 'resources'];
+
 const isPem = (value: unknown): boolean => (typeof value === 'string' || Buffer.isBuffer(value)) && value.length > 0;
 
 const RULES: Readonly<Record<keyof TestServerOptions, Rule>> = {
+  real: { expected: 'true, false or an object', test: (value) => is.boolean.test(value) || is.object.test(value) },
   clock: { expected: 'a Clock', test: (value) => isObject(value) && is.function.test(value.after) },
   namespaces: {
     expected: 'an array of names of namespaces',
     test: (value) => Array.isArray(value) && value.every(isNamespace.test),
+  },
+  crds: {
+    expected: 'an array of CustomResourceDefinitions',
+    test: (value) =>
+      Array.isArray(value) &&
+      value.every((crd) => isObject(crd) && (crd.kind ?? CRD_KIND) === CRD_KIND && isObject(crd.metadata)),
   },
   resources: is.array,
   streamingLists: is.boolean,
@@ -55,40 +65,39 @@ const RULES: Readonly<Record<keyof TestServerOptions, Rule>> = {
 export function checkServerOptions(options: TestServerOptions): void {
   checkOptions(options, RULES);
   options.resources?.forEach(checkResource);
+  if (isObject(options.real)) checkOptions(options.real, REAL_OPTION_RULES);
+  for (const [name, value] of options.real ? Object.entries(options) : []) {
+    if (value !== undefined && !FOR_BOTH_SERVERS.includes(name)) throw embeddedOnly(`The option ${name}`);
+  }
   if (options.maxConcurrentStreams !== undefined && !options.tls) {
     throw new KubeError('INVALID_ARGUMENT', 'maxConcurrentStreams needs tls: without it the server speaks HTTP/1.1');
   }
 }
 
-/** Creates the namespaces and CRDs that a server starts with. */
-export function seed(registry: Registry, { namespaces = [], resources = [] }: TestServerOptions): void {
-  const create = (resource: Resource, body: object): void =>
-    void registry.create(builtIn(resource), decode(resource, body), { manager: 'kube-apiserver' });
-
-  for (const name of new Set(['default', 'kube-system', ...namespaces])) create(Namespaces, { metadata: { name } });
-  for (const resource of resources) {
-    const served = registry.kinds.find((kind) => isKind(kind, resource));
-    if (served?.apiVersion === resource.apiVersion) continue;
-    if (served) throw invalidArgument('resources', 'one version of each kind (create a CRD for more)', resource.plural);
-    if (!resource.group) throw invalidArgument('resources', 'outside the core group', resource.plural);
-    create(CustomResourceDefinitions, crdFor(resource));
-  }
+/** The error for a feature that a real server does not have. */
+export function embeddedOnly(feature: string): KubeError {
+  return new KubeError('INVALID_ARGUMENT', `${feature} needs the embedded server, but this test server is a real one`);
 }
 
-/** A kubeconfig with the contexts `test`, which is current, and `direct`. */
-export function kubeConfigFor(url: string, directUrl: string, tls: TestTls | undefined): string {
-  // client-node refuses an `http:` server unless it is told to skip verification.
-  const plain = { 'insecure-skip-tls-verify': true };
-  const trust = tls ? { 'certificate-authority-data': Buffer.from(tls.cert).toString('base64') } : plain;
-  const clusters = [
-    { name: 'test', cluster: { server: url, ...trust } },
-    { name: 'direct', cluster: { server: directUrl, ...plain } },
-  ];
-  const contexts = clusters.map(({ name }) => ({
-    name,
-    context: { cluster: name, user: 'test', namespace: 'default' },
-  }));
-  // Without a token, kubectl asks for a user name and a password.
-  const users = [{ name: 'test', user: { token: 'unchecked-by-the-test-server' } }];
-  return JSON.stringify({ apiVersion: 'v1', kind: 'Config', 'current-context': 'test', clusters, contexts, users });
+/** The objects that a server starts with. */
+export interface Seed {
+  readonly namespaces: readonly string[];
+  readonly crds: readonly object[];
+}
+
+/** The namespaces and CRDs that the options ask for. */
+export function seedOf({ namespaces = [], crds = [], resources = [] }: TestServerOptions): Seed {
+  const given = new Set(crds.map((crd) => (crd as KubeObject).metadata.name));
+  const withoutCrd: Resource[] = [];
+  for (const resource of resources.filter((resource) => !given.has(resourceName(resource)))) {
+    const served = [...BUILT_IN_KINDS, ...withoutCrd].find((kind) => isKind(kind, resource));
+    if (served?.apiVersion === resource.apiVersion) continue;
+    if (served) throw invalidArgument('resources', 'one version of each kind (give a CRD for more)', resource.plural);
+    if (!resource.group) throw invalidArgument('resources', 'outside the core group', resource.plural);
+    withoutCrd.push(resource);
+  }
+  return {
+    namespaces: [...new Set(['default', 'kube-system', ...namespaces])],
+    crds: [...crds, ...withoutCrd.map(crdFor)],
+  };
 }

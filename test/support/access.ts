@@ -13,7 +13,7 @@ import { until } from './until.js';
 /** Where a control plane is. It is plain data, so that it can be handed to another process. */
 export interface Address {
   readonly url: string;
-  /** Its temporary folder, which also holds the logs. */
+  /** A temporary folder that ends with it. */
   readonly dir: string;
   /** The folder of its binaries. */
   readonly bin: string;

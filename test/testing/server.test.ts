@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { ConfigMaps, connect, defineResource, Pods, SharedInformerFactory, type AnyObject } from 'kube-informers';
 import { ManualClock, startTestServer } from 'kube-informers/testing';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { selfSigned } from './certificate.js';
 import { ANY_CONTENT, install, named, widgetCrd } from './contract/fixtures.js';
 import { namesIn, Wire } from './wire.js';
@@ -97,12 +97,28 @@ test('it stores an object nested 10,000 deep', async () => {
 });
 
 test.for([
+  ['', 'KUBEBUILDER_ASSETS names no folder'],
+  [import.meta.dirname, 'has no etcd, kube-apiserver'],
+])('without its binaries, a real server says how to get them', async ([assets, problem]) => {
+  vi.stubEnv('KUBEBUILDER_ASSETS', assets);
+  onTestFinished(() => void vi.unstubAllEnvs());
+  await expect(startTestServer({ real: true })).rejects.toMatchObject({
+    code: 'INVALID_CONFIG',
+    message: expect.stringMatching(new RegExp(`${problem}.*setup-envtest`, 's')),
+  });
+});
+
+test.for([
   [{ port: 80 }, 'port'],
   [{ clock: Date }, 'clock'],
   [{ namespaces: ['Team'] }, 'namespaces'],
   [{ resources: ['widgets'] }, 'resource'],
   [{ resources: [Widgets, defineResource({ ...widget, version: 'v2' })] }, 'one version of each kind'],
   [{ resources: [defineResource({ ...widget, group: '' })] }, 'outside the core group'],
+  [{ crds: [{ kind: 'Namespace', metadata: { name: 'a' } }] }, 'CustomResourceDefinitions'],
+  [{ real: 'yes' }, 'real'],
+  [{ real: { flag: [] } }, 'Unknown option "flag"'],
+  [{ real: true, bookmarks: false }, 'The option bookmarks needs the embedded server'],
   [{ maxConcurrentStreams: 2 }, 'needs tls'],
   [{ tls: { key: 'x', cert: 'y' } }, 'PEM key'],
 ] as const)('it does not start with %j', async ([options, problem]) => {

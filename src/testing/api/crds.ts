@@ -65,8 +65,11 @@ export function establish(crd: Stored, now: string): Stored {
 export function crdFor(resource: Resource): JsonObject {
   const { group, version, kind, plural, namespaced } = resource;
   const schema = { openAPIV3Schema: { type: 'object', 'x-kubernetes-preserve-unknown-fields': true } };
+  // A real server asks for this in Kubernetes' own groups, such as that of the Gateway API.
+  const isReserved = /(^|\.)(k8s|kubernetes)\.io$/.test(group);
+  const annotations = isReserved ? { 'api-approved.kubernetes.io': 'unapproved, for a test' } : undefined;
   return {
-    metadata: { name: resourceName(resource) },
+    metadata: { name: resourceName(resource), annotations },
     spec: {
       group,
       scope: namespaced ? 'Namespaced' : 'Cluster',

@@ -1,4 +1,4 @@
-import type { IncomingMessage, ServerResponse } from 'node:http';
+import type { IncomingHttpHeaders, IncomingMessage, ServerResponse } from 'node:http';
 import { messageOf } from '../../errors/index.js';
 import { stringifyJson } from '../../formats/index.js';
 import { resourceName } from '../../resources/index.js';
@@ -8,9 +8,10 @@ import { listPage, requireVersion } from './list.js';
 import type { Registry } from './registry.js';
 import { parseRequest, type TestRequest } from './request.js';
 import { Failure, noSuchPath, unimplemented } from './status.js';
+import type { Stored } from './storage.js';
 import { View } from './view.js';
 import type { Watches } from './watches.js';
-import { serveWrite } from './writes.js';
+import { serveWrite, type CompletedWrite } from './writes.js';
 
 /** The parts of one server. */
 export interface Backend {
@@ -19,10 +20,12 @@ export interface Backend {
   readonly watches: Watches;
 }
 
-/** Where faults come in. */
+/** Where faults come in, and where the code under test is observed. */
 export interface Interceptor {
   /** Sees each request first, and may throw a `Failure`. */
-  admit(request: TestRequest): void;
+  admit(request: TestRequest, headers: IncomingHttpHeaders): void;
+  /** Sees each object that a request has created or changed. */
+  wrote(write: CompletedWrite, headers: IncomingHttpHeaders): void;
   /** Sees each object's event in the watch that `request` opened, and returns what to send. */
   garble(request: TestRequest, frame: string): string;
 }
@@ -47,7 +50,7 @@ export async function handle(
     const body = await readBody(incoming);
     if (isClosed) return;
     const request = parseRequest(incoming.method ?? '', incoming.url ?? '', clock.now());
-    interceptor?.admit(request);
+    interceptor?.admit(request, incoming.headers);
     const { verb, resource, apiVersion, namespace, name, subresource, query } = request;
     if (resource === undefined && verb === 'get') {
       reply(200, discover(request.path, registry.kinds));
@@ -73,7 +76,10 @@ export async function handle(
       watches.serve(view, query, open, (frame) => interceptor?.garble(request, frame) ?? frame);
     } else {
       const contentType = type.replace(/;.*/, '');
-      const { statusCode, object } = serveWrite(registry, { ...request, kind, contentType, userAgent, body });
+      const before = name === undefined ? undefined : registry.storage.get(kind, { name, namespace });
+      const { statusCode, object, intent } = serveWrite(registry, { ...request, kind, contentType, userAgent, body });
+      if (!verb.startsWith('delete'))
+        interceptor?.wrote({ kind, before, after: object as Stored, intent }, incoming.headers);
       reply(statusCode, object.kind === 'Status' ? object : view.object(object));
     }
   } catch (error) {

@@ -23,9 +23,21 @@ interface WriteCall extends TestRequest {
 export interface Answer {
   readonly statusCode: number;
   readonly object: JsonObject;
+  /** What an apply asked for. */
+  readonly intent?: Stored;
 }
 
-const APPLY = 'application/apply-patch+yaml';
+/** What a create, update or patch has done. */
+export interface CompletedWrite {
+  readonly kind: Kind;
+  readonly before: Stored | undefined;
+  readonly after: Stored;
+  /** What an apply asked for. */
+  readonly intent: Stored | undefined;
+}
+
+/** The content type of server-side apply. */
+export const APPLY = 'application/apply-patch+yaml';
 const STRATEGIC = 'application/strategic-merge-patch+json';
 const PATCHES = new Map([
   ['application/merge-patch+json', mergePatch],
@@ -88,7 +100,7 @@ function apply(registry: Registry, call: WriteCall, live: Stored | undefined, wr
   }
   if (!live && !call.subresource) throw new Failure(409, 'uid mismatch: the object to apply to no longer exists');
   const merged = mergeIntent(kind, registry.get(kind, intent.metadata), intent, applying);
-  return storePatched(registry, call, { ...merged, apiVersion: kind.apiVersion }, applying);
+  return { ...storePatched(registry, call, { ...merged, apiVersion: kind.apiVersion }, applying), intent };
 }
 
 /** In a patch a uid is no precondition but an immutable field, and a custom object's status takes no metadata at all. */

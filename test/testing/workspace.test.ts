@@ -8,8 +8,8 @@ import { expect, test } from 'vitest';
 
 /** Runs a server in a workspace, prints where both are, and ends by itself when its input does. */
 const OWNER = `
-  import { Workspace } from ${JSON.stringify(new URL('workspace.ts', import.meta.url).href)};
-  import { until } from ${JSON.stringify(new URL('until.ts', import.meta.url).href)};
+  import { Workspace } from ${JSON.stringify(new URL('../support/workspace.ts', import.meta.url).href)};
+  import { until } from ${JSON.stringify(new URL('../support/until.ts', import.meta.url).href)};
   const workspace = new Workspace(${JSON.stringify(join(tmpdir(), 'kube-informers-'))});
   const server = workspace.start(process.execPath, ['-e', \`process.on('SIGINT', () => {});
     const server = net.createServer((socket) => socket.end());

@@ -1,0 +1,20 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { KubeError, messageOf } from '../../errors/index.js';
+import { formatDuration } from '../../time/index.js';
+
+/** Generous, since it only has to end a start that is broken, also on a machine under load. */
+const TIMEOUT_MS = 180_000;
+const INTERVAL_MS = 50;
+
+/** Calls `attempt` until it no longer rejects. */
+export async function poll(what: string, attempt: () => Promise<unknown>): Promise<void> {
+  for (const deadline = performance.now() + TIMEOUT_MS; ; await sleep(INTERVAL_MS)) {
+    try {
+      await attempt();
+      return;
+    } catch (error) {
+      if (performance.now() < deadline) continue;
+      throw new KubeError('TIMEOUT', `Waited ${formatDuration(TIMEOUT_MS)} for ${what} (${messageOf(error)})`);
+    }
+  }
+}
