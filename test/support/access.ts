@@ -35,6 +35,15 @@ type Json = any;
 /** A name that no other test has. */
 export const uniqueName = (prefix: string): string => `${prefix}-${randomBytes(5).toString('hex')}`;
 
+/** A patch of a CRD's status. For 5 s after it is established, the server delays each creation by 2 s. */
+export const LONG_ESTABLISHED = {
+  status: {
+    conditions: Object.entries({ NamesAccepted: 'NoConflicts', Established: 'InitialNamesAccepted' }).map(
+      ([type, reason]) => ({ type, status: 'True', reason, lastTransitionTime: '2000-01-01T00:00:00Z' }),
+    ),
+  },
+};
+
 /** An administrator's access to a control plane. It does not use the library, so it can judge it. */
 export class Access implements Address {
   readonly url: string;
@@ -99,7 +108,8 @@ export class Access implements Address {
 
   /** Creates a CustomResourceDefinition, and waits until it is served and discovery lists it. */
   async installCrd(crd: object): Promise<void> {
-    const { spec } = await this.request('POST', '/apis/apiextensions.k8s.io/v1/customresourcedefinitions', crd);
+    const crds = '/apis/apiextensions.k8s.io/v1/customresourcedefinitions';
+    const { metadata, spec } = await this.request('POST', crds, crd);
     const get = (path: string) => this.request('GET', path).catch(() => undefined);
     for (const { name } of spec.versions.filter((version: Json) => version.served)) {
       const base = `/apis/${spec.group}/${name}`;
@@ -109,6 +119,7 @@ export class Access implements Address {
         return listed && grouped && get(`${base}/${spec.names.plural}?limit=1`);
       });
     }
+    await this.request('PATCH', `${crds}/${metadata.name}/status`, LONG_ESTABLISHED);
   }
 
   /** Signs a client certificate. The control plane must have been started with `clientCertificates`. */

@@ -30,6 +30,16 @@ export async function seedReal(admin: Cluster, { namespaces, crds }: Seed): Prom
       await admin.resolve(`${kind.plural}.${kind.version}.${kind.group}`);
     });
   }
+  for (const { metadata } of created) await poll('a CRD to be backdated', () => backdate(admin, metadata.name));
+}
+
+/** For 5 s after a CRD is established, kube-apiserver delays each creation by 2 s, for replicas that it does not have. */
+async function backdate(admin: Cluster, name: string): Promise<void> {
+  const crds = admin.api(CustomResourceDefinitions);
+  const { metadata, status } = await crds.get(name);
+  const conditions = status?.conditions?.map((one) => ({ ...one, lastTransitionTime: '2000-01-01T00:00:00Z' }));
+  const patch = { metadata: { resourceVersion: metadata.resourceVersion }, status: { conditions } };
+  await crds.patch(name, patch, { subresource: 'status' });
 }
 
 /** Gives the test's user these rights in all namespaces, and waits until they are in force. */

@@ -1,4 +1,4 @@
-import { uniqueName } from '../../support/access.js';
+import { LONG_ESTABLISHED, uniqueName } from '../../support/access.js';
 import { until } from '../../support/until.js';
 import type { Json, Wire } from '../wire.js';
 
@@ -64,6 +64,7 @@ export async function install(api: Wire, crd: Json): Promise<void> {
   await until(`${group} to be served`, () =>
     Promise.all([base, `${base}/widgets`].map((path) => api.get(path))).catch(() => false),
   );
+  await api.patch(`${CRDS}/${crd.metadata.name}/status`, LONG_ESTABLISHED);
 }
 
 export type Widgets = Awaited<ReturnType<typeof installWidgets>>;
