@@ -9,8 +9,14 @@ export interface Condition {
   readonly reason: string;
   readonly message: string;
   readonly lastUpdateTime: string;
+  readonly lastTransitionTime: string;
   readonly observedGeneration: number | undefined;
 }
+
+const BOOLEAN_STATUSES = new Map<unknown, string>([
+  [true, 'True'],
+  [false, 'False'],
+]);
 
 /** The value at a path such as `status.phase`. `null` counts as absent. */
 export function valueAt(object: unknown, path: string): unknown {
@@ -27,6 +33,11 @@ export function textAt(object: unknown, path: string): string {
 export function integerAt(object: unknown, path: string): number | undefined {
   const value = valueAt(object, path);
   return Number.isInteger(value) ? (value as number) : undefined;
+}
+
+/** A generation, which some controllers write as text. */
+export function generationAt(object: unknown, path: string): number | undefined {
+  return integerAt(object, path) ?? (/^\d+$/.test(textAt(object, path)) ? Number(textAt(object, path)) : undefined);
 }
 
 /** A count in `status`. The server leaves out those that are 0. */
@@ -59,13 +70,19 @@ export function isTerminating(object: unknown): boolean {
 
 /** The object's conditions, in their order. */
 export function conditionsOf(object: unknown): Condition[] {
-  return itemsAt(object, 'status.conditions').map((condition) => ({
+  return conditionsIn(valueAt(object, 'status'));
+}
+
+/** The conditions of a status, or of a part of one. */
+export function conditionsIn(status: unknown): Condition[] {
+  return itemsAt(status, 'conditions').map((condition) => ({
     type: textAt(condition, 'type'),
-    status: textAt(condition, 'status'),
+    status: BOOLEAN_STATUSES.get(valueAt(condition, 'status')) ?? textAt(condition, 'status'),
     reason: textAt(condition, 'reason'),
     message: textAt(condition, 'message'),
     lastUpdateTime: textAt(condition, 'lastUpdateTime'),
-    observedGeneration: integerAt(condition, 'observedGeneration'),
+    lastTransitionTime: textAt(condition, 'lastTransitionTime'),
+    observedGeneration: generationAt(condition, 'observedGeneration'),
   }));
 }
 

@@ -1,6 +1,10 @@
+export { isBuiltIn, jobOutcome } from './built-in.js';
+export { outdated, partsOf } from './conditions.js';
 export * from './fields.js';
 export * from './phrases.js';
-export { resourceStatus } from './upstream/resource-status.js';
+export { byLibraryRules, readiness, type ReadinessOptions } from './readiness.js';
+export { byCallersRules, checkRules, type ReadinessRule } from './rules.js';
+export { hasKstatusRule, resourceStatus } from './upstream/resource-status.js';
 export {
   deadlineCondition,
   deploymentCounts,
@@ -9,6 +13,4 @@ export {
   type RolloutStatus,
 } from './upstream/rollout-status.js';
 export type { ResourceStatus } from './upstream/status.js';
-export { readiness, type ReadinessOptions } from './readiness.js';
-export { checkRules, type ReadinessRule } from './rules.js';
 export type { Readiness } from './verdict.js';

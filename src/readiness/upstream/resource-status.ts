@@ -24,6 +24,11 @@ export function resourceStatus(object: object, now: Date = new Date()): Resource
   );
 }
 
+/** Whether kstatus has a rule of its own for the object's kind. */
+export function hasKstatusRule(object: object): boolean {
+  return BUILT_IN_RULES.has(groupKind(object));
+}
+
 function byGeneration(object: object): ResourceStatus | undefined {
   checkField(object, 'metadata.generation', isInteger);
   const generation = integerAt(object, 'metadata.generation');

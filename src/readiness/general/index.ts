@@ -1,0 +1,90 @@
+// The rules for a kind that we know nothing about. They gather evidence from the status, and evidence against comes first.
+import { isObject, type JsonObject } from '../../formats/index.js';
+import { isPastOrWish, partsOf } from '../conditions.js';
+import { conditionsOf, generationAt, integerAt, textAt, valueAt } from '../fields.js';
+import { notObserved } from '../phrases.js';
+import { unknown, waiting, type Readiness } from '../verdict.js';
+import { evidenceInConditions, hasSummary } from './conditions.js';
+import { evidenceInCounts } from './counts.js';
+import { asksToHalt, evidenceInPhases, haltedPhase } from './phases.js';
+
+/** Kinds that run to an end, for which `Running` is not yet ready. */
+const ONE_OFF_KIND = /^(?!.*(Cron|Schedule|Scaled|Session)).*(Job|Run|Task|Workflow|Backup|Restore|Migration)$/;
+/** `observedGeneration`, and the other names that it goes by. */
+const GENERATION_FIELD = /^(last)?(observed|reconciled|evaluated|applied|processed|synced)Generation$/i;
+const DEEPEST_FIELD = 2;
+
+/** Judges an object by the conventions that most controllers follow. */
+export function byGeneralRules(object: unknown): Readiness {
+  const status = valueAt(object, 'status') ?? {};
+  if (!isObject(status)) return judgeBareStatus(status);
+  const conditions = valueAt(status, 'conditions') ?? [];
+  if (typeof conditions !== 'object') return waiting('status.conditions is not a list');
+
+  const [stale] = staleness(object, status);
+  if (stale) return stale;
+  const nested = nestedIn(status, 'status', DEEPEST_FIELD);
+  const halted = haltedPhase(status, 'status');
+  if (asksToHalt(valueAt(object, 'spec'))) {
+    // What rests on purpose will not become ready, and is not at fault either.
+    const asAsked = halted ?? nested.map(([path, fields]) => haltedPhase(fields, path)).find(Boolean);
+    if (asAsked) return unknown(`${asAsked}, as its spec asks`);
+  }
+
+  const evidence = [...gatherEvidence(object, status, nested), ...(halted ? [waiting(halted)] : [])];
+  const first = (wanted: Readiness['state']): Readiness | undefined => evidence.find(({ state }) => state === wanted);
+  const silence = Object.keys(status).length > 0 ? 'nothing in its status speaks of readiness' : 'it has no status';
+  return first('failed') ?? first('waiting') ?? first('ready') ?? unknown(silence);
+}
+
+/** A few kinds have a word for their whole status. */
+function judgeBareStatus(status: unknown): Readiness {
+  return evidenceInPhases({ status }, '', false)[0] ?? unknown('its status is not an object');
+}
+
+function staleness(object: unknown, status: JsonObject): Readiness[] {
+  const generation = integerAt(object, 'metadata.generation') ?? -Infinity;
+  return Object.keys(status).flatMap((field) => {
+    const observed = GENERATION_FIELD.test(field) ? generationAt(status, field) : undefined;
+    return observed !== undefined && observed < generation ? waiting(notObserved(generation, observed)) : [];
+  });
+}
+
+function gatherEvidence(object: unknown, status: JsonObject, nested: readonly Nested[]): Readiness[] {
+  const isOneOff = ONE_OFF_KIND.test(textAt(object, 'kind').slice(0, 100));
+  const conditions = conditionsOf(object);
+  const own = [
+    ...evidenceInConditions(object, conditions, isOneOff),
+    ...evidenceInPhases(status, 'status', isOneOff),
+    ...evidenceInCounts(status, 'status', valueAt(object, 'spec')),
+  ];
+  // A controller that sums up has weighed the parts already.
+  if (hasSummary(conditions)) return own;
+
+  const inParts = partsOf(object).flatMap(({ field, path, conditions }) => {
+    if (field === 'parents' && conditions.length === 0) return waiting(`${path} has not reported yet`);
+    // A part may be replaced, so its failure is not the object's.
+    return evidenceInConditions(object, conditions, false).map(({ state, message }) => ({
+      state: state === 'failed' ? 'waiting' : state,
+      message: `${path}: ${message}`,
+    }));
+  });
+  const inNested = nested.flatMap(([path, fields]) => [
+    ...evidenceInPhases(fields, path, isOneOff),
+    ...evidenceInCounts(fields, path),
+  ]);
+  return [...own, ...inParts, ...inNested];
+}
+
+/** An object within the status, and its path. */
+type Nested = readonly [path: string, fields: JsonObject];
+
+/** The objects within `fields`. A list is often a log of what has happened, so only its items' `health` is taken. */
+function nestedIn(fields: JsonObject, path: string, depth: number): Nested[] {
+  return Object.entries(fields).flatMap(([field, value]): Nested[] => {
+    const inner = `${path}.${field}`;
+    if (depth === 0 || isPastOrWish(field)) return [];
+    if (Array.isArray(value)) return value.map((item, at) => [`${inner}[${at}]`, { health: textAt(item, 'health') }]);
+    return isObject(value) ? [[inner, value], ...nestedIn(value, inner, depth - 1)] : [];
+  });
+}

@@ -1,0 +1,145 @@
+// Widely used kinds that the general rules would misjudge, each as its own project's API describes it. Most rows only
+// say that a status will come, or which of its values are final.
+import { conditionsOf, findCondition, generationAt, groupOf, itemsAt, textAt, valueAt } from './fields.js';
+import { byGeneralRules } from './general/index.js';
+import { byCondition, byField, exists, ifOutdated, ifTrue, reports, type Judge } from './judges.js';
+import { describeCondition, oneLine } from './phrases.js';
+import { failed, ready, waiting, type Readiness } from './verdict.js';
+
+const PHASE = 'status.phase';
+const hasReady = reports('Ready');
+
+/** Each row has the end of a group's name, its kinds, and their judge. The first that fits decides. */
+const TABLE: readonly (readonly [group: string, kinds: RegExp, judge: Judge])[] = [
+  ['argoproj.io', /^Rollout$/, argoRollout],
+  ['argoproj.io', /^(AnalysisRun|Experiment)$/, byField(PHASE, ['Successful'], ['Failed', 'Error', 'Inconclusive'])],
+  ['argoproj.io', /^Workflow$/, byField(PHASE, ['Succeeded'], ['Failed', 'Error'])],
+  ['argoproj.io', /^(Cluster)?(Analysis|Workflow)Template$/, exists],
+
+  ['gateway.networking.k8s.io', /^Gateway$/, reports('Accepted', 'Programmed')],
+  ['gateway.networking.k8s.io', /^GatewayClass$|Route$|Policy$/, reports()],
+  ['gateway.networking.k8s.io', /^ReferenceGrant$/, exists],
+
+  [
+    'acme.cert-manager.io',
+    /^(Order|Challenge)$/,
+    byField('status.state', ['valid'], ['invalid', 'expired', 'errored']),
+  ],
+  ['cert-manager.io', /^CertificateRequest$/, certificateRequest],
+  ['cert-manager.io', /^(Certificate|Issuer|ClusterIssuer)$/, hasReady],
+
+  ['notification.toolkit.fluxcd.io', /^(Alert|Provider)$/, staticUnlessReported],
+  ['source.toolkit.fluxcd.io', /^HelmRepository$/, helmRepository],
+  ['toolkit.fluxcd.io', /./, hasReady],
+
+  ['pkg.crossplane.io', /^(Provider|Function|Configuration)$/, reports('Installed', 'Healthy')],
+  ['apiextensions.crossplane.io', /^CompositeResourceDefinition$/, reports('Established')],
+  ['crossplane.io', /^Composition$|Config$/, crossplaneConfig],
+  ['upbound.io', /ProviderConfig$/, staticUnlessReported],
+
+  ['keda.sh', /^Scaled(Object|Job)$/, (object) => ifTrue(object, ['Fallback'], waiting) ?? hasReady(object)],
+  ['keda.sh', /TriggerAuthentication$/, exists],
+
+  ['external-secrets.io', /^(Cluster)?(ExternalSecret|SecretStore|PushSecret)$/, reports()],
+  ['bitnami.com', /^SealedSecret$/, byCondition('Synced')],
+  ['snapshot.storage.k8s.io', /^VolumeSnapshot(Content)?$/, reports()],
+  ['snapshot.storage.k8s.io', /^VolumeSnapshotClass$/, exists],
+
+  ['cluster.x-k8s.io', /^(Cluster|Machine|MachinePool|MachineSet|MachineDeployment|KubeadmControlPlane)$/, clusterApi],
+
+  ['kafka.strimzi.io', /^KafkaConnector$/, kafkaConnector],
+  ['kafka.strimzi.io', /^Kafka(Topic|User|Connect|Bridge|MirrorMaker2?|Rebalance)?$/, hasReady],
+
+  ['route.openshift.io', /^Route$/, reports()],
+
+  ['operators.coreos.com', /^Subscription$/, subscription],
+  // OLM installs a failed one again when what it lacked is back.
+  ['operators.coreos.com', /^ClusterServiceVersion$/, byField(PHASE, ['Succeeded'])],
+  ['operators.coreos.com', /^InstallPlan$/, byField(PHASE, ['Complete'], ['Failed'])],
+  ['operators.coreos.com', /^CatalogSource$/, byField('status.connectionState.lastObservedState', ['READY'])],
+];
+
+/** The verdict on an object of a kind in the table. */
+export function byProject(object: unknown): Readiness | undefined {
+  const [group, kind] = [`.${groupOf(object)}`, textAt(object, 'kind')];
+  const row = TABLE.find(([suffix, kinds]) => group.endsWith(`.${suffix}`) && kinds.test(kind));
+  return (row?.[2] ?? (isCrossplaneResource(object) ? hasReady : undefined))?.(object);
+}
+
+/** Managed resources, composites and claims come in any group. Crossplane reports `Synced` long before `Ready`. */
+function isCrossplaneResource(object: unknown): boolean {
+  const fields = ['forProvider', 'compositionRef', 'compositeDeletePolicy', 'crossplane.compositionRef'];
+  return fields.some((field) => valueAt(object, `spec.${field}`) !== undefined);
+}
+
+function crossplaneConfig(object: unknown): Readiness {
+  return (isCrossplaneResource(object) ? hasReady : staticUnlessReported)(object);
+}
+
+/** For a kind that has conditions only in some of its versions. */
+function staticUnlessReported(object: unknown): Readiness {
+  return (conditionsOf(object).length > 0 ? byGeneralRules : exists)(object);
+}
+
+/** Flux does not reconcile one of the type `oci`. */
+function helmRepository(object: unknown): Readiness {
+  return (textAt(object, 'spec.type') === 'oci' ? staticUnlessReported : hasReady)(object);
+}
+
+function argoRollout(rollout: unknown): Readiness {
+  const early = ifOutdated(rollout) ?? unobservedWorkload(rollout);
+  if (early) return early;
+  // An aborted update stays so until somebody retries it.
+  const isAborted = valueAt(rollout, 'status.abort') === true;
+  if (textAt(rollout, PHASE)) return byField(PHASE, ['Healthy'], isAborted ? ['Degraded'] : [])(rollout);
+
+  // Controllers before version 1.0 write no phase.
+  if (isAborted) return failed('status.abort is true');
+  if (itemsAt(rollout, 'status.pauseConditions').length > 0) return waiting('status.pauseConditions is not empty');
+  const stable = textAt(rollout, 'status.stableRS');
+  if (stable && stable !== textAt(rollout, 'status.currentPodHash'))
+    return waiting('status.stableRS is not the new one');
+  return reports()(rollout);
+}
+
+/** A Rollout may take its pod template from a Deployment, whose generation it then tracks as well. */
+function unobservedWorkload(rollout: unknown): Readiness | undefined {
+  const annotations = valueAt(rollout, 'metadata.annotations') as Record<string, unknown> | undefined;
+  const generation = annotations?.['rollout.argoproj.io/workload-generation'];
+  const observed = generationAt(rollout, 'status.workloadObservedGeneration');
+  const isBehind = typeof generation === 'string' && observed !== undefined && observed < Number(generation);
+  return isBehind ? waiting('status.workloadObservedGeneration is behind its workload') : undefined;
+}
+
+/** A request is used once: cert-manager makes a new one to try again. */
+function certificateRequest(request: unknown): Readiness {
+  const condition = findCondition(request, 'Ready', 'False');
+  if (condition && ['Failed', 'Denied'].includes(condition.reason)) return failed(describeCondition(condition));
+  return ifTrue(request, ['Denied', 'InvalidRequest'], failed) ?? hasReady(request);
+}
+
+function clusterApi(object: unknown): Readiness {
+  const reason = textAt(object, 'status.failureReason');
+  if (reason) return failed(oneLine(`status.failureReason is ${reason}: ${textAt(object, 'status.failureMessage')}`));
+  if (textAt(object, 'kind') !== 'Cluster') return reports()(object);
+  // A Cluster is `Provisioned` before it has a control plane.
+  return reports(textAt(object, 'apiVersion').endsWith('/v1beta2') ? 'Available' : 'Ready')(object);
+}
+
+/** A connector can be `Ready` while its tasks are not. */
+function kafkaConnector(connector: unknown): Readiness {
+  const path = 'status.connectorStatus.tasks';
+  const index = itemsAt(connector, path).findIndex((task) => textAt(task, 'state') === 'FAILED');
+  return index < 0 ? hasReady(connector) : waiting(`${path}[${index}].state is FAILED`);
+}
+
+function subscription(object: unknown): Readiness {
+  const faults = ['ResolutionFailed', 'InstallPlanFailed', 'BundleUnpackFailed', 'CatalogSourcesUnhealthy'];
+  const fault = ifTrue(object, [...faults, 'InstallPlanMissing'], waiting);
+  if (fault) return fault;
+  // The operator runs. To approve its upgrade is a choice, not something to wait for.
+  const installed = textAt(object, 'status.installedCSV');
+  const awaitsApproval = findCondition(object, 'InstallPlanPending', 'True')?.reason === 'RequiresApproval';
+  if (installed && awaitsApproval) return ready(oneLine(`status.installedCSV is ${installed}`));
+  return ifTrue(object, ['InstallPlanPending'], waiting) ?? byField('status.state', ['AtLatestKnown'])(object);
+}
