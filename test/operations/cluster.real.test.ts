@@ -2,11 +2,12 @@ import { execFile } from 'node:child_process';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { promisify } from 'node:util';
-import { ConfigMaps, SharedInformerFactory } from 'kube-informers';
+import { ConfigMaps, CustomResourceDefinitions, SharedInformerFactory } from 'kube-informers';
 import { findCondition } from 'kube-informers/controller';
 import { operationResources, OperationsEngine, outcomeOf } from 'kube-informers/operations';
 import { afterEach, expect, onTestFinished, test } from 'vitest';
 import { parse } from 'yaml';
+import { openClusterStorage } from '../../src/operations/storage/index.js';
 import { command, folderWith, spawnCommand, start } from '../cli/command.js';
 import { uniqueName } from '../support/access.js';
 import { connectReal, controlPlane, freshNamespace, freshResource, userWith } from '../support/real.js';
@@ -195,6 +196,55 @@ test('a kind that the engine may not watch heals when it is granted, and the pri
   await owners.delete(name);
   await expect.poll(async () => (await owners.list()).items).toEqual([]);
   expect(await finalizers()).toEqual([0]);
+});
+
+test('a deleted WatchOperation releases its objects, though their CRD no longer serves the version that it watched', async () => {
+  const Widgets = await freshResource({ namespaced: false });
+  const name = uniqueName('hold');
+  await user.grant([{ apiGroups: [Widgets.group], resources: ['widgets'], verbs: ['get', 'list', 'watch', 'patch'] }]);
+  await startEngine({ f: () => undefined });
+  await admin.api(Widgets).create({ metadata: { name: 'a' } });
+  await owners.create(
+    manifest(name, { holdDeletion: true, watch: { apiVersion: Widgets.apiVersion, kind: 'Widget' } }),
+  );
+  const inVersion = (version) => controlPlane.request('GET', `/apis/${Widgets.group}/${version}/widgets/a`);
+  await expect.poll(async () => (await inVersion('v1')).metadata.finalizers).toHaveLength(1);
+
+  const crds = admin.api(CustomResourceDefinitions);
+  const [v1] = (await crds.get(`widgets.${Widgets.group}`)).spec.versions;
+  const versions = [
+    { ...v1, served: false, storage: false },
+    { ...v1, name: 'v2' },
+  ];
+  await crds.patch(`widgets.${Widgets.group}`, { spec: { versions } });
+  await until('v1 to go', () =>
+    inVersion('v1').then(
+      () => false,
+      () => true,
+    ),
+  );
+  await until(
+    'v2 to be announced',
+    async () => (await controlPlane.request('GET', `/apis/${Widgets.group}`)).preferredVersion.version === 'v2',
+  );
+  await owners.delete(name);
+  await expect.poll(async () => (await owners.list()).items).toEqual([]);
+  expect((await inVersion('v2')).metadata.finalizers).toBeUndefined();
+});
+
+test('a status that is written to an Operation whose name has been used again is dropped, and is no error', async () => {
+  await install();
+  const lifetime = new AbortController();
+  onTestFinished(() => lifetime.abort());
+  const informers = new SharedInformerFactory(await connectReal({ kubeConfig: user.kubeConfig }));
+  const storage = (await openClusterStorage(informers, group, lifetime.signal)).operations;
+  const first = await operations.create(operation([step('f')], { group }));
+  await operations.delete('once');
+  const second = await operations.create(operation([step('f')], { group }));
+
+  expect(await storage.setStatus(first, { failures: 1 }, lifetime.signal)).toBeUndefined();
+  expect((await operations.get('once')).status).toBeUndefined();
+  await expect(storage.setStatus(second, { failures: 'many' }, lifetime.signal)).rejects.toThrow('status.failures');
 });
 
 test('killed in the middle of a pipeline and restarted, it finishes every Operation once and catches up', async () => {

@@ -1,5 +1,15 @@
-import { describe, expect, test } from 'vitest';
-import { conditionsOf, configMap, eventually, HOLD, MODES, recorder, setUp, watchOperation } from './fixture.js';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
+import {
+  conditionsOf,
+  configMap,
+  eventually,
+  HOLD,
+  MODES,
+  recorder,
+  setUp,
+  watchOperation,
+  WatchOperations,
+} from './fixture.js';
 
 const labels = { backup: 'yes' };
 const HOLDING = { holdDeletion: true, watch: { matchLabels: labels, events: ['Deleted'] } };
@@ -171,4 +181,67 @@ test('an embedded WatchOperation cannot be applied while it is still releasing, 
   const world = await holding('embedded', () => undefined, ['a']);
   world.engine.delete('WatchOperation', 'w');
   expect(() => world.engine.apply(watchOperation(HOLDING))).toThrow('is being deleted');
+});
+
+describe('an object whose release the server refuses', () => {
+  /** Has every patch of these objects refused, as an admission policy would, until their names leave the set. */
+  function refuse(world, names) {
+    const refused = new Set(names);
+    const api = Object.getPrototypeOf(world.configMaps);
+    const { patch } = api;
+    const spy = vi.spyOn(api, 'patch').mockImplementation(function (name, ...rest) {
+      if (refused.has(name)) world.server.failNext(403, { verb: 'patch', resource: 'configmaps' });
+      return patch.call(this, name, ...rest);
+    });
+    onTestFinished(() => spy.mockRestore());
+    return refused;
+  }
+
+  test('holds up neither other releases nor held deletions after a restart', async () => {
+    const world = await holding('embedded', () => undefined, ['a', 'b', 'c']);
+    await world.stop();
+    for (const name of 'ab') await world.label(name, { backup: 'no' });
+    await world.configMaps.delete('c');
+    const refused = refuse(world, ['a']);
+    await world.start();
+    await world.hasFinalizers('b', []);
+    await world.remain(['a', 'b']);
+    expect(world.warnings('HoldDeletion')).toEqual([expect.stringContaining('Cannot release ConfigMap default/a')]);
+    refused.clear();
+    await world.hasFinalizers('a', []);
+  });
+
+  test('keeps a deleted WatchOperation, but not the other objects, however many are refused', async () => {
+    const names = Array.from({ length: 26 }, (_, n) => `n${10 + n}`);
+    const world = await holding('embedded', () => undefined, [...names, 'z']);
+    const refused = refuse(world, names);
+    await world.delete('WatchOperation', 'w');
+    await eventually(async () => expect(await world.finalizersOf('z')).toEqual([]));
+    expect(world.owner()).toBeDefined();
+
+    refused.delete('n35');
+    await world.hasFinalizers('n35', []);
+    refused.clear();
+    await world.inTime(() => expect(world.owner()).toBeUndefined());
+    expect(await world.finalizersOf('n10')).toEqual([]);
+  });
+});
+
+test('a WatchOperation that has lost its status, and is deleted while the engine is down, still releases', async () => {
+  const world = await holding('in the cluster', () => undefined, ['a']);
+  await world.stop();
+  await world.direct.api(WatchOperations).patch('w', { status: { holding: null } }, { subresource: 'status' });
+  await world.delete('WatchOperation', 'w');
+  await world.start();
+  await world.inTime(() => expect(world.owner()).toBeUndefined());
+  expect(await world.finalizersOf('a')).toEqual([]);
+});
+
+test('holdDeletion: false releases what an earlier process held, even where it no longer matches', async () => {
+  const world = await setUp('embedded', { f: () => undefined });
+  await world.configMaps.create(configMap('matches', {}, { labels, finalizers: [HOLD] }));
+  await world.configMaps.create(configMap('left', {}, { finalizers: [HOLD] }));
+  await world.watch({ ...HOLDING, holdDeletion: false });
+  for (const name of ['matches', 'left'])
+    await eventually(async () => expect(await world.finalizersOf(name)).toEqual([]));
 });

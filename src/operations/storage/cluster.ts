@@ -1,6 +1,6 @@
 import type { Cluster, ResourceApi } from '../../cluster/index.js';
 import { addFinalizer, Controller, EventRecorder, removeFinalizer } from '../../controller/index.js';
-import { KubeError } from '../../errors/index.js';
+import { hasCode, KubeError } from '../../errors/index.js';
 import type { Informer, SharedInformerFactory } from '../../informer/index.js';
 import { CustomResourceDefinitions, resourceName, type Manifest, type Resource } from '../../resources/index.js';
 import { onAbort } from '../../cancellation/index.js';
@@ -83,12 +83,20 @@ class ClusterObjects<T extends WithStatus> implements StoredObjects<T> {
     return this.#api.create(object as unknown as Manifest<T>, { signal }).catch(ignoring('ALREADY_EXISTS'));
   }
 
-  setStatus({ metadata: { name, uid } }: T, status: object, signal: AbortSignal): Promise<T | undefined> {
+  async setStatus({ metadata: { name, uid } }: T, status: object, signal: AbortSignal): Promise<T | undefined> {
     const patch = [
       { op: 'test', path: '/metadata/uid', value: uid },
       { op: 'add', path: '/status', value: status },
     ];
-    return this.#api.patch(name, patch, { subresource: 'status', signal }).catch(ignoring('NOT_FOUND'));
+    try {
+      return await this.#api.patch(name, patch, { subresource: 'status', signal }).catch(ignoring('NOT_FOUND'));
+    } catch (error) {
+      if (!hasCode(error, 'INVALID')) throw error;
+      // A failed test of the uid has the same code as an invalid status. The engine has the right to list, not to get.
+      const { items } = await this.#api.list({ fieldSelector: { 'metadata.name': name }, signal });
+      if (items.some(({ metadata }) => metadata.uid === uid)) throw error;
+      return undefined;
+    }
   }
 
   async setFinalizer(object: T, finalizer: string, isWanted: boolean, signal: AbortSignal): Promise<void> {

@@ -1,6 +1,5 @@
-import { PAGE_SIZE, readList, toCollection } from '../../cluster/index.js';
+// `holdDeletion`: puts a WatchOperation's finalizer on the objects that it selects, and takes it off again.
 import { addFinalizer, removeFinalizer } from '../../controller/index.js';
-import { hasCode } from '../../errors/index.js';
 import { equalJson } from '../../formats/index.js';
 import { resourceName, type KubeObject, type Resource } from '../../resources/index.js';
 import {
@@ -12,113 +11,145 @@ import {
   releaseFinalizer,
   type HoldScope,
   type Operation,
+  type WatchOperation,
   type WatchOperationSpec,
 } from '../objects/index.js';
-import { fetchObject } from '../pipeline/index.js';
-import { Problem } from '../problem.js';
+import { fetchObject, resourceOf } from '../pipeline/index.js';
+import { Problem, type Reason } from '../problem.js';
 import type { ChangeQueue } from './change-queue.js';
+import { findHeld } from './find-held.js';
 import { planHeldDeletion } from './planner.js';
 import type { Reconciliation } from './reconciliation.js';
 import type { Watch } from './watch.js';
 
-/** How many finalizers one reconcile puts on or takes off. Each write is an event, which brings on the next reconcile. */
+/** How many finalizers one reconcile puts on, or takes off. */
 const WRITES_PER_RECONCILE = 25;
 
 /**
- * Keeps a WatchOperation's finalizer on the objects that it selects, and on no others. Before the first goes on, the
- * WatchOperation gets a finalizer of its own and notes in `status.holding` where to look, so that no crash strands one.
+ * Keeps the finalizer on the selected objects, and on no others. Before the first goes on, the WatchOperation gets a
+ * finalizer of its own and notes in `status.holding` where to look, so that no crash strands one.
  */
 export class Holds {
-  /** The next `status.holding`. */
+  /** The next `status.holding`. It changes only when all that is not selected has been released. */
   scope: HoldScope | undefined;
-  /** The objects that have left the selection, and may carry the finalizer. */
-  readonly #strays = new Map<string, KubeObject>();
-  /** Objects whose write has failed go last, so that they cannot keep the others waiting. */
-  readonly #refused = new WeakSet<KubeObject>();
-  #swept: { readonly watch: Watch; readonly wanted: HoldScope | undefined } | undefined;
+  /** The objects that are not selected, and may carry the finalizer. */
+  readonly #unselected = new Map<string, KubeObject>();
+  /** Which refusal was each object's last. The writes take turns, so that no refusal keeps another object waiting. */
+  readonly #lastRefusal = new WeakMap<KubeObject, number>();
+  #refusals = 0;
+  /** The watch and the setting for which the server has been searched. After that, the watch tells what leaves. */
+  #searched: { readonly watch: Watch; readonly holdDeletion: boolean | undefined } | undefined;
+  /** Whether the WatchOperation is being deleted, and all that it holds is in `#unselected`. */
+  #isEnding = false;
 
-  constructor(scope: HoldScope | undefined) {
-    this.scope = scope;
+  constructor(owner: WatchOperation) {
+    // A restore from a backup keeps the finalizers, and loses the status.
+    this.scope = owner.status?.holding ?? (hasOwnFinalizer(owner) ? scopeOf(owner.spec) : undefined);
   }
 
   readonly onLeft = (object: KubeObject): void => {
-    if (this.scope) this.#strays.set(idOf(object), object);
+    if (this.scope) this.#unselected.set(idOf(object), object);
   };
 
   /** Holds what should be, queues the deletions that are held, and releases the rest. */
   async maintain(reconcile: Reconciliation, watch: Watch, queue: ChangeQueue): Promise<void> {
-    const wanted = wantedBy(watch.spec);
-    // Not before a watch is ready: a scope that the engine may not list could never be swept, and so never be left.
+    const { context, owner, signal } = reconcile;
+    const { holdDeletion } = watch.spec;
+    const wanted = holdDeletion ? scopeOf(watch.spec) : undefined;
+    const isSelected = (object: KubeObject): boolean => Boolean(wanted && watch.find(object.metadata));
+    const isSearched = (): boolean => this.#searched?.watch === watch && this.#searched.holdDeletion === holdDeletion;
+    // Not before a watch is ready: a scope that the engine may not list could never be searched, and so never be left.
     this.scope ??= wanted;
     await setOwnFinalizer(reconcile, this.scope !== undefined);
-    if (this.#swept?.watch !== watch || !equalJson(this.#swept.wanted, wanted)) {
-      const isKept = (object: KubeObject): boolean => wanted !== undefined && watch.find(object.metadata) !== undefined;
-      if (this.scope) await sweep(reconcile, this.scope, isKept);
-      this.#swept = { watch, wanted };
-      this.scope = wanted;
+    if (!isSearched()) {
+      // An embedded engine forgets its status with its process, so an explicit `false` searches as well.
+      const scope = this.scope ?? (holdDeletion === false ? scopeOf(watch.spec) : undefined);
+      await reconcile.attempt('HoldDeletion', 'Cannot find the held objects', async () => {
+        await this.#search(reconcile, scope, isSelected);
+        this.#searched = { watch, holdDeletion };
+      });
     }
-    const isRecorded = equalJson(reconcile.owner.status?.holding, wanted);
-    if (!isRecorded) reconcile.requeueAt(0);
 
-    await this.#each(reconcile, [...this.#strays.values()], 'release', async (stray) => {
-      // The event shows the object as it was before it left.
-      const current = await fetchObject(
-        reconcile.context.cluster,
-        { ...refTo(stray), uid: stray.metadata.uid },
-        reconcile.signal,
+    const releasable = wanted
+      ? watch.inState('waiting').filter((object) => advanceDeletion(reconcile, watch, queue, object))
+      : [...watch.inState('waiting'), ...watch.inState('held')].filter((object) => !this.#unselected.has(idOf(object)));
+    await this.#each(reconcile, 'HoldDeletion', 'release', releasable, (object) => release(reconcile, object));
+    await this.#releaseUnselected(reconcile, 'HoldDeletion', isSelected);
+    if (isSearched() && this.#unselected.size === 0) this.scope = wanted;
+
+    if (!equalJson(owner.status?.holding, this.scope)) reconcile.requeueAt(0);
+    else if (wanted && equalJson(this.scope, wanted)) {
+      await this.#each(reconcile, 'HoldDeletion', 'hold', watch.inState('unheld'), (object) =>
+        addFinalizer(context.cluster, watch.resource, object, holdFinalizer(owner), { signal }),
       );
-      if (current && !watch.find(current.metadata)) await release(reconcile, watch.resource, current);
-      this.#strays.delete(idOf(stray));
-      reconcile.requeueAt(0);
-    });
-    const waiting = watch.inState('waiting');
-    const done = wanted
-      ? waiting.filter((object) => advanceDeletion(reconcile, watch, queue, object))
-      : [...waiting, ...watch.inState('held')];
-    await this.#each(reconcile, done, 'release', (object) => release(reconcile, watch.resource, object));
-    await this.#each(reconcile, wanted && isRecorded ? watch.inState('unheld') : [], 'hold', (object) =>
-      addFinalizer(reconcile.context.cluster, watch.resource, object, holdFinalizer(reconcile.owner), {
-        signal: reconcile.signal,
-      }),
-    );
+    }
   }
 
   /** Releases every object, and then the WatchOperation. */
   async releaseAll(reconcile: Reconciliation): Promise<void> {
-    if (this.scope) await sweep(reconcile, this.scope, () => false);
-    await setOwnFinalizer(reconcile, false);
+    if (!this.#isEnding) await this.#search(reconcile, this.scope, () => false);
+    this.#isEnding = true;
+    await this.#releaseUnselected(reconcile, 'TerminateWatched', () => false);
+    if (this.#unselected.size === 0) await setOwnFinalizer(reconcile, false);
+  }
+
+  async #search(
+    { context, owner, signal }: Reconciliation,
+    scope: HoldScope | undefined,
+    isSelected: IsSelected,
+  ): Promise<void> {
+    const held = scope ? await findHeld(context.cluster, scope, holdFinalizer(owner), signal) : [];
+    for (const object of held) if (!isSelected(object)) this.#unselected.set(idOf(object), object);
+  }
+
+  #releaseUnselected(reconcile: Reconciliation, reason: Reason, isSelected: IsSelected): Promise<void> {
+    return this.#each(reconcile, reason, 'release', [...this.#unselected.values()], async (object) => {
+      // The event shows the object as it was before it left.
+      const ref = { ...refTo(object), uid: object.metadata.uid };
+      const current = await fetchObject(reconcile.context.cluster, ref, reconcile.signal);
+      if (current && !isSelected(current)) await release(reconcile, current);
+      this.#unselected.delete(idOf(object));
+      reconcile.requeueAt(0);
+    });
   }
 
   async #each(
     reconcile: Reconciliation,
-    objects: KubeObject[],
+    reason: Reason,
     verb: string,
+    objects: KubeObject[],
     write: (object: KubeObject) => Promise<unknown>,
   ): Promise<void> {
-    const untried = objects.filter((object) => !this.#refused.has(object));
-    for (const object of [...untried, ...objects.filter((other) => this.#refused.has(other))].slice(
-      0,
-      WRITES_PER_RECONCILE,
-    )) {
+    const turnOf = (object: KubeObject): number => this.#lastRefusal.get(object) ?? 0;
+    const refusals = this.#refusals;
+    const inTurn = objects.toSorted((a, b) => turnOf(a) - turnOf(b));
+    for (const object of inTurn.splice(0, WRITES_PER_RECONCILE)) {
       const problems = reconcile.problems.length;
-      await reconcile.attempt('HoldDeletion', `Cannot ${verb} ${describe(refTo(object))}`, () => write(object));
-      if (reconcile.problems.length > problems) this.#refused.add(object);
+      await reconcile.attempt(reason, `Cannot ${verb} ${describe(refTo(object))}`, () => write(object));
+      if (reconcile.problems.length > problems) this.#lastRefusal.set(object, ++this.#refusals);
     }
+    // A write that succeeds is an event, which brings on the next reconcile. A refused one is not.
+    if (this.#refusals > refusals && inTurn.some((object) => turnOf(object) === 0)) reconcile.requeueAt(0);
   }
 }
 
-function wantedBy({ holdDeletion, watch: { apiVersion, kind, namespace } }: WatchOperationSpec): HoldScope | undefined {
-  return holdDeletion ? { apiVersion, kind, ...(namespace && { namespace }) } : undefined;
+type IsSelected = (object: KubeObject) => boolean;
+
+function scopeOf({ watch: { apiVersion, kind, namespace } }: WatchOperationSpec): HoldScope {
+  return { apiVersion, kind, ...(namespace && { namespace }) };
 }
+
+const hasOwnFinalizer = (owner: KubeObject): boolean =>
+  owner.metadata.finalizers?.includes(releaseFinalizer(owner)) ?? false;
 
 async function setOwnFinalizer({ context, owner, signal }: Reconciliation, isWanted: boolean): Promise<void> {
-  const finalizer = releaseFinalizer(owner);
-  if ((owner.metadata.finalizers?.includes(finalizer) ?? false) === isWanted) return;
-  await context.storage.watchOperations.setFinalizer(owner, finalizer, isWanted, signal);
+  if (hasOwnFinalizer(owner) === isWanted) return;
+  await context.storage.watchOperations.setFinalizer(owner, releaseFinalizer(owner), isWanted, signal);
 }
 
-function release({ context, owner, signal }: Reconciliation, resource: Resource, object: KubeObject): Promise<void> {
-  return removeFinalizer(context.cluster, resource, object, holdFinalizer(owner), { signal });
+async function release({ context: { cluster }, owner, signal }: Reconciliation, object: KubeObject): Promise<void> {
+  const resource: Resource = await resourceOf(cluster, refTo(object), signal);
+  await removeFinalizer(cluster, resource, object, holdFinalizer(owner), { signal });
 }
 
 /** Carries out the plan for a held deletion, except for the release. Returns whether that is due. */
@@ -156,26 +187,4 @@ function stillHeld({ owner }: Reconciliation, resource: Resource, object: KubeOb
   const what = `The deletion of ${describe(refTo(object))} stays held, as the Operation ${operation.metadata.name} has failed`;
   const advice = `To try again, delete that Operation. To release the object, run: ${words.join(' ')}`;
   return new Problem('DeletionHeld', 'FUNCTION_FAILED', `${what}. ${advice}`);
-}
-
-/** Asks the server for every object in `scope` that has the finalizer, and releases those that are not to be kept. */
-async function sweep(
-  reconcile: Reconciliation,
-  { namespace, ...type }: HoldScope,
-  isKept: (object: KubeObject) => boolean,
-): Promise<void> {
-  const { context, owner, signal } = reconcile;
-  try {
-    const resource = await context.cluster.resolve(type, { signal });
-    const collection = toCollection(resource, { namespace, metadataOnly: true });
-    const held: KubeObject[] = [];
-    await readList(context.cluster.client, collection, { pageSize: PAGE_SIZE, signal }, (item) => {
-      const object = item as unknown as KubeObject;
-      if (object.metadata.finalizers?.includes(holdFinalizer(owner))) held.push(object);
-    });
-    for (const object of held) if (!isKept(object)) await release(reconcile, resource, object);
-  } catch (error) {
-    // A kind that does not exist has no objects.
-    if (!hasCode(error, 'UNKNOWN_RESOURCE', 'TYPE_MISSING', 'INVALID_ARGUMENT')) throw error;
-  }
 }

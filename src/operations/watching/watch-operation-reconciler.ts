@@ -43,12 +43,12 @@ export class WatchOperationReconciler {
   #reported = new Set<string>();
 
   /** `enqueue` asks for a reconcile. */
-  constructor(context: Context, { status }: WatchOperation, enqueue: () => void) {
+  constructor(context: Context, owner: WatchOperation, enqueue: () => void) {
     this.#context = context;
     this.#enqueue = enqueue;
     this.#lifetime = new Scope(context.signal);
-    this.#holds = new Holds(status?.holding);
-    this.#checkpoint = status?.checkpoint;
+    this.#holds = new Holds(owner);
+    this.#checkpoint = owner.status?.checkpoint;
   }
 
   async reconcile(owner: WatchOperation): Promise<ReconcileResult> {
