@@ -25,5 +25,5 @@ export { connect, type ConnectOptions } from './connect.js';
 export type { ResourcesOptions, ServedResource, TypeMeta } from './discovery.js';
 export type { ImpersonationOptions } from './impersonation.js';
 export type { RequestOptions } from './raw.js';
-export type { Logger } from './logger.js';
+export { isSilent, type Logger } from './logger.js';
 export { PAGE_SIZE, readList } from './pager.js';

@@ -1,8 +1,9 @@
-import { callbackError, callSafely, KubeError, warn } from '../errors/index.js';
+import { callbackError, callbackStack, callSafely, KubeError, warn } from '../errors/index.js';
 import { checkArgument, checkOptions, is } from '../arguments/index.js';
 import { checkFactory, type SharedInformerFactory } from '../informer/index.js';
 import { checkResource, type KubeObject, type ObjectName, type Resource } from '../resources/index.js';
 import { Scope } from '../cancellation/index.js';
+import { warnUnlessLogged } from './log.js';
 import { checkControllerOptions, type ControllerOptions } from './options.js';
 import { Run, type Definition } from './run.js';
 
@@ -21,10 +22,12 @@ export class Controller<T extends KubeObject = KubeObject, W extends readonly Ku
     const untyped = options as unknown as ControllerOptions<KubeObject>;
     checkControllerOptions(untyped);
     const { clock, logger } = informers.cluster;
-    const { name = resource.kind.toLowerCase(), onError = (error: KubeError): void => warn(error, this, clock) } =
-      options;
+    const {
+      name = resource.kind.toLowerCase(),
+      onError = (error: KubeError): void => warnUnlessLogged(informers.cluster, error, this),
+    } = options;
     const report = (error: KubeError): void => {
-      logger.error({ controller: name, key: error.key, code: error.code }, error.message);
+      logger.error({ controller: name, key: error.key, code: error.code, stack: callbackStack(error) }, error.message);
       callSafely(
         () => onError(error),
         (thrown) => warn(callbackError({ role: 'onError', kind: resource.kind }, thrown), this, clock),

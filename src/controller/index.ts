@@ -8,6 +8,7 @@ export { controllerOf, ownedBy, type OwnerReference } from './helpers/owners.js'
 export type { LeaderOptions } from './leader/options.js';
 export { runAsLeader } from './leader/run-as-leader.js';
 export type {
+  ControllerContext,
   ControllerOptions,
   ReconcileContext,
   ReconcileResult,

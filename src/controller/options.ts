@@ -1,4 +1,5 @@
 import { checkArgument, checkOptions, invalidArgument, is, type Rule } from '../arguments/index.js';
+import type { Cluster, Logger } from '../cluster/index.js';
 import type { KubeError } from '../errors/index.js';
 import type { Informer, InformerOptions } from '../informer/index.js';
 import { checkResource, type KubeObject, type ObjectName, type Resource } from '../resources/index.js';
@@ -7,7 +8,7 @@ import { isFinalizer } from './helpers/finalizers.js';
 import { checkPace, PACE_RULES, type PaceOptions } from './queue/options.js';
 import { checkShard, type Shard } from './shard.js';
 
-/** What a reconcile is given besides its object. */
+/** The core of a {@link ControllerContext}. A reconcile that asks for no more can be tested with a handmade one. */
 export interface ReconcileContext {
   /** Aborts at the deadline, and when the controller stops. Pass it to whatever the reconcile waits for. */
   readonly signal: AbortSignal;
@@ -17,6 +18,14 @@ export interface ReconcileContext {
   readonly owned: <Child extends KubeObject>(resource: Resource<Child>) => Child[];
   /** The controller's informer for its own resource, or for one in `owns` or `watches`. */
   readonly informer: <Other extends KubeObject>(resource: Resource<Other>) => Informer<Other>;
+}
+
+/** What a reconcile is given besides its object. */
+export interface ControllerContext extends ReconcileContext {
+  /** The cluster that the object is in. */
+  readonly cluster: Cluster;
+  /** The cluster's logger, which adds `controller` and `key` to every line. */
+  readonly log: Logger;
 }
 
 /** What a reconcile may return. */
@@ -55,18 +64,19 @@ export interface ControllerOptions<T extends KubeObject, W extends readonly Kube
   extends SourceOptions<T>, PaceOptions {
   /** Makes the world match one object. If it throws, it is called again after a backoff. */
   // eslint-disable-next-line @typescript-eslint/no-invalid-void-type -- a function without `return` gives void
-  readonly reconcile: (object: T, context: ReconcileContext) => Awaitable<ReconcileResult | undefined | void>;
+  readonly reconcile: (object: T, context: ControllerContext) => Awaitable<ReconcileResult | undefined | void>;
   /**
    * Hears the last state of an object that was deleted or stopped matching while the controller ran, and is retried
    * as `reconcile` is. For clean-up that must not be missed, use `finalizer`.
    */
-  readonly onGone?: ((object: T, context: ReconcileContext) => unknown) | undefined;
+  readonly onGone?: ((object: T, context: ControllerContext) => unknown) | undefined;
   /**
    * Puts a finalizer on each object before its first reconcile. An object that is being deleted goes to `cleanup`
-   * instead of `reconcile`, and loses the finalizer when that succeeds. After a crash `cleanup` can run again.
+   * instead of `reconcile`, and loses the finalizer when that succeeds. If it returns `{ requeueAfterMs }`, the finalizer
+   * stays and it is called again. After a crash `cleanup` can run again.
    */
   readonly finalizer?:
-    { readonly name: string; readonly cleanup: (object: T, context: ReconcileContext) => unknown } | undefined;
+    { readonly name: string; readonly cleanup: (object: T, context: ControllerContext) => unknown } | undefined;
   /** The children: a change to one reconciles the object that its controller reference names. */
   readonly owns?: readonly (Resource | Related)[] | undefined;
   /** Other resources that matter, each with a mapping to the objects that it concerns. */

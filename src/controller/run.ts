@@ -1,19 +1,20 @@
 import type { Cluster, Write } from '../cluster/index.js';
 import { callbackError, hasCode, KubeError } from '../errors/index.js';
-import { checkOptions } from '../arguments/index.js';
+import { channels, traced } from '../diagnostics/index.js';
 import type { Informer, SharedInformerFactory } from '../informer/index.js';
-import { isObject } from '../formats/index.js';
 import { keyOf, type KubeObject, type ObjectName, type Resource } from '../resources/index.js';
 import { formatDuration } from '../time/index.js';
 import { Scope } from '../cancellation/index.js';
 import { isAbortOf } from './abort.js';
-import { addFinalizer, removeFinalizer } from './helpers/finalizers.js';
-import type { ControllerOptions, ReconcileContext, ReconcileResult } from './options.js';
+import { awaitsGarbageCollector, hasUnseenDeletion } from './deletion.js';
+import { withFields } from './log.js';
+import type { ControllerOptions, ControllerContext, ReconcileResult } from './options.js';
 import { OwnWrites } from './own-writes.js';
-import { isDelay, type Priority } from './queue/options.js';
+import type { Priority } from './queue/options.js';
 import { WorkQueue } from './queue/work-queue.js';
 import { runWorkers } from './queue/workers.js';
 import { Sources, type Sink } from './sources.js';
+import { announceGone, reconcileOrCleanUp } from './steps.js';
 import { telemetryOf, type ControllerState, type Outcome, type Telemetry } from './telemetry.js';
 import { trackWrites } from './track-writes.js';
 
@@ -26,7 +27,7 @@ export interface Definition {
   readonly report: (error: KubeError) => void;
 }
 
-type Step = (object: KubeObject, context: ReconcileContext) => Promise<ReconcileResult>;
+type Step = (context: ControllerContext) => Promise<ReconcileResult>;
 
 /** One run of a controller: its informers, its queue and its workers, until `scope` ends. */
 export class Run implements ControllerState, Sink {
@@ -44,6 +45,8 @@ export class Run implements ControllerState, Sink {
   readonly #ownWrites: OwnWrites;
   /** The objects that `onGone` has yet to hear of, by key and oldest first. */
   readonly #gone = new Map<string, KubeObject[]>();
+  /** The keys of the objects that have lost a child since the server last showed them alive. */
+  readonly #bereft = new Set<string>();
 
   constructor({ informers, resource, name, options, report }: Definition, scope: Scope) {
     const { concurrency = 1, backoff, rateLimit } = options;
@@ -96,6 +99,10 @@ export class Run implements ControllerState, Sink {
     if (this.#options.onGone) this.#gone.set(key, [...(this.#gone.get(key) ?? []), object]);
   }
 
+  onChildLost(owner: ObjectName): void {
+    this.#bereft.add(keyOf(owner));
+  }
+
   onStopped(): void {
     this.#scope.abort(new KubeError('STOPPED', `An informer of the controller ${this.name} was stopped`));
   }
@@ -105,7 +112,8 @@ export class Run implements ControllerState, Sink {
     const slash = key.indexOf('/');
     const object =
       gone?.[0] ?? this.#sources.primary.get(key.slice(slash + 1), { namespace: key.slice(0, Math.max(slash, 0)) });
-    if (!object) {
+    if (!object || (!gone && awaitsGarbageCollector(object))) {
+      this.#bereft.delete(key);
       this.queue.done(key);
       return;
     }
@@ -117,12 +125,15 @@ export class Run implements ControllerState, Sink {
     const { outcome, requeueAfterMs } = await trackWrites(
       this.#cluster,
       (write) => writes.push(write),
-      () => this.#attempt(key, object, gone ? this.#announceGone : this.#reconcile),
+      () =>
+        this.#attempt(key, object, (context) =>
+          gone ? announceGone(this.#options, object, context) : this.#reconcile(key, object, context),
+        ),
     );
     this.running.delete(key);
     if (this.#scope.signal.aborted) return;
     this.#telemetry.events.emit('reconciled', this.name, outcome, clock.now() - startedAt);
-    if (gone && outcome !== 'error') {
+    if (gone && (outcome === 'success' || outcome === 'terminal')) {
       const rest = this.#gone.get(key)?.slice(1) ?? [];
       if (rest.length > 0) this.#gone.set(key, rest);
       else this.#gone.delete(key);
@@ -151,12 +162,19 @@ export class Run implements ControllerState, Sink {
       return error;
     });
     try {
-      const { requeueAfterMs } = await step(object, {
+      const context: ControllerContext = {
+        cluster: this.#cluster,
+        log: withFields(this.#cluster.logger, { controller: this.name, key }),
         signal: scope.signal,
         failures: this.queue.failures(key),
         owned: <T extends KubeObject>(resource: Resource<T>) => this.#sources.owned(object, resource) as T[],
         informer: <T extends KubeObject>(resource: Resource<T>) => this.#sources.informer(resource) as Informer<T>,
-      });
+      };
+      const { requeueAfterMs } = await traced(
+        channels.reconcile,
+        () => ({ controller: this.name, key }),
+        () => step(context),
+      );
       return { outcome: requeueAfterMs === undefined ? 'success' : 'requeue_after', requeueAfterMs };
     } catch (thrown) {
       if (!isAbortOf(scope.signal, thrown)) this.onError(callbackError({ role, kind, key }, thrown));
@@ -164,27 +182,17 @@ export class Run implements ControllerState, Sink {
     }
   }
 
-  readonly #announceGone: Step = async (object, context) => {
-    await this.#options.onGone?.(object, context);
-    return {};
-  };
-
-  readonly #reconcile: Step = async (cached, context) => {
-    const { finalizer } = this.#options;
-    const { signal } = context;
-    if (finalizer && cached.metadata.deletionTimestamp) {
-      if (!cached.metadata.finalizers?.includes(finalizer.name)) return {};
-      await finalizer.cleanup(cached, context);
-      await removeFinalizer(this.#cluster, this.#resource, cached, finalizer.name, { signal });
-      return {};
+  /** A child's event can overtake its owner's. So an owner that has lost a child is first looked up on the server. */
+  async #reconcile(key: string, object: KubeObject, context: ControllerContext): Promise<ReconcileResult> {
+    if (this.#bereft.delete(key)) {
+      let isGoing = true;
+      try {
+        isGoing = await hasUnseenDeletion(this.#cluster, this.#resource, object, context.signal);
+      } finally {
+        if (isGoing) this.#bereft.add(key);
+      }
+      if (isGoing) return {};
     }
-    const object = finalizer
-      ? await addFinalizer(this.#cluster, this.#resource, cached, finalizer.name, { signal })
-      : cached;
-    const result: unknown = object && (await this.#options.reconcile(object, context));
-    // An arrow function returns whatever its last call did, such as the object that it wrote.
-    if (!isObject(result) || 'kind' in result) return {};
-    checkOptions(result as ReconcileResult, { requeueAfterMs: isDelay });
-    return result;
-  };
+    return reconcileOrCleanUp(this.#resource, this.#options, object, context);
+  }
 }

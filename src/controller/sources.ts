@@ -13,6 +13,8 @@ export interface Sink {
   enqueue(name: ObjectName, priority: Priority): void;
   /** One of the controller's own objects has left the cache. */
   onGone(object: KubeObject): void;
+  /** A child is going, or has left `owner`. That may be the garbage collector's doing. */
+  onChildLost(owner: ObjectName): void;
   onError(error: KubeError): void;
   onStopped(): void;
 }
@@ -85,6 +87,13 @@ export class Sources {
   /** Enqueues what is cached, and from then on what changes. */
   listen(): void {
     this.primary.on('delete', (object) => this.#sink.onGone(object));
+    for (const { informer, map } of this.#owned) {
+      const onLost = (child: KubeObject): void => map(child).forEach((owner) => this.#sink.onChildLost(owner));
+      informer.on('delete', onLost).on('update', (child, previous) => {
+        if (child.metadata.deletionTimestamp || controllerOf(child)?.uid !== controllerOf(previous)?.uid)
+          onLost(previous);
+      });
+    }
     for (const source of this.#all) {
       let priority: Priority = 'low';
       // The listener has heard of all that is cached before `on` returns.

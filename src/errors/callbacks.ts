@@ -34,3 +34,12 @@ export function callSafely(call: () => unknown, onFailure: (thrown: unknown) => 
     onFailure(thrown);
   }
 }
+
+/** Where a function of the caller's threw: the frames of its stack. The message is left out, as it can quote a Secret. */
+export function callbackStack({ code, cause }: KubeError): string | undefined {
+  if (code !== 'CALLBACK_FAILED' || !(cause instanceof Error)) return undefined;
+  return cause.stack
+    ?.replace(cause.message, '')
+    .match(/^ {4}at .*$/gm)
+    ?.join('\n');
+}

@@ -1,4 +1,12 @@
-import { ClusterRoles, ConfigMaps, Events, Leases, SharedInformerFactory, type KubeError } from 'kube-informers';
+import {
+  ClusterRoles,
+  ConfigMaps,
+  Events,
+  Leases,
+  Secrets,
+  SharedInformerFactory,
+  type KubeError,
+} from 'kube-informers';
 import { Controller, controllerOf, EventRecorder, ownedBy, runAsLeader, shardOf } from 'kube-informers/controller';
 import { expect, test } from 'vitest';
 import { uniqueName } from '../support/access.js';
@@ -67,6 +75,34 @@ test('a finalizer cleans up once, and onGone hears of the end', async () => {
   await until('onGone', () => log.includes('gone'));
   await cluster.close().then(() => running);
   expect(log.filter((entry) => entry !== 'reconcile')).toEqual(['cleanup', 'gone']);
+});
+
+test.each([
+  ['orphan', 1],
+  ['foreground', 0],
+])('a deletion with --cascade=%s leaves %i children, and none is adopted or made again', async (cascade, left) => {
+  const namespace = await freshNamespace();
+  const cluster = await connectReal();
+  const log: unknown[] = [];
+  // The garbage collector takes up to 30 s to notice a new kind, so both are built in.
+  const running = new Controller(new SharedInformerFactory(cluster), ConfigMaps, {
+    namespace,
+    owns: [Secrets],
+    async reconcile(owner, { owned }) {
+      await cluster.api(Secrets).apply({ metadata: ownedBy(owner, { name: 'child' }) });
+      log.push(owned(Secrets).length);
+    },
+    onGone: () => log.push('gone'),
+    onError: (error) => log.push(error),
+  }).run();
+  await admin.api(ConfigMaps).create({ metadata: { name: 'owner', namespace } });
+  await until('the child', () => log.includes(1));
+  await controlPlane.kubectl(['delete', 'configmap', 'owner', '-n', namespace, `--cascade=${cascade}`]);
+  await until('onGone', () => log.includes('gone'));
+  await cluster.close().then(() => running);
+  expect(log).toEqual([0, 1, 'gone']);
+  const { items } = await admin.api(Secrets).list({ namespace });
+  expect(items.map(controllerOf)).toEqual(Array(left).fill(undefined));
 });
 
 test('kubectl shows recorded Events, also of an object with no namespace and an odd name', async () => {

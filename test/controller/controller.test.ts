@@ -1,6 +1,7 @@
+import { tracingChannel } from 'node:diagnostics_channel';
 import { ConfigMaps } from 'kube-informers';
 import { Controller, generationChanged, TerminalError } from 'kube-informers/controller';
-import { describe, expect, test } from 'vitest';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { hold } from '../support/rig.js';
 import { aborted, gate, startControllerRig, track, Widgets, Zones } from './fixtures.js';
 
@@ -120,6 +121,54 @@ describe('failing', () => {
     await widget('fine');
     await widget('typo');
     expect(errors).toMatchObject([{ key: 'default/typo', message: expect.stringContaining('"requeueAfter"') }]);
+  });
+});
+
+describe('telling', () => {
+  function spyOnWarnings() {
+    const spy = vi.spyOn(process, 'emitWarning').mockImplementation(() => {});
+    onTestFinished(() => spy.mockRestore());
+    return spy.mock.calls;
+  }
+  function chokeOnSecret(): never {
+    throw new Error('quoting\n    at hunter2');
+  }
+  const stack = expect.stringMatching(/^ {4}at .*chokeOnSecret/);
+
+  test('an error that nobody listens for is one process warning, with its stack', async () => {
+    const warnings = spyOnWarnings();
+    const { run, widget } = await startControllerRig();
+    await run({ onError: undefined, reconcile: chokeOnSecret });
+    await widget('a');
+    expect(warnings).toMatchObject([[expect.stringContaining('default/a'), { detail: stack }]]);
+  });
+
+  test("with a logger it is one line instead, and the context's log names the controller and the key", async () => {
+    const warnings = spyOnWarnings();
+    const logger = { debug() {}, info() {}, warn: vi.fn(), error: vi.fn() };
+    const { run, widget } = await startControllerRig({ logger });
+    await run({ onError: undefined, reconcile: (_widget, { log }) => (log.warn({ size: 1 }, 'odd'), chokeOnSecret()) });
+    await widget('a');
+    const fields = { controller: 'widget', key: 'default/a' };
+    expect(logger.warn.mock.calls).toEqual([[{ ...fields, size: 1 }, 'odd']]);
+    expect(logger.error.mock.calls).toEqual([[{ ...fields, code: 'CALLBACK_FAILED', stack }, expect.any(String)]]);
+    expect(warnings).toEqual([]);
+  });
+
+  test('each reconcile is a trace on a diagnostics channel', async () => {
+    const { run, widget } = await startControllerRig();
+    const traces: unknown[] = [];
+    const { asyncEnd } = tracingChannel('kube-informers:reconcile');
+    const listener = (message: unknown) => void traces.push(message);
+    asyncEnd.subscribe(listener);
+    onTestFinished(() => void asyncEnd.unsubscribe(listener));
+    await run({ reconcile: ({ metadata }) => (metadata.name === 'bad' ? Promise.reject('no luck') : undefined) });
+    await widget('good');
+    await widget('bad');
+    expect(traces).toEqual([
+      { controller: 'widget', key: 'default/good' },
+      { controller: 'widget', key: 'default/bad', error: 'no luck' },
+    ]);
   });
 });
 

@@ -128,6 +128,33 @@ test('each shard has a Lease of its own', async () => {
   expect(held).toEqual(['lock-0 a', 'lock-1 b']);
 });
 
+test('with regain, work that was aborted by an outage runs anew, once it has ended', async () => {
+  const { candidate, clock, answer, heal, spec } = await startElection();
+  const { open, opened } = gate();
+  const a = await candidate('a', { regain: true }, (signal) => aborted(signal).then(() => opened));
+  answer('*', reply(500), Infinity);
+  await clock.advance(10_000);
+  heal();
+  await clock.advance(2000);
+  expect(a.term).toEqual({ from: 0, to: 10_000 });
+  // A restarting server refuses everybody for a moment.
+  answer('*', reply(403));
+  open();
+  await clock.advance(1500);
+  expect([a.term.from, a.call.outcome]).toEqual([13_000, 'pending']);
+  await a.stop();
+  await expect.poll(() => a.call.outcome).toBe('resolved');
+  expect((await spec())?.holderIdentity).toBe('');
+});
+
+test('with regain, work that does not end in time still makes the call reject', async () => {
+  const { candidate, clock, answer } = await startElection();
+  const a = await candidate('a', { regain: true }, () => gate().opened);
+  answer('*', reply(500), Infinity);
+  await clock.advance(12_500);
+  expect(a.call.outcome).toMatchObject({ code: 'LEADERSHIP_LOST' });
+});
+
 test('a missing right or namespace fails at once', async () => {
   const { cluster, answer } = await startElection();
   await expect(runAsLeader(cluster, { name: 'lock', namespace: 'nope' }, aborted)).rejects.toThrow('nope');

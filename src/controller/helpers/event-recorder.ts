@@ -2,11 +2,12 @@ import { randomBytes } from 'node:crypto';
 import { LRUCache } from 'lru-cache';
 import { checkCluster, type Cluster } from '../../cluster/index.js';
 import { checkArgument, checkOptions, is } from '../../arguments/index.js';
-import { hasCode, isPermanent, warn, type KubeError } from '../../errors/index.js';
+import { hasCode, isPermanent, type KubeError } from '../../errors/index.js';
 import { Events } from '../../resources/builtin.js';
 import type { KubeObject, Manifest, ObjectOf } from '../../resources/index.js';
 import { exponentialBackoff, formatTimestamp } from '../../time/index.js';
 import { Scope } from '../../cancellation/index.js';
+import { warnUnlessLogged } from '../log.js';
 import { WorkQueue } from '../queue/work-queue.js';
 import { checkStored } from './object.js';
 
@@ -170,6 +171,6 @@ export class EventRecorder implements AsyncDisposable {
       { component: this.#component, code: error.code },
       `An Event was dropped. ${error.message}`,
     );
-    if (!isMoot) warn(error, this, this.#cluster.clock);
+    if (!isMoot) warnUnlessLogged(this.#cluster, error, this);
   }
 }

@@ -17,6 +17,8 @@ export interface LeaderOptions {
   readonly shard?: Shard | undefined;
   /** Stops cleanly: aborts the work, waits for it, and releases the Lease. */
   readonly signal?: AbortSignal | undefined;
+  /** After losing the Lease, campaigns again and runs the work anew, where the call would otherwise reject. */
+  readonly regain?: boolean | undefined;
   /** How long the others wait after the last renewal that they saw, rounded up to seconds. Default: 15 s. */
   readonly leaseDurationMs?: number | undefined;
   /** How long after its last renewal a leader aborts its work. Default: 10 s. */
@@ -27,7 +29,7 @@ export interface LeaderOptions {
 
 /** {@link LeaderOptions} with every default filled in. */
 export type Election = {
-  readonly [K in Exclude<keyof LeaderOptions, 'shard' | 'signal'>]-?: NonNullable<LeaderOptions[K]>;
+  readonly [K in Exclude<keyof LeaderOptions, 'shard' | 'signal' | 'regain'>]-?: NonNullable<LeaderOptions[K]>;
 };
 
 const isIdentity: Rule = {
@@ -47,6 +49,7 @@ export function toElection(cluster: Cluster, options: LeaderOptions): Election {
     identity: isIdentity,
     shard: is.object,
     signal: is.signal,
+    regain: is.boolean,
     leaseDurationMs: isPeriod,
     renewDeadlineMs: isPeriod,
     retryPeriodMs: isPeriod,

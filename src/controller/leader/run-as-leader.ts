@@ -1,10 +1,11 @@
 import { checkCluster, type Cluster } from '../../cluster/index.js';
 import { checkArgument, is, show } from '../../arguments/index.js';
-import { hasCode, isPermanent, KubeError, messageOf, warn } from '../../errors/index.js';
+import { hasCode, isPermanent, KubeError, messageOf } from '../../errors/index.js';
 import { keyOf } from '../../resources/index.js';
 import { abortable, onAbort, Scope, sleep } from '../../cancellation/index.js';
 import { formatDuration, jitter } from '../../time/index.js';
 import { isAbortOf } from '../abort.js';
+import { warnUnlessLogged } from '../log.js';
 import { telemetryOf } from '../telemetry.js';
 import { LeaseLock } from './lease-lock.js';
 import { toElection, type Election, type LeaderOptions } from './options.js';
@@ -15,6 +16,7 @@ import { toElection, type Election, type LeaderOptions } from './options.js';
  *
  * If the Lease is not renewed in time, the work's signal aborts before another replica can take over, and the call
  * rejects with `LEADERSHIP_LOST`. It does so in time even if the work will not end, so that the process can exit.
+ * With `regain`, work that does end in time is run anew once this replica holds the Lease again.
  */
 export async function runAsLeader(
   cluster: Cluster,
@@ -28,7 +30,12 @@ export async function runAsLeader(
   const { elections } = telemetryOf(cluster);
   elections.add(candidate);
   try {
-    await candidate.lead(await candidate.acquire(scope.signal), work, scope.signal);
+    for (;;) {
+      const loss = await candidate.lead(await candidate.acquire(scope.signal), work, scope.signal);
+      if (!loss) return;
+      if (!options.regain) throw loss;
+      scope.signal.throwIfAborted();
+    }
   } catch (error) {
     if (!isAbortOf(scope.signal, error)) throw error;
   } finally {
@@ -45,8 +52,9 @@ class Candidate {
   readonly #election: Election;
   readonly #lock: LeaseLock;
   readonly #fields: object;
-  /** Aborts with `LEADERSHIP_LOST`. */
-  readonly #loss = new AbortController();
+  /** Aborts with `LEADERSHIP_LOST`. Each campaign has its own. */
+  #loss = new AbortController();
+  #hasReachedLease = false;
 
   constructor(cluster: Cluster, election: Election) {
     this.name = election.name;
@@ -61,27 +69,36 @@ class Candidate {
     const { clock, random, logger } = this.#cluster;
     const { retryPeriodMs, renewDeadlineMs } = this.#election;
     logger.info(this.#fields, 'Waiting for the Lease');
-    for (let hasReachedLease = false; ;) {
+    this.#loss = new AbortController();
+    for (;;) {
       const claimedAt = clock.now();
       try {
+        const isHeld = await this.#lock.claim(signal);
+        this.#hasReachedLease = true;
         // A process that was frozen meanwhile may have lost what the answer says it holds.
-        if ((await this.#lock.claim(signal)) && clock.now() < claimedAt + renewDeadlineMs) return claimedAt;
-        hasReachedLease = true;
+        if (isHeld && clock.now() < claimedAt + renewDeadlineMs) return claimedAt;
       } catch (thrown) {
         signal.throwIfAborted();
         const error = thrown as KubeError;
         // Later refusals are sat out, as a restarting server answers 403 for a moment.
-        if (!hasReachedLease && (isPermanent(error) || hasCode(error, 'NOT_FOUND'))) throw error;
+        if (!this.#hasReachedLease && (isPermanent(error) || hasCode(error, 'NOT_FOUND'))) throw error;
         logger.warn(this.#fields, error.message);
-        warn(error, this, clock);
+        warnUnlessLogged(this.#cluster, error, this);
       }
       // Less than a period, so that a released Lease is taken within one.
       await sleep(clock, jitter(retryPeriodMs / 2, 0.6, random), signal);
     }
   }
 
-  /** Runs the work. A clean stop aborts it, but the Lease is renewed until it has ended. */
-  async lead(claimedAt: number, work: (signal: AbortSignal) => unknown, stop: AbortSignal): Promise<void> {
+  /**
+   * Runs the work. A clean stop aborts it, but the Lease is renewed until it has ended. If the Lease is lost, this
+   * resolves to that error once the work has ended, and rejects with it if the work does not end in time.
+   */
+  async lead(
+    claimedAt: number,
+    work: (signal: AbortSignal) => unknown,
+    stop: AbortSignal,
+  ): Promise<KubeError | undefined> {
     stop.throwIfAborted();
     const { clock, logger } = this.#cluster;
     const { leaseDurationMs, renewDeadlineMs } = this.#election;
@@ -99,9 +116,9 @@ class Candidate {
     try {
       await abortable(Promise.resolve(work(working.signal)), patience.signal);
     } catch (error) {
-      if (!loss.aborted) throw error;
+      if (!loss.aborted || patience.signal.aborted) throw error;
     }
-    loss.throwIfAborted();
+    return loss.reason as KubeError | undefined;
   }
 
   /** A Lease that was lost is left to expire: its work may still be running, and the server is likely out of reach. */
