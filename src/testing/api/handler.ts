@@ -50,6 +50,11 @@ export async function handle(
     const body = await readBody(incoming);
     if (isClosed) return;
     const request = parseRequest(incoming.method ?? '', incoming.url ?? '', clock.now());
+    // A client's proof of life is no more the doing of the code under test than a PING is.
+    if (request.path === '/livez') {
+      response.writeHead(200, { 'content-type': 'text/plain' }).end('ok');
+      return;
+    }
     interceptor?.admit(request, incoming.headers);
     const { verb, resource, apiVersion, namespace, name, subresource, query } = request;
     if (resource === undefined && verb === 'get') {

@@ -1,3 +1,4 @@
+// Written here, since the libraries refuse or skip keys such as `__proto__`, and none bends the RFC as a real server does.
 import { equalJson, isObject, type JsonObject } from '../../formats/index.js';
 import { Failure, unimplemented } from '../api/status.js';
 

@@ -62,6 +62,21 @@ export function patchContract(api: Wire, widgets: Widgets): void {
     });
   });
 
+  test("a JSON patch takes JavaScript's own names for keys like any other", async () => {
+    const operations = [
+      { op: 'add', path: '/spec/a/__proto__', value: { x: 1 } },
+      { op: 'add', path: '/spec/a/constructor', value: { prototype: 1 } },
+      { op: 'move', from: '/spec/a/__proto__/x', path: '/spec/a/constructor/prototype' },
+    ];
+    const { a } = (await api.patch(await freshWidget(), operations, JSON_PATCH)).spec;
+    expect(Object.entries(a).sort()).toEqual([
+      ['__proto__', {}],
+      ['b', 1],
+      ['c', 2],
+      ['constructor', { prototype: 1 }],
+    ]);
+  });
+
   test.for([
     { op: 'test', path: '/spec/a/b', value: 2 },
     { op: 'remove', path: '/spec/absent' },
