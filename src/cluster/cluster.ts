@@ -21,6 +21,11 @@ export interface ClusterOptions {
   readonly logger?: Logger | undefined;
   /** The size limit for one object or event in a response. Default: 32 MiB. */
   readonly maxFrameBytes?: number | undefined;
+  /**
+   * The longest that a cache or a wait pauses between two tries at a failing server, unless the server asks for more.
+   * Less brings them back sooner after an outage, and costs the server more requests during it. Default: 55 s.
+   */
+  readonly maxBackoffMs?: number | undefined;
   /** For tests: the source of time. */
   readonly clock?: Clock | undefined;
   /** For tests: the source of jitter. */
@@ -34,12 +39,19 @@ export const CLUSTER_OPTION_RULES: Readonly<Record<keyof ClusterOptions, Rule>> 
     expected: `a whole number from 1 to ${constants.MAX_STRING_LENGTH}`,
     test: (value) => is.count.test(value) && (value as number) <= constants.MAX_STRING_LENGTH,
   },
+  maxBackoffMs: {
+    expected: 'a number of milliseconds, 100 or more',
+    test: (value) => is.duration.test(value) && (value as number) >= 100,
+  },
   clock: { expected: 'a Clock', test: (value) => is.function.test((value as Partial<Clock> | null)?.after) },
   random: is.function,
 };
 
 /** etcd stores 1.5 MiB, and JSON's escapes can make that six times as long. */
 const DEFAULT_MAX_FRAME_BYTES = 32 * 1024 * 1024;
+
+/** A server that has healed is found within a minute. */
+const DEFAULT_MAX_BACKOFF_MS = 55_000;
 
 /** One API server, as one user. `connect()` makes it. */
 export class Cluster implements AsyncDisposable {
@@ -61,6 +73,8 @@ export class Cluster implements AsyncDisposable {
   /** @internal */
   readonly random: Random;
   /** @internal */
+  readonly maxBackoffMs: number;
+  /** @internal */
   readonly logger: Logger;
   /** @internal */
   readonly activity: Activity;
@@ -77,6 +91,7 @@ export class Cluster implements AsyncDisposable {
     this.namespace = endpoint.namespace;
     this.clock = options.clock ?? systemClock;
     this.random = options.random ?? Math.random;
+    this.maxBackoffMs = options.maxBackoffMs ?? DEFAULT_MAX_BACKOFF_MS;
     this.logger = safeLogger(options.logger);
     this.#client = new Client(endpoint, options.maxFrameBytes ?? DEFAULT_MAX_FRAME_BYTES, this, parent?.client);
     this.#discovery = parent ? parent.#discovery : new Discovery(this.clock);

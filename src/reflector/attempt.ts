@@ -3,9 +3,11 @@ import { KubeError, messageOf } from '../errors/index.js';
 import { compareVersions, type KubeObject } from '../resources/index.js';
 import { formatDuration, Watchdog } from '../time/index.js';
 import { Scope, sleep } from '../cancellation/index.js';
-import { openWatch, type EventStream, type RawEvent } from '../watch-stream/index.js';
+import type { EventStream, RawEvent } from '../watch-stream/index.js';
 import type { Change } from './events.js';
 import type { StoreWriter, Staging } from './store-writer.js';
+import { findingsOf } from './findings.js';
+import { openWatchBehindProxy } from './held-headers.js';
 import type { Outcome, Plan } from './recovery.js';
 import type { RewindCheck } from './rewind.js';
 
@@ -13,16 +15,22 @@ import type { RewindCheck } from './rewind.js';
  * Watches are short, because the server ending one on time is the only sign of life that every collection gives and
  * every proxy passes on. A dead one is thus noticed within 90 s.
  */
-const WATCH_MS = { least: 60_000, spread: 10_000 };
+const WATCH_MS = { least: 60_000, spread: 5_000 };
 /** A server that sends bytes, but never an event nor an end, is as dead as a silent one. */
 const EVENT_WITHIN_MS = 300_000;
 /** A streaming list that brings neither an object nor its end for this long is given up for a paged one. */
-const INITIAL_EVENT_WITHIN_MS = 15_000;
+const INITIAL_EVENT_WITHIN_MS = { usual: 2_500, patient: 15_000 };
 /** Between two watches the cache stays live, but not for longer than this. */
-const LONGEST_GAP_MS = 4_000;
+const LONGEST_GAP_MS = { usual: 4_000, afterWake: 750 };
+/** After a wake, a pause this long shows that all which had arrived has been read. */
+const DRAINED_AFTER_MS = 150;
+/** A watch that is silent for this long has had the time to send every change from before it began. */
+const PROVES_NO_CHANGE_MS = 30_000;
 const PAGE_WITHIN_MS = 50_000;
 /** Nothing marks the end of what a resumed watch has missed. A pause this long is taken for it. */
 const CAUGHT_UP_AFTER_MS = 100;
+
+const DRAINED = new Error('The watch is renewed after a wake');
 
 /** What an attempt works on, and whom it tells. */
 export interface AttemptContext<T> {
@@ -52,6 +60,8 @@ export class Attempt<T> {
   #advanced = false;
   #heard = false;
   #ended = false;
+  /** Set when the process has woken. It ends the watch at its next pause. */
+  #drain: Watchdog | undefined;
 
   constructor(context: AttemptContext<T>, plan: Plan, signal: AbortSignal) {
     this.#context = context;
@@ -67,7 +77,10 @@ export class Attempt<T> {
     const startedAt = clock.now();
     const error = await this.#follow().then(
       () => undefined,
-      (thrown: unknown) => (thrown instanceof KubeError ? thrown : this.#error('PROTOCOL', messageOf(thrown))),
+      (thrown: unknown) => {
+        if (thrown === DRAINED) return undefined;
+        return thrown instanceof KubeError ? thrown : this.#error('PROTOCOL', messageOf(thrown));
+      },
     );
     return {
       error,
@@ -77,11 +90,20 @@ export class Attempt<T> {
       watchedMs: this.#liveAt === undefined ? 0 : clock.now() - this.#liveAt,
       advanced: this.#advanced,
       heard: this.#heard,
+      woke: this.#drain !== undefined,
     };
   }
 
+  /** The process has woken, and only a watch that delivers, or a new one, proves that the server is still there. */
+  wake(): void {
+    if (this.#position === undefined || this.#drain) return;
+    const drain = new Watchdog(this.#context.cluster.clock, DRAINED_AFTER_MS, () => this.#scope.abort(DRAINED));
+    this.#scope.defer(() => drain[Symbol.dispose]());
+    this.#drain = drain;
+  }
+
   async #follow(): Promise<void> {
-    const { action, method, verify } = this.#plan;
+    const { action, method, after } = this.#plan;
     if (action === 'list' && method !== 'stream') await this.#readPages(method === 'pages' ? PAGE_SIZE : undefined);
 
     using stream = await this.#open();
@@ -90,12 +112,30 @@ export class Attempt<T> {
     const position = this.#position;
     if (position === undefined) return;
 
-    if (action === 'resume' && (verify || this.#context.rewindCheck.isPending)) {
+    if (action === 'resume' && (after === 'break' || after === 'wake' || this.#context.rewindCheck.isPending)) {
       await Promise.all([this.#catchUp(position), this.#readChanges(events, position)]);
-    } else {
-      this.#goLive();
-      await this.#readChanges(events, position);
+      return;
     }
+    this.#goLive();
+    if (action === 'resume' && after === 'silence') await this.#readQuietWatch(events, position);
+    else await this.#readChanges(events, position);
+  }
+
+  /**
+   * Some watches get no bookmarks, as those of Events, so their position would grow old and expire. The server's version
+   * at the start stands in for one, if nothing comes. Silence is also how a server answers a version that it has not reached.
+   */
+  async #readQuietWatch(events: AsyncIterator<RawEvent<KubeObject>>, position: string): Promise<void> {
+    const { cluster, rewindCheck } = this.#context;
+    const startedAt = cluster.clock.now();
+    const compare = async (): Promise<string | undefined> => {
+      const version = await rewindCheck.latestVersion(this.#scope.signal);
+      if (compareVersions(version, position) < 0) await this.#catchUp(position);
+      return version;
+    };
+    const [version] = await Promise.all([compare(), this.#readChanges(events, position)]);
+    const wasSilent = !this.#heard && !this.#drain && cluster.clock.now() - startedAt >= PROVES_NO_CHANGE_MS;
+    if (wasSilent && version && compareVersions(version, position) > 0) this.#context.onProgress(version, [], false);
   }
 
   #goLive(): void {
@@ -105,14 +145,15 @@ export class Attempt<T> {
 
   async #open(): Promise<EventStream<KubeObject>> {
     const { cluster, collection } = this.#context;
-    using _gap = new Watchdog(cluster.clock, LONGEST_GAP_MS, () => {
-      this.#context.onGap(this.#error('STALLED', `no watch has been accepted for ${formatDuration(LONGEST_GAP_MS)}`));
+    const gapMs = LONGEST_GAP_MS[this.#plan.after === 'wake' ? 'afterWake' : 'usual'];
+    using _gap = new Watchdog(cluster.clock, gapMs, () => {
+      this.#context.onGap(this.#error('STALLED', `no watch has been accepted for ${formatDuration(gapMs)}`));
     });
     const timeoutMs = WATCH_MS.least + WATCH_MS.spread * cluster.random();
     // Without a version, a streaming list is consistent: a stale one would let a wait succeed on the past.
     const span = { resourceVersion: this.#position, sendInitialEvents: this.#position === undefined, timeoutMs };
     this.#requests++;
-    return await openWatch(cluster, collection, span, this.#scope.signal);
+    return await openWatchBehindProxy(cluster, collection, span, this.#scope.signal, () => this.#requests++);
   }
 
   async #readPages(pageSize: number | undefined): Promise<void> {
@@ -135,7 +176,13 @@ export class Attempt<T> {
   /** Reads a streaming list, and leaves the watch open for what follows it. */
   async #readInitialEvents(events: AsyncIterator<RawEvent<KubeObject>>): Promise<void> {
     const staging = this.#context.writer.stage();
-    using watchdog = this.#watchdog(INITIAL_EVENT_WITHIN_MS, 'the streaming list got no further');
+    const findings = findingsOf(this.#context.cluster);
+    const withinMs = INITIAL_EVENT_WITHIN_MS[this.#plan.isPatient ? 'patient' : 'usual'];
+    using watchdog = this.#watchdog(
+      withinMs,
+      'the streaming list got no further',
+      () => (findings.streamingListsStall = true),
+    );
     using _end = this.#watchdog(EVENT_WITHIN_MS, 'the streaming list did not end');
     for (let next = await events.next(); !next.done; next = await events.next()) {
       const event = next.value;
@@ -184,6 +231,7 @@ export class Attempt<T> {
       const event = next.value;
       if (event.type === 'ERROR') throw event.error;
       watchdog.feed();
+      this.#drain?.feed();
       this.#heard = true;
       const version = versionIn(event.object.metadata) ?? position;
       const changes =
@@ -198,8 +246,9 @@ export class Attempt<T> {
     this.#ended = true;
   }
 
-  #watchdog(ms: number, problem: string): Watchdog {
+  #watchdog(ms: number, problem: string, onStall?: () => void): Watchdog {
     return new Watchdog(this.#context.cluster.clock, ms, () => {
+      onStall?.();
       this.#scope.abort(this.#error('STALLED', `${problem} for ${formatDuration(ms)}`));
     });
   }

@@ -1,4 +1,5 @@
 export type { Change, WatchEvent } from './events.js';
-export { Reflector, type ReflectorOptions } from './reflector.js';
+export type { ReflectorOptions } from './options.js';
+export { Reflector } from './reflector.js';
 export { SHAPE_RULES, type ShapeOptions } from './shape.js';
 export type { CacheStatus } from './status.js';

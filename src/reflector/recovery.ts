@@ -13,8 +13,12 @@ export interface Plan {
   readonly method: ListMethod;
   /** Whether the last version is still worth resuming from, should a list fail. */
   readonly hasPosition: boolean;
-  /** Whether to check on resuming that the server has not gone back. */
-  readonly verify: boolean;
+  /** Whether a streaming list has been refused, or is all that the user may ask for. It then gets more time. */
+  readonly isPatient: boolean;
+  /** Whether any list has been committed. */
+  readonly hasListed: boolean;
+  /** How the last watch ended. After a `break` or a `wake`, the next one checks that the server has not gone back. */
+  readonly after: 'events' | 'silence' | 'break' | 'wake';
   /** Failures since the last healthy watch. They set the delay. */
   readonly failures: number;
   /** Requests that a delay has yet to make up for, as the next attempt follows at once. */
@@ -40,6 +44,14 @@ export interface Outcome {
   readonly advanced: boolean;
   /** Whether the watch brought any event or bookmark. */
   readonly heard: boolean;
+  /** Whether the process woke from a suspension meanwhile. */
+  readonly woke?: boolean;
+}
+
+/** What sets the delays. A cluster has both. */
+export interface Pacing {
+  readonly random: Random;
+  readonly maxBackoffMs: number;
 }
 
 type Pace = Pick<Plan, 'owed' | 'delayMs'>;
@@ -50,7 +62,9 @@ export const FIRST_PLAN: Plan = {
   delayMs: 0,
   method: 'stream',
   hasPosition: false,
-  verify: false,
+  isPatient: false,
+  hasListed: false,
+  after: 'events',
   failures: 0,
   owed: 0,
   strikes: 0,
@@ -63,8 +77,8 @@ export const FIRST_PLAN: Plan = {
  */
 const BACKOFF_MS = [250, 1_000, 4_000, 8_000];
 const STEADY_BACKOFF_MS = 17_000;
-/** A server that has healed is found within a minute. */
-const MAX_DELAY_MS = 55_000;
+/** Rights often come a moment after the program that needs them, so a first list asks again soon, for under a minute. */
+const AWAITING_RIGHTS = { failures: 18, backoffMs: 2_000 };
 const JITTER = 0.4;
 /** Even watches that deliver do not follow each other faster than this. */
 const MIN_SPACING_MS = 50;
@@ -97,31 +111,35 @@ const isOutage = (error?: KubeError): boolean =>
   error instanceof ApiError ? error.statusCode > 501 : error?.code === 'CONNECTION';
 
 /** Decides what follows an attempt. Pure: all of the Reflector's recovery is here. */
-export function recover(plan: Plan, outcome: Outcome, random: Random): Plan {
-  const next = outcome.positioned ? afterWatch(plan, outcome, random) : afterFailedList(plan, outcome, random);
-  const retryAfterMs = outcome.error instanceof ApiError ? (outcome.error.retryAfterMs ?? 0) : 0;
-  return { ...next, delayMs: Math.max(next.delayMs, jitter(retryAfterMs, JITTER / 4, random), 0) };
+export function recover(plan: Plan, outcome: Outcome, pacing: Pacing): Plan {
+  const next = outcome.positioned ? afterWatch(plan, outcome, pacing) : afterFailedList(plan, outcome, pacing);
+  return { ...next, delayMs: Math.max(next.delayMs, jitter(retryAfterMs(outcome), JITTER / 4, pacing.random), 0) };
 }
 
-function afterWatch(plan: Plan, outcome: Outcome, random: Random): Plan {
+/** How long the server has asked to be left alone. */
+export function retryAfterMs({ error }: Outcome): number {
+  return error instanceof ApiError ? (error.retryAfterMs ?? 0) : 0;
+}
+
+function afterWatch(plan: Plan, outcome: Outcome, pacing: Pacing): Plan {
   const { error, advanced, heard, watchedMs, durationMs } = outcome;
   const wasOnlyRefused = error instanceof ApiError && !heard;
   const healthy = advanced || (!wasOnlyRefused && watchedMs >= HEALTHY_AFTER_MS[error ? 'broken' : 'clean']);
-  const resume = { ...plan, action: 'resume', hasPosition: true } as const;
+  const resume = { ...plan, action: 'resume', hasPosition: true, hasListed: true } as const;
+  if (outcome.woke && !error) return { ...resume, after: 'wake', failures: 0, owed: 0, report: false, delayMs: 0 };
   if (healthy && !error) {
-    // Silence is also how a server answers a version that it has not reached.
     const delayMs = MIN_SPACING_MS - durationMs;
-    return { ...resume, verify: !heard, failures: 0, owed: 0, strikes: 0, report: false, delayMs };
+    return { ...resume, after: heard ? 'events' : 'silence', failures: 0, owed: 0, strikes: 0, report: false, delayMs };
   }
 
-  const before = healthy ? { ...plan, failures: 0, owed: 0 } : plan;
+  const before = healthy ? { ...resume, failures: 0, owed: 0 } : resume;
   const gotNowhere = !healthy || (error?.code === 'STALLED' && !heard);
   const strikes = gotNowhere ? plan.strikes + 1 : 0;
-  const retry = { ...resume, ...backOff(before, outcome, random), verify: true, strikes };
+  const retry = { ...resume, ...backOff(before, outcome, pacing), after: 'break', strikes } as const;
   const relist = { ...retry, action: 'list', hasPosition: false, strikes: 0 } as const;
   if (plan.action === 'resume' && isAmong(HISTORY_LOST, error)) {
     // This is how a server that is back from an outage greets its clients, so the outage's backoff does not apply.
-    const delayMs = jitter(MIN_SPACING_MS, 4, random);
+    const delayMs = jitter(MIN_SPACING_MS, 4, pacing.random);
     return { ...relist, ...atOnce(before, outcome), delayMs, report: !isAmong(ROUTINE, error) };
   }
   if (isAmong(POSITION_LOST, error) || (isAmong(UNREADABLE, error) && retry.failures > 1)) return relist;
@@ -132,16 +150,21 @@ function afterWatch(plan: Plan, outcome: Outcome, random: Random): Plan {
   return retry;
 }
 
-function afterFailedList(plan: Plan, outcome: Outcome, random: Random): Plan {
+function afterFailedList(plan: Plan, outcome: Outcome, pacing: Pacing): Plan {
   const { error } = outcome;
-  const retry = { ...plan, ...backOff(plan, outcome, random) };
+  const retry = { ...plan, ...backOff(plan, outcome, pacing) };
   if (plan.hasPosition) return { ...retry, action: 'resume', method: plan.method === 'stream' ? 'pages' : 'stream' };
   // One blip says nothing against streaming, and a user who may only watch would be told 403 for the pages.
   const isBlip = plan.failures === 0 && isOutage(error);
   if (plan.method === 'stream' && !isBlip && !isAmong(SAME_FOR_ANY_REQUEST, error)) {
     // Servers refuse a streaming list in many ways (422, an in-stream 500, never finishing), and none is news.
     const unsupported = error === undefined || error instanceof ApiError || error.code === 'STALLED';
-    return { ...plan, ...atOnce(plan, outcome), method: 'pages', report: !unsupported };
+    const isPatient = plan.isPatient || error?.code !== 'STALLED';
+    return { ...plan, ...atOnce(plan, outcome), method: 'pages', isPatient, report: !unsupported };
+  }
+  if (plan.method === 'pages' && error?.code === 'FORBIDDEN' && !plan.isPatient) {
+    // The streaming list was given up early, or skipped, and it is the only way for a user who may not list.
+    return { ...plan, ...atOnce(plan, outcome), method: 'stream', isPatient: true, report: false };
   }
   // The continue token expired between two pages. One response cannot expire.
   if (plan.method === 'pages' && error?.code === 'EXPIRED') return { ...retry, method: 'whole' };
@@ -150,13 +173,23 @@ function afterFailedList(plan: Plan, outcome: Outcome, random: Random): Plan {
 }
 
 /** Waits for as long as the requests since the last wait deserve. */
-function backOff({ failures, owed }: Plan, outcome: Outcome, random: Random): Pace & Pick<Plan, 'failures' | 'report'> {
+function backOff(
+  { failures, owed, hasListed }: Plan,
+  outcome: Outcome,
+  pacing: Pacing,
+): Pace & Pick<Plan, 'failures' | 'report'> {
   const { error, requests, durationMs } = outcome;
-  const costMs = (owed + requests) * (BACKOFF_MS[failures] ?? STEADY_BACKOFF_MS);
+  const awaitsRights = error?.code === 'FORBIDDEN' && !hasListed && failures < AWAITING_RIGHTS.failures;
+  const eachMs = Math.min(
+    BACKOFF_MS[failures] ?? STEADY_BACKOFF_MS,
+    awaitsRights ? AWAITING_RIGHTS.backoffMs : Infinity,
+  );
+  // Clients that have all reached the limit still must not return together.
+  const limitMs = jitter(pacing.maxBackoffMs, -JITTER / 4, pacing.random);
   return {
     failures: failures + 1,
     owed: 0,
-    delayMs: Math.min(jitter(costMs, JITTER, random), MAX_DELAY_MS) - durationMs,
+    delayMs: Math.min(jitter((owed + requests) * eachMs, JITTER, pacing.random), limitMs) - durationMs,
     report: failures > 0 || (error !== undefined && !isAmong(ROUTINE, error)),
   };
 }

@@ -1,42 +1,24 @@
-import {
-  checkCluster,
-  COLLECTION_RULES,
-  collectionError,
-  toCollection,
-  type Cluster,
-  type Collection,
-  type CollectionOptions,
-} from '../cluster/index.js';
+import { checkCluster, collectionError, toCollection, type Cluster, type Collection } from '../cluster/index.js';
 import { callbackError, callSafely, KubeError, warn } from '../errors/index.js';
+import { channels, type CacheMessage } from '../diagnostics/index.js';
 import { checkArgument, checkOptions, is } from '../arguments/index.js';
 import { resourceName, type KubeObject, type Resource } from '../resources/index.js';
 import { Store } from '../store/index.js';
 import { Scope, sleep } from '../cancellation/index.js';
+import { onWake } from '../time/index.js';
 import { Attempt, type AttemptContext } from './attempt.js';
 import type { Change } from './events.js';
 import { StoreWriter } from './store-writer.js';
-import { FIRST_PLAN, recover, type Outcome, type Plan } from './recovery.js';
+import { findingsOf } from './findings.js';
+import { REFLECTOR_RULES, type ReflectorOptions } from './options.js';
+import { FIRST_PLAN, recover, retryAfterMs, type Outcome, type Plan } from './recovery.js';
 import { RewindCheck } from './rewind.js';
-import { EntryMaker, SHAPE_RULES, type ShapeOptions } from './shape.js';
+import { isAbsent, untilServed } from './served.js';
+import { EntryMaker, type ShapeOptions } from './shape.js';
 import type { CacheStatus } from './status.js';
 
-/** Options of a {@link Reflector}. */
-export interface ReflectorOptions<Source, T = Source> extends CollectionOptions, ShapeOptions<Source, T> {
-  /** Called after each write to the store: with all that a list changed, with one event, or with none for a bookmark. */
-  readonly onChanges?: ((changes: readonly Change<T>[]) => unknown) | undefined;
-  /** Called when `status.state` changes. */
-  readonly onStatus?: ((status: CacheStatus) => unknown) | undefined;
-  /** Hears of every failure; none of them ends the Reflector. Default: a rate-limited process warning. */
-  readonly onError?: ((error: KubeError) => unknown) | undefined;
-}
-
-const RULES = {
-  ...COLLECTION_RULES,
-  ...SHAPE_RULES,
-  onChanges: is.function,
-  onStatus: is.function,
-  onError: is.function,
-};
+/** A cache with objects in it is emptied only if their kind is still absent after this long. */
+const ABSENT_FOR_MS = 5_000;
 
 /**
  * Keeps a store equal to a collection on the server, through any failure, and says in `status` when it is not.
@@ -51,6 +33,8 @@ export class Reflector<Source extends KubeObject, T = Source> {
   readonly #warn = (error: KubeError): void => warn(error, this, this.#cluster.clock);
   readonly #status: { -readonly [Field in keyof CacheStatus]: CacheStatus[Field] };
   #scope: Scope | undefined;
+  #attempt: Attempt<T> | undefined;
+  #backoff: Scope | undefined;
 
   constructor(
     cluster: Cluster,
@@ -60,7 +44,7 @@ export class Reflector<Source extends KubeObject, T = Source> {
   ) {
     checkCluster(cluster);
     checkArgument('store', store, { expected: 'a Store', test: (value) => value instanceof Store });
-    checkOptions(options, RULES);
+    checkOptions(options, REFLECTOR_RULES);
     this.#cluster = cluster;
     // A transform may change its argument.
     this.#collection = { ...toCollection(resource, options), mayFreeze: !options.transform };
@@ -93,51 +77,126 @@ export class Reflector<Source extends KubeObject, T = Source> {
     using scope = (this.#scope = new Scope(options.signal, this.#cluster.signal));
     const { signal } = scope;
     scope.defer(() => this.#enter('stopped'));
+    scope.defer(
+      onWake(this.#cluster.clock, () => {
+        this.#attempt?.wake();
+        this.retryNow();
+      }),
+    );
 
-    let plan = FIRST_PLAN;
+    this.#publish();
+
+    let plan = this.#firstPlan();
     while (!signal.aborted) {
-      const outcome = await new Attempt(this.#attemptContext(), plan, signal).run();
-      plan = recover(plan, outcome, this.#cluster.random);
-      if (plan.failures > 0 || !outcome.positioned) this.#noteFailure(outcome, plan);
-      if (plan.delayMs > 0) await sleep(this.#cluster.clock, plan.delayMs, signal).catch(() => undefined);
+      this.#attempt = new Attempt(this.#attemptContext(), plan, signal);
+      const outcome = await this.#attempt.run();
+      this.#attempt = undefined;
+      plan = recover(plan, outcome, this.#cluster);
+      if (this.#options.optional && outcome.error?.code === 'TYPE_MISSING')
+        plan = await this.#sitOutAbsence(plan, outcome, signal);
+      else if (plan.failures > 0 || !outcome.positioned) this.#noteFailure(outcome, plan);
+      if (plan.delayMs > 0) await this.#backOff(plan.delayMs, retryAfterMs(outcome), signal);
+    }
+  }
+
+  /** @internal Ends the wait before the next attempt, but not one that the server has asked for. */
+  retryNow(): void {
+    this.#backoff?.abort();
+  }
+
+  async #backOff(delayMs: number, leastMs: number, signal: AbortSignal): Promise<void> {
+    const { clock } = this.#cluster;
+    using backoff = (this.#backoff = new Scope(signal));
+    await Promise.allSettled([sleep(clock, delayMs, backoff.signal), leastMs > 0 && sleep(clock, leastMs, signal)]);
+  }
+
+  #firstPlan(): Plan {
+    return findingsOf(this.#cluster).streamingListsStall ? { ...FIRST_PLAN, method: 'pages' } : FIRST_PLAN;
+  }
+
+  /** Follows a 404 for an optional kind. If the kind is really absent, keeps the cache empty and live until it comes. */
+  async #sitOutAbsence(retry: Plan, outcome: Outcome, signal: AbortSignal): Promise<Plan> {
+    const cluster = this.#cluster;
+    const { resource } = this.#collection;
+    // Not TYPE_MISSING, which would tell those who wait for the cache to give up.
+    const doubt = collectionError(
+      'SERVER_ERROR',
+      'watch',
+      this.#collection,
+      'got a 404, but the kind may still be served',
+    );
+    try {
+      const hasObjects = this.#writer.newest() !== undefined;
+      if (hasObjects) this.#noteGap(doubt);
+      let absent = await isAbsent(cluster, resource, signal);
+      if (absent && hasObjects) {
+        await sleep(cluster.clock, ABSENT_FOR_MS, signal);
+        absent = await isAbsent(cluster, resource, signal);
+      }
+      if (!absent) {
+        // Discovery trails a CRD by a moment, as it comes and as it goes.
+        this.#noteFailure({ ...outcome, error: doubt }, { ...retry, report: retry.failures > 2 });
+        return retry;
+      }
+      signal.throwIfAborted();
+      this.#noteProgress(undefined, this.#writer.stage().commit(), true);
+      this.#noteLive();
+      retry = recover(this.#firstPlan(), { ...outcome, positioned: false }, cluster);
+      await untilServed(cluster, resource, signal);
+      return this.#firstPlan();
+    } catch (error) {
+      if (error instanceof KubeError) this.#noteFailure({ ...outcome, error }, { ...retry, report: true });
+      return retry;
     }
   }
 
   #attemptContext(): AttemptContext<T> {
-    const status = this.#status;
     return {
       cluster: this.#cluster,
       collection: this.#collection,
       writer: this.#writer,
       rewindCheck: this.#rewindCheck,
-      position: status.resourceVersion,
-      onProgress: (position, changes, isList) => {
-        if (isList && status.resourceVersion !== undefined) status.relists++;
-        if (isList) this.#log('debug', 'Listed', { resourceVersion: position, changes: changes.length });
-        status.resourceVersion = position;
-        this.#tell('onChanges', () => this.#options.onChanges?.(changes));
-      },
-      onLive: () => {
-        if (status.state === 'stale') status.reconnects++;
-        status.lastError = undefined;
-        this.#enter('live');
-      },
-      onGap: (error) => {
-        if (status.state !== 'live') return;
-        status.lastError = error;
-        this.#enter('stale');
-      },
+      position: this.#status.resourceVersion,
+      onProgress: (position, changes, isList) => this.#noteProgress(position, changes, isList),
+      onLive: () => this.#noteLive(),
+      onGap: (error) => this.#noteGap(error),
     };
+  }
+
+  #noteProgress(position: string | undefined, changes: readonly Change<T>[], isList: boolean): void {
+    const status = this.#status;
+    if (isList && status.resourceVersion !== undefined) status.relists++;
+    if (isList) this.#log('debug', 'Listed', { resourceVersion: position, changes: changes.length });
+    status.resourceVersion = position;
+    // Set first, so that whoever hears of the objects finds a status that agrees with them.
+    const isServed = position !== undefined;
+    const servedHasChanged = this.#options.optional === true && status.served !== isServed;
+    if (servedHasChanged) status.served = isServed;
+    this.#tell('onChanges', () => this.#options.onChanges?.(changes));
+    if (servedHasChanged && status.state === 'live') this.#announce();
+  }
+
+  #noteLive(): void {
+    if (this.#status.state === 'stale') this.#status.reconnects++;
+    this.#status.lastError = undefined;
+    this.#enter('live');
+  }
+
+  #noteGap(error: KubeError): void {
+    if (this.#status.state !== 'live') return;
+    this.#status.lastError = error;
+    this.#enter('stale');
   }
 
   #noteFailure(outcome: Outcome, { action, method, delayMs, report }: Plan): void {
     if (this.#status.state === 'stopped') return;
     const error =
       outcome.error ?? collectionError('CONNECTION', 'watch', this.#collection, 'the server ended the watch early');
-    // A streaming list that the server does not support is no failure of the cache: a paged one follows at once.
+    // One way of listing that does not work here is no failure of the cache, as another follows at once.
     const isFallback = !report && !outcome.positioned && delayMs === 0;
     if (!isFallback) this.#status.lastError = error;
-    const message = isFallback
+    const isToPages = isFallback && method === 'pages';
+    const message = isToPages
       ? `Listing in pages, as this server does not stream lists (${error.code})`
       : error.message;
     const next = action === 'list' ? `list (${method})` : action;
@@ -151,7 +210,26 @@ export class Reflector<Source extends KubeObject, T = Source> {
     this.#status.state = state;
     this.#status.since = this.#cluster.clock.date();
     this.#log(state === 'stopped' ? 'debug' : 'info', `The cache is ${state}`, {});
+    this.#announce();
+  }
+
+  #announce(): void {
+    this.#publish();
     this.#tell('onStatus', () => this.#options.onStatus?.(this.status));
+  }
+
+  #publish(): void {
+    if (!channels.cache.hasSubscribers) return;
+    const { resource, namespace } = this.#collection;
+    const { state, lastError: error } = this.#status;
+    const { server } = this.#cluster;
+    channels.cache.publish({
+      server,
+      resource: resourceName(resource),
+      namespace,
+      state,
+      error,
+    } satisfies CacheMessage);
   }
 
   #tell(role: string, call: () => unknown): void {

@@ -15,6 +15,8 @@ export interface CacheStatus {
   readonly resourceVersion: string | undefined;
   /** Why it is not live. `TYPE_MISSING` means that the server lacks the resource. Cleared when it goes live. */
   readonly lastError: KubeError | undefined;
+  /** For an `optional` cache that has synced: whether the server serves its kind. While it does not, the cache is empty. */
+  readonly served?: boolean | undefined;
   /** How often it has read the whole collection again. */
   readonly relists: number;
   /** How often it has gone live again after being stale. */

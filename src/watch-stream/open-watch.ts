@@ -34,6 +34,8 @@ export interface WatchSpan {
   readonly resourceVersion?: string | undefined;
   readonly sendInitialEvents?: boolean | undefined;
   readonly timeoutMs: number;
+  /** Whether a proxy holds the response back until the first event, or the end. */
+  readonly headersAreHeld?: boolean;
 }
 
 /** The events of a watch that the server has accepted. Disposing of it closes the watch. */
@@ -48,7 +50,7 @@ const GRACE_MS = 5_000;
 export async function openWatch<T>(
   cluster: Cluster,
   collection: Collection,
-  { resourceVersion, sendInitialEvents, timeoutMs }: WatchSpan,
+  { resourceVersion, sendInitialEvents, timeoutMs, headersAreHeld }: WatchSpan,
   signal: AbortSignal | undefined,
 ): Promise<EventStream<T>> {
   const timeoutSeconds = Math.ceil(timeoutMs / 1000);
@@ -59,7 +61,8 @@ export async function openWatch<T>(
     timeoutSeconds: Number.isSafeInteger(timeoutSeconds) ? timeoutSeconds : undefined,
     ...(sendInitialEvents && { sendInitialEvents, resourceVersionMatch: 'NotOlderThan' }),
   });
-  const deadlines = { answerWithinMs: ACCEPT_WITHIN_MS, silenceMs: timeoutSeconds * 1000 + GRACE_MS };
+  const silenceMs = timeoutSeconds * 1000 + GRACE_MS;
+  const deadlines = { answerWithinMs: headersAreHeld ? silenceMs : ACCEPT_WITHIN_MS, silenceMs };
   const watch = await cluster.client.watch({ ...request, ...deadlines }, signal);
   return {
     async *[Symbol.asyncIterator]() {

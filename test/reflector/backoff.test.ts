@@ -1,5 +1,5 @@
 import fc from 'fast-check';
-import { ApiError, KubeError } from 'kube-informers';
+import { ApiError, ConfigMaps, connect, KubeError, Reflector, Store } from 'kube-informers';
 import { describe, expect, it } from 'vitest';
 import { FIRST_PLAN, recover } from '../../src/reflector/recovery.js';
 import {
@@ -88,6 +88,44 @@ describe('backoff', () => {
     expect([await retryAt(0), await retryAt(0.5)]).toEqual([250, 300]);
   });
 
+  it('is no longer than maxBackoffMs, unless the server asks for more', async () => {
+    const rig = await startRig({ maxBackoffMs: 2000 });
+    const { informer } = await rig.observe();
+    rig.answer('*', reply(503), Infinity);
+    rig.cut();
+    await rig.clock.advance(20_000);
+    rig.heal();
+    await rig.clock.advance(2000);
+    expect(informer.status.state).toBe('live');
+
+    rig.answer('watch', reply(429, '', { 'retry-after': '20' }));
+    rig.cut();
+    await rig.clock.advance(19_000);
+    expect(informer.status.state).toBe('stale');
+    await expect(connect({ maxBackoffMs: 0 })).rejects.toThrow('maxBackoffMs must be a number of milliseconds, 100');
+  });
+
+  it.each([1500, 6000, 30_000])('lets a first list through soon, when its rights come after %i ms', async (ms) => {
+    const rig = await startRig({ random: () => 0.999 });
+    rig.answer('*', reply(403), Infinity);
+    const { informer } = await rig.observe();
+    await rig.clock.advance(ms);
+    rig.heal();
+    await rig.clock.advance(3000);
+    expect(informer.status.state).toBe('live');
+  });
+
+  it('can be cut short, but not to less than Retry-After', async () => {
+    const rig = await startRig();
+    rig.answer('*', reply(503, '', { 'retry-after': '3' }), 5);
+    const reflector = new Reflector(rig.cluster, ConfigMaps, new Store(), { onError() {} });
+    void reflector.run();
+    while (rig.requests.length < 5) await rig.clock.advance(500);
+    reflector.retryNow();
+    await rig.clock.advance(3000);
+    expect([reflector.status.state, rig.requests[5].at - rig.requests[4].at]).toEqual(['live', 3000]);
+  });
+
   it('does not grow with watches that were merely silent', async () => {
     const rig = await startRig();
     await rig.observe();
@@ -132,7 +170,7 @@ describe('backoff', () => {
         plan = recover(
           plan,
           { error, positioned, heard, requests: 1, advanced: false, durationMs: 0, watchedMs: 0 },
-          () => random,
+          { random: () => random, maxBackoffMs: 55_000 },
         );
         expect(plan.delayMs).toBeGreaterThanOrEqual(error?.retryAfterMs ?? 0);
         return plan.delayMs;

@@ -305,9 +305,9 @@ describe('a server that has gone back', () => {
   });
 
   it.each([
-    ['is throttled', reply(429)],
-    ['is cut off', () => {}],
-  ])('is noticed later if the first check %s, whatever the watch has brought since', async (_, answer) => {
+    ['is throttled', reply(429), []],
+    ['gets no answer', () => {}, ['STALLED']],
+  ])('is noticed later if the first check %s, whatever the watch has brought since', async (_, answer, between) => {
     const { rig, codes } = await scripted();
     rig.answer('watch', hold(line('ADDED', configMap('b', 30))), 2);
     rig.answer('probe', answer);
@@ -318,8 +318,8 @@ describe('a server that has gone back', () => {
     rig.cut();
     await rig.clock.advance(1000);
     for (const watch of rig.watches) watch.end();
-    await rig.clock.advance(6000);
-    expect(codes()).toEqual(['CONNECTION', 'REWOUND']);
+    await rig.clock.advance(25_000);
+    expect(codes()).toEqual(['CONNECTION', ...between, 'REWOUND']);
   });
 
   it('replaces what a transform made of an object, even where JSON cannot tell the difference', async () => {
@@ -336,7 +336,7 @@ describe('a server that has gone back', () => {
   it('is noticed after a watch that ends on time without a word', async () => {
     const { rig, watch, codes } = await scripted();
     rig.answer('watch', hold());
-    rig.answer('probe', at(7));
+    rig.answer('probe', at(7), 2);
     await rig.clock.advance(60_000);
     watch.end();
     await rig.clock.advance(0);

@@ -86,6 +86,7 @@ export async function startRig({
   maxConcurrentStreams,
   logger,
   maxFrameBytes,
+  maxBackoffMs,
   random,
   ...options
 }: RigOptions = {}) {
@@ -95,10 +96,15 @@ export async function startRig({
   const sockets = new Set<Socket>();
   const sessions = new Set<ServerHttp2Session>();
   const watches = new Set<ServerResponse>();
+  const health = { checks: 0, answer: reply(200, 'ok') };
   let rules: { kinds: string; answer: Answer; times: number }[] = [];
 
   function handle(incoming: IncomingMessage, response: ServerResponse): void {
     const request = classify(incoming, clock.now());
+    if (request.path === '/livez') {
+      health.checks++;
+      return void health.answer(response, request);
+    }
     requests.push(request);
     if (request.query.watch) watches.add(response.on('close', () => watches.delete(response)));
     const rule = rules.find(({ kinds, times }) => times > 0 && (kinds === '*' || kinds.includes(request.kind)));
@@ -127,7 +133,14 @@ export async function startRig({
       contexts: [{ name: 'front', context: { cluster: 'front', user: 'front' } }],
     }),
   );
-  const cluster = await connect({ kubeConfig, clock, logger, maxFrameBytes, random: random ?? (() => 0) });
+  const cluster = await connect({
+    kubeConfig,
+    clock,
+    logger,
+    maxFrameBytes,
+    maxBackoffMs,
+    random: random ?? (() => 0),
+  });
   const informers = new SharedInformerFactory(cluster);
   const cut = () => sockets.forEach((socket) => socket.destroy());
   onTestFinished(async () => {
@@ -148,6 +161,8 @@ export async function startRig({
     requests,
     sockets,
     sessions,
+    /** How often `/livez` was asked, and what it answers. It is not among the requests. */
+    health,
     /** The watches that are open at the front, to write to or to end. */
     watches,
     /** Cuts every connection to the front. */

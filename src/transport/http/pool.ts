@@ -1,9 +1,10 @@
 import type { TLSSocket } from 'node:tls';
 import { KubeError } from '../../errors/index.js';
-import { abortable, Scope } from '../../cancellation/index.js';
-import { formatDuration, Watchdog, type Clock } from '../../time/index.js';
+import { abortable, onAbort, Scope } from '../../cancellation/index.js';
+import { formatDuration, onWake, Watchdog, type Clock } from '../../time/index.js';
 import type { Dialer } from '../dial/dialer.js';
 import type { Connection, HttpRequest, HttpResponse } from './connection.js';
+import { HealthChecks } from './health.js';
 import { Http1Connection } from './http1.js';
 import { Http2Connection, StreamRefused } from './http2.js';
 
@@ -16,6 +17,7 @@ export class ConnectionPool {
   readonly #server: URL;
   readonly #clock: Clock;
   readonly #connections = new Set<Connection>();
+  readonly #health: HealthChecks;
   #dial: Dialer | undefined;
   /** The connection being opened that others may share. Rejects if it fails, and resolves if it is only given up. */
   #opening: Promise<void> | undefined;
@@ -24,6 +26,7 @@ export class ConnectionPool {
   constructor(server: URL, clock: Clock) {
     this.#server = server;
     this.#clock = clock;
+    this.#health = new HealthChecks(server, clock);
     this.#expectHttp2 = server.protocol === 'https:';
   }
 
@@ -31,8 +34,14 @@ export class ConnectionPool {
   async send(request: HttpRequest, dial: Dialer, signal: AbortSignal): Promise<HttpResponse> {
     if (dial !== this.#dial) this.retireAll();
     this.#dial = dial;
+    // A process that wakes renews its watches, and they must not fall into connections that died while it slept.
+    if (request.isWatch)
+      onAbort(
+        signal,
+        onWake(this.#clock, () => this.retireAll()),
+      );
 
-    for (let isRepeat = false; ;) {
+    for (let isRepeat = false, isCleared = !request.isWatch; ;) {
       signal.throwIfAborted();
       let connection = this.#withRoom();
       if (!connection && this.#opening) {
@@ -41,10 +50,16 @@ export class ConnectionPool {
       }
       connection ??= this.#adopt(await this.#open(dial, signal));
       try {
-        const response = connection.send(request, signal);
+        const mustClear: boolean = !isCleared && this.#health.isInDoubt(connection);
+        const sent = mustClear
+          ? this.#health.clear(connection, request, signal)
+          : this.#sendOn(connection, request, dial, signal);
         // The certificates changed while it opened: it carries the request that it was opened for, and no other.
         if (dial !== this.#dial) connection.retire();
-        return await response;
+        const response = await sent;
+        if (response) return response;
+        // Where each request may need a connection of its own, checking them all would never end.
+        isCleared = connection.capacity <= 1;
       } catch (error) {
         // A connection that used to work can die unnoticed, or just as it is picked. That says nothing of the server.
         const pickedDeadOne = connection.hasAnswered && connection.capacity === 0 && request.method === 'GET';
@@ -64,6 +79,13 @@ export class ConnectionPool {
     const connections = [...this.#connections];
     for (const connection of connections) connection.close();
     await Promise.all(connections.map(({ closed }) => closed));
+  }
+
+  #sendOn(connection: Connection, request: HttpRequest, dial: Dialer, signal: AbortSignal): Promise<HttpResponse> {
+    if (!request.isWatch) return connection.send(request, signal);
+    return this.#health.watch(connection, request, signal, (check, ended) =>
+      this.send(check, this.#dial ?? dial, ended),
+    );
   }
 
   #withRoom(): Connection | undefined {

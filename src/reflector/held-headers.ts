@@ -1,0 +1,70 @@
+// Some proxies pass on the headers of a response only with the first bytes of its body. Behind one, a quiet watch looks
+// as if the server had not accepted it. A watch of one second tells the two apart: its headers come with its end.
+import { Scope, sleep } from '../cancellation/index.js';
+import type { Cluster, Collection } from '../cluster/index.js';
+import type { KubeObject } from '../resources/index.js';
+import { openWatch, type EventStream, type WatchSpan } from '../watch-stream/index.js';
+import { findingsOf } from './findings.js';
+import { narrowToOne } from './rewind.js';
+
+/** A refusal has a body, so no proxy holds it back, and it comes sooner than this. */
+const REFUSED_WITHIN_MS = 1_000;
+const TRIAL_WATCH_MS = 1_000;
+const TRIAL_EVERY_MS = 60_000;
+
+/**
+ * Like `openWatch`, but where headers are held, a watch that is not refused counts as accepted.
+ * `onTrial` is told of the extra request, if one is made.
+ */
+export async function openWatchBehindProxy(
+  cluster: Cluster,
+  collection: Collection,
+  span: WatchSpan,
+  signal: AbortSignal,
+  onTrial: () => void,
+): Promise<EventStream<KubeObject>> {
+  const findings = findingsOf(cluster);
+  const { headersAreHeld } = findings;
+  const request = new Scope(signal);
+  const opening = openWatch<KubeObject>(cluster, collection, { ...span, headersAreHeld }, request.signal);
+  using waiting = new Scope(signal);
+  const stream = await Promise.race([opening, sleep(cluster.clock, REFUSED_WITHIN_MS, waiting.signal)]);
+  if (stream) return stream;
+  if (headersAreHeld) return presumeOpen(opening, request);
+
+  const trial = findings.share('held headers', TRIAL_EVERY_MS, signal, () => {
+    onTrial();
+    return holdsHeaders(cluster, collection, signal);
+  });
+  if ((await Promise.race([opening, trial])) !== true) return await opening;
+  findings.headersAreHeld = true;
+  // The first request would soon give up waiting for its headers.
+  request.abort();
+  const again = new Scope(signal);
+  return presumeOpen(openWatch(cluster, collection, { ...span, headersAreHeld: true }, again.signal), again);
+}
+
+function presumeOpen(opening: Promise<EventStream<KubeObject>>, request: Scope): EventStream<KubeObject> {
+  // Whoever reads the events hears of a failure.
+  opening.catch(() => undefined);
+  return {
+    async *[Symbol.asyncIterator]() {
+      yield* await opening;
+    },
+    [Symbol.dispose]: () => request[Symbol.dispose](),
+  };
+}
+
+async function holdsHeaders(cluster: Cluster, collection: Collection, signal: AbortSignal): Promise<boolean> {
+  const { clock } = cluster;
+  const sentAt = clock.now();
+  try {
+    using stream = await openWatch(cluster, narrowToOne(collection), { timeoutMs: TRIAL_WATCH_MS }, signal);
+    const acceptedAt = clock.now();
+    for await (const event of stream) if (event.type !== 'BOOKMARK') return false;
+    return acceptedAt - sentAt > TRIAL_WATCH_MS / 2 && clock.now() - acceptedAt < TRIAL_WATCH_MS / 2;
+  } catch {
+    signal.throwIfAborted();
+    return false;
+  }
+}

@@ -1,0 +1,28 @@
+import { is } from '../arguments/index.js';
+import { COLLECTION_RULES, type CollectionOptions } from '../cluster/index.js';
+import type { KubeError } from '../errors/index.js';
+import type { Change } from './events.js';
+import { SHAPE_RULES, type ShapeOptions } from './shape.js';
+import type { CacheStatus } from './status.js';
+
+/** Options of a {@link Reflector}. */
+export interface ReflectorOptions<Source, T = Source> extends CollectionOptions, ShapeOptions<Source, T> {
+  /** Takes a kind that the server does not serve, such as one whose CRD is missing, for an empty collection. */
+  readonly optional?: boolean | undefined;
+  /** Called after each write to the store: with all that a list changed, with one event, or with none for a bookmark. */
+  readonly onChanges?: ((changes: readonly Change<T>[]) => unknown) | undefined;
+  /** Called when `status.state` or `status.served` changes. */
+  readonly onStatus?: ((status: CacheStatus) => unknown) | undefined;
+  /** Hears of every failure; none of them ends the Reflector. Default: a rate-limited process warning. */
+  readonly onError?: ((error: KubeError) => unknown) | undefined;
+}
+
+/** The rules for {@link ReflectorOptions}. */
+export const REFLECTOR_RULES = {
+  ...COLLECTION_RULES,
+  ...SHAPE_RULES,
+  optional: is.boolean,
+  onChanges: is.function,
+  onStatus: is.function,
+  onError: is.function,
+};
