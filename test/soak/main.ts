@@ -12,7 +12,9 @@ function positive(text: string): number {
 }
 
 const { minutes, faults, writes, seed } = new Command('npm run soak --')
-  .description('Holds informers to a real kube-apiserver through resets, black holes, SIGKILL and compaction.')
+  .description(
+    'Holds informers to a real kube-apiserver through resets, black holes, a lost etcd, SIGKILL and compaction.',
+  )
   .option('--minutes <number>', 'run at least this long', positive, 10)
   .option('--faults <number>', 'inject at least this many faults', positive, 200)
   .option('--writes <number>', 'make at least this many writes', positive, 50_000)
@@ -30,13 +32,15 @@ for (const [index, server] of SERVERS.entries()) {
 
 const kinds = [...new Set(tally.faults)].map((kind) => `${kind} ${tally.faults.filter((f) => f === kind).length}`);
 const seconds = (ms: number) => `${(ms / 1000).toFixed(1)} s`;
+const noticed = (ms: number) => (ms ? `noticed within ${seconds(ms)}` : 'none lasted');
 console.log(`
 Minutes       ${((performance.now() - startedAt) / 60_000).toFixed(1)}
 Faults        ${tally.faults.length} (${kinds.sort().join(', ')})
 Writes        ${tally.writes}
 Events        ${tally.events}
 Recoveries    ${tally.reconnects}, with ${tally.relists} relists; the slowest took ${seconds(tally.slowestRecoveryMs)}
-Black holes   ${tally.slowestNoticeMs ? `noticed within ${seconds(tally.slowestNoticeMs)}` : 'none lasted'}
+Black holes   ${noticed(tally.slowestNoticeMs['black hole'])}
+Lost etcd     ${noticed(tally.slowestNoticeMs['lost etcd'])}
 Comparisons   ${tally.comparisons}
 Divergences   ${tally.divergences.length}`);
 for (const divergence of tally.divergences.slice(0, 20)) console.error(`  ${divergence}`);

@@ -23,8 +23,8 @@ export class Tally {
   comparisons = 0;
   relists = 0;
   reconnects = 0;
-  /** The longest that a cache claimed to be live in a black hole. */
-  slowestNoticeMs = 0;
+  /** The longest that a cache claimed to be live in each of the silent faults. */
+  readonly slowestNoticeMs = { 'black hole': 0, 'lost etcd': 0 };
   /** The longest from the end of a round's faults until every cache was live and checked. */
   slowestRecoveryMs = 0;
 }
@@ -38,10 +38,12 @@ const QUERIES: Query[] = [
 /** Watched anew in each round, so that first syncs meet faults too. */
 const NEWCOMER: Query = { labelSelector: 'soak,colour!=green' };
 const MAX_FAULTS_IN_A_ROUND = 8;
+const NOTICED_WITHIN_MS = 90_000;
 
 /** Runs rounds of writes and faults on one control plane, until the goal is met or a cache diverges. */
 export async function soak(server: ControlPlaneOptions, goal: Goal, seed: string, tally: Tally): Promise<void> {
   await using controlPlane = await startControlPlane(server);
+  const replica = await controlPlane.startReplica();
   await using proxy = await controlPlane.startProxy();
   await using cluster = await connect({ kubeConfig: proxy.kubeConfig });
   const { gitVersion } = await controlPlane.request('GET', '/version');
@@ -56,21 +58,33 @@ export async function soak(server: ControlPlaneOptions, goal: Goal, seed: string
   const residents = QUERIES.map(open);
   await Promise.all(residents.map((view) => view.informer.synced()));
 
-  async function noticed(): Promise<void> {
+  async function noticed(fault: 'black hole' | 'lost etcd'): Promise<void> {
     const since = performance.now();
-    await until('a black hole to be noticed', () => !residents.some((view) => view.isLive));
-    tally.slowestNoticeMs = Math.max(tally.slowestNoticeMs, performance.now() - since);
+    await until(`a ${fault} to be noticed`, () => !residents.some((view) => view.isLive));
+    const tookMs = performance.now() - since;
+    tally.slowestNoticeMs[fault] = Math.max(tally.slowestNoticeMs[fault], tookMs);
+    if (tookMs > NOTICED_WITHIN_MS) tally.divergences.push(`a ${fault} went unnoticed for ${Math.round(tookMs)} ms`);
+  }
+
+  async function recovered(): Promise<void> {
+    const serial = await writer.mark();
+    await until('recovery', () => residents.every((view) => view.isLive && view.hasMarkers(serial)));
   }
 
   /** The first fault meets live caches, and the later ones meet their recovery. */
-  async function round(): Promise<FaultName[]> {
+  async function round(first?: FaultName): Promise<FaultName[]> {
     const faults: FaultName[] = [];
     const newcomer = open(NEWCOMER);
     const views = [...residents, newcomer];
     await writer.during(async () => {
       for (let left = 1 + choices.below(MAX_FAULTS_IN_A_ROUND); left > 0; left--) {
         await sleep(choices.below(1500));
-        faults.push(await injectFault({ controlPlane, proxy, choices, noticed }));
+        faults.push(
+          await injectFault(
+            { controlPlane, replica, proxy, choices, noticed, recovered },
+            faults.length === 0 ? first : undefined,
+          ),
+        );
         await choices.pick(views).checkClaim();
       }
     });
@@ -97,7 +111,8 @@ export async function soak(server: ControlPlaneOptions, goal: Goal, seed: string
   const faults: FaultName[] = [];
   const isMet = () => minutes() >= goal.minutes && faults.length >= goal.faults && writer.writes >= goal.writes;
   while (!isMet() && tally.divergences.length === 0) {
-    const latest = await round();
+    // The rarest fault must not be left to chance.
+    const latest = await round(faults.length === 0 ? 'lost etcd' : undefined);
     faults.push(...latest);
     console.log(
       `  ${minutes().toFixed(1)} min, ${faults.length} faults, ${writer.writes} writes: ${latest.join(', ')}`,

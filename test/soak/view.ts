@@ -47,6 +47,13 @@ export class View {
     return this.informer.status.state === 'live';
   }
 
+  /** Whether the cache holds the markers that the writer gave this serial. */
+  hasMarkers(serial: string): boolean {
+    return NAMESPACES.every(
+      (namespace) => this.informer.get('marker', { namespace })?.metadata.labels?.serial === serial,
+    );
+  }
+
   /** At any moment, even a stale cache must be the server's state at the version that it claims. */
   async checkClaim(): Promise<void> {
     const { state, resourceVersion } = this.informer.status;
@@ -63,11 +70,9 @@ export class View {
   /** With the writer at rest: whatever has the latest markers must equal a fresh list, at the first look. */
   async checkSettled(serial: string): Promise<void> {
     const { informer } = this;
-    const isMarked = (marker: (namespace: string) => KubeObject | undefined) =>
-      NAMESPACES.every((namespace) => marker(namespace)?.metadata.labels?.serial === serial);
     const truth = await this.#list();
     try {
-      await until('the cache', () => this.isLive && isMarked((namespace) => informer.get('marker', { namespace })));
+      await until('the cache', () => this.isLive && this.hasMarkers(serial));
       this.comparisons++;
       this.#compare('the cache', informer.list(), truth);
       this.#compare("the listener's replay", [...this.#heard.objects.values()], truth);

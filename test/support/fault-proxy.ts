@@ -17,12 +17,14 @@ export interface FaultProxy extends AsyncDisposable {
   refuse(): void;
   /** Lets new connections through again. */
   heal(): void;
+  /** Sends new connections to another server on loopback, as a load balancer does. */
+  route(url: string): void;
   close(): Promise<void>;
 }
 
 /** Starts a proxy to a server on loopback. */
 export async function startFaultProxy(targetUrl: string): Promise<FaultProxy> {
-  const target = new URL(targetUrl);
+  let target = new URL(targetUrl);
   /** Each client's socket, with the one to the server if traffic flows. */
   const links = new Map<Socket, Socket | undefined>();
   const upstreams = new Set<Socket>();
@@ -80,6 +82,9 @@ export async function startFaultProxy(targetUrl: string): Promise<FaultProxy> {
     },
     heal() {
       mode = 'forward';
+    },
+    route(url) {
+      target = new URL(url);
     },
     close,
     [Symbol.asyncDispose]: close,
