@@ -22,7 +22,7 @@ const [configMaps, owners, operations] = [ConfigMaps, WatchOperations, Operation
 );
 
 // The engine gets the rights that the docs list, and no others.
-const documented = /```yaml\n([^]*?)(---|```)/.exec(readFileSync('docs/operations-security.md', 'utf8'))[1];
+const documented = /```yaml\n([^]*?)(---|```)/.exec(readFileSync('docs/operations-reference.md', 'utf8'))[1];
 const user = await userWith(parse(documented.replaceAll('ops.example.com', group)).rules);
 
 let installed;
