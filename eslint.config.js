@@ -13,6 +13,7 @@ const LAYERS = [
   ['cluster', 'store', 'readiness'],
   ['watch-stream', 'manifests'],
   ['reflector'],
+  ['cache'],
   ['informer'],
   ['compose', 'wait'],
   ['controller', 'webhooks'],

@@ -23,14 +23,22 @@ export {
   type WriteOptions,
 } from './cluster/index.js';
 export type { CacheMessage, ReconcileMessage, RequestMessage } from './diagnostics/index.js';
+export type {
+  CacheEvent,
+  CacheKey,
+  CacheLookupOptions,
+  CacheReader,
+  CacheSelectOptions,
+  DeadlineOptions,
+  InformerEvents,
+  ReadableCache,
+} from './cache/index.js';
 export { ApiError, KubeError, type ErrorCode, type Status, type StatusCause } from './errors/index.js';
 export {
   SharedInformerFactory,
   watch,
   type CacheSummary,
-  type DeadlineOptions,
   type Informer,
-  type InformerEvents,
   type InformerOptions,
   type MetadataOf,
   type WatchOptions,

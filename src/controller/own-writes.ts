@@ -113,7 +113,7 @@ async function expectServerState(
   const gone = awaited.length === 0 ? name : undefined;
 
   const isReached = (version: string | undefined): boolean => compareVersions(cache.position(namespace), version) >= 0;
-  const cached = (name: string): ObjectMeta | undefined => cache.store.entry({ name, namespace })?.identity;
+  const cached = (name: string): ObjectMeta | undefined => cache.entry({ name, namespace })?.identity;
   return {
     isMet() {
       if (gone !== undefined) return !cached(gone) || isReached(listVersion);

@@ -20,10 +20,14 @@ export function expectWrite<T>(cache: SharedCache<T>, written: KubeObject | Stat
 }
 
 /** The Status of a deletion has neither a version nor a namespace, but the uid is enough. */
-function expectDeletion<T>({ store }: SharedCache<T>, { details: { name = '', uid } = {} }: Status): Expectation {
+function expectDeletion<T>(cache: SharedCache<T>, { details: { name = '', uid } = {} }: Status): Expectation {
   return {
     key: name,
-    isMet: () => !store.named(name).some(({ identity }) => identity.uid === uid && !identity.deletionTimestamp),
+    isMet: () =>
+      !cache
+        .segments({})
+        .flatMap(({ store }) => store.named(name))
+        .some(({ identity }) => identity.uid === uid && !identity.deletionTimestamp),
   };
 }
 
@@ -34,14 +38,15 @@ function expectVersion<T>(cache: SharedCache<T>, written: KubeObject): Expectati
     (written as Partial<KubeObject>).metadata?.resourceVersion,
     is.string,
   );
-  const belongs = matches(cache.query, written);
+  const { name, namespace } = metadata;
+  const belongs = cache.covers(namespace) && matches(cache.query, written);
   const isReached = (version: string | undefined): boolean => compareVersions(version, metadata.resourceVersion) >= 0;
   // Removing the last finalizer deletes the object, yet the answer keeps the version from before.
   const isReleased = metadata.deletionTimestamp !== undefined && !metadata.finalizers?.length;
   return {
     key: keyOf(metadata),
     isMet() {
-      const cached = cache.store.entry(metadata)?.identity;
+      const cached = cache.entry({ name, namespace })?.identity;
       if (isReleased && cached?.uid === metadata.uid && cached?.finalizers?.length) return false;
       if (isReached(cache.position(metadata.namespace))) return true;
       return cached ? isReached(cached.resourceVersion) : !belongs;
@@ -49,12 +54,12 @@ function expectVersion<T>(cache: SharedCache<T>, written: KubeObject): Expectati
   };
 }
 
-function matches({ namespaces, labelSelector, fieldSelector, filter }: Query<unknown>, object: KubeObject): boolean {
-  const { namespace = '', labels } = object.metadata;
+function matches({ resource, labelSelector, fieldSelector, filter }: Query<unknown>, object: KubeObject): boolean {
+  // The answer of a subresource, such as a Scale, is not what `filter` was written for.
+  const isWhole = object.kind === resource.kind;
   return (
-    (namespaces?.includes(namespace) ?? true) &&
-    parseLabelSelector(labelSelector).matches(labels) &&
+    parseLabelSelector(labelSelector).matches(object.metadata.labels) &&
     parseFieldSelector(fieldSelector).matches(object) &&
-    (filter?.(object) ?? true)
+    (!isWhole || (filter?.(object) ?? true))
   );
 }

@@ -1,9 +1,10 @@
+import { onAbort } from '../cancellation/index.js';
 import { checkCluster, type Cluster } from '../cluster/index.js';
 import { checkArgument, checkOptions, is } from '../arguments/index.js';
 import type { CacheStatus } from '../reflector/index.js';
 import type { KubeObject, Resource } from '../resources/index.js';
-import { Informer, type HandleOptions } from './informer.js';
-import { QUERY_RULES, queryKey, toQuery, type QueryOptions, type Received } from './query.js';
+import { Informer, INFORMER_RULES, type InformerHandleOptions } from './informer.js';
+import { QUERY_RULES, queryKey, toQuery, type Query, type QueryOptions, type Received } from './query.js';
 import { SharedCache } from './shared-cache.js';
 
 /** Options of `SharedInformerFactory.informer()`. `Source` is what the server sends, and `T` what is cached. */
@@ -13,18 +14,19 @@ export interface InformerOptions<
   MetadataOnly extends boolean = boolean,
   IndexName extends string = string,
 >
-  extends QueryOptions<Source, T, MetadataOnly>, HandleOptions<NoInfer<T>, IndexName> {}
+  extends QueryOptions<Source, T, MetadataOnly>, InformerHandleOptions<NoInfer<T>, IndexName> {}
 
 /** One running cache, for health checks and metrics. */
 export interface CacheSummary {
   readonly resource: Resource;
-  /** Undefined for all. */
+  /** Undefined for all, and for those that a `namespaceSelector` chooses. */
   readonly namespaces: readonly string[] | undefined;
   readonly size: number;
   readonly status: CacheStatus;
 }
 
-const RULES = { ...QUERY_RULES, indexes: is.object, resyncMs: is.interval, signal: is.signal };
+/** The rules for {@link InformerOptions}. */
+export const INFORMER_OPTION_RULES = { ...QUERY_RULES, ...INFORMER_RULES };
 
 /** Hands out informers. Those with equal queries share one watch and one cache. */
 export class SharedInformerFactory implements Disposable, AsyncDisposable {
@@ -51,25 +53,34 @@ export class SharedInformerFactory implements Disposable, AsyncDisposable {
     resource: Resource<Kind>,
     options: InformerOptions<Received<Kind, MetadataOnly>, T, MetadataOnly, IndexName> = {},
   ): Informer<NoInfer<T>, NoInfer<IndexName>> {
-    checkOptions(options, RULES);
-    const query = toQuery(resource, options);
-    const key = queryKey(query);
-    const cache =
-      (this.#caches.get(key) as SharedCache<T> | undefined) ??
-      new SharedCache(this.cluster, query, () => this.#caches.delete(key));
-    const informer = new Informer<T, IndexName>(cache, options, this.#lifetime.signal, this.cluster.signal);
-    if (informer.status.state !== 'stopped') this.#caches.set(key, cache);
-    return informer;
+    checkOptions(options, INFORMER_OPTION_RULES);
+    return new Informer<T, IndexName>(this.cacheFor(toQuery(resource, options)), options);
   }
 
   /** The caches that are running now. */
   caches(): CacheSummary[] {
-    return Array.from(this.#caches.values(), ({ query: { resource, namespaces }, store, synced, status }) => ({
+    return Array.from(this.#caches.values(), ({ query: { resource, namespaces }, size, status }) => ({
       resource,
       namespaces,
-      size: synced ? store.size : 0,
+      size,
       status,
     }));
+  }
+
+  /** @internal The running cache of a query, or a new one, which is shared from when it starts. */
+  cacheFor<T>(query: Query<T>): SharedCache<T> {
+    const key = queryKey(query);
+    const running = this.#caches.get(key) as SharedCache<T> | undefined;
+    if (running) return running;
+    const cache: SharedCache<T> = new SharedCache(this.cluster, query, {
+      cacheFor: (other) => this.cacheFor(other),
+      onStart: (scope) => {
+        this.#caches.set(key, cache);
+        scope.defer(() => this.#caches.delete(key));
+        scope.defer(onAbort(this.#lifetime.signal, scope.abort));
+      },
+    });
+    return cache;
   }
 
   /** @internal The running caches of a resource, in any of its versions. */

@@ -1,7 +1,9 @@
 import { COLLECTION_RULES, toCollection, type CollectionOptions } from '../cluster/index.js';
-import { checkArgument, type Rule } from '../arguments/index.js';
+import { checkArgument, is, type Rule } from '../arguments/index.js';
+import { KubeError } from '../errors/index.js';
 import { SHAPE_RULES, type ShapeOptions } from '../reflector/index.js';
 import { isNamespace, type KubeObject, type Resource } from '../resources/index.js';
+import { labelSelectorText, type LabelSelectorInput } from '../selectors/index.js';
 
 /** What is left of an object under `metadataOnly`. */
 export type MetadataOf<T extends KubeObject> = Pick<T, keyof KubeObject>;
@@ -16,6 +18,13 @@ export interface QueryOptions<Source, T, MetadataOnly extends boolean = boolean>
   extends Omit<CollectionOptions, 'namespace'>, ShapeOptions<Source, T> {
   /** One namespace, or several with a watch for each, so that no cluster-wide rights are needed. Default: all. */
   readonly namespace?: string | readonly string[] | undefined;
+  /**
+   * Instead of `namespace`: the namespaces with matching labels, which join and leave as their labels change. Each has a
+   * watch of its own, so it takes only the right to watch namespaces, and a RoleBinding in each.
+   */
+  readonly namespaceSelector?: LabelSelectorInput | undefined;
+  /** A kind that the server lacks is no error: the cache is empty and live until it arrives. `status.served` tells. */
+  readonly optional?: boolean | undefined;
   /** Asks the server for `metadata` alone. Never `update` with such an object: that would erase the rest. */
   readonly metadataOnly?: MetadataOnly | undefined;
 }
@@ -26,15 +35,24 @@ const isNamespaces: Rule = {
 };
 
 /** The rules for {@link QueryOptions}. */
-export const QUERY_RULES = { ...COLLECTION_RULES, ...SHAPE_RULES, namespace: isNamespaces };
+export const QUERY_RULES = {
+  ...COLLECTION_RULES,
+  ...SHAPE_RULES,
+  namespace: isNamespaces,
+  namespaceSelector: is.checkedLater,
+  optional: is.boolean,
+};
 
 /** A query in its one canonical form. */
 export interface Query<T> extends ShapeOptions<KubeObject, T> {
   readonly resource: Resource;
   /** Sorted. Undefined for all. */
   readonly namespaces: readonly string[] | undefined;
+  /** Undefined for none. */
+  readonly namespaceSelector: string | undefined;
   readonly labelSelector: string;
   readonly fieldSelector: string;
+  readonly optional: boolean;
 }
 
 /** Parses the options into a query. Throws for an invalid resource, namespace or selector. */
@@ -42,12 +60,19 @@ export function toQuery<Source, T>(resource: Resource, options: QueryOptions<Sou
   const { labelSelector, fieldSelector, metadataOnly } = toCollection(resource, { ...options, namespace: undefined });
   const namespaces = options.namespace === undefined ? undefined : [...new Set([options.namespace].flat())].sort();
   for (const namespace of namespaces ?? []) checkArgument('namespace', namespace, isNamespace);
+  if (namespaces && options.namespaceSelector !== undefined) {
+    throw new KubeError('INVALID_ARGUMENT', 'Give namespace or namespaceSelector, and not both');
+  }
+  const namespaceSelector =
+    options.namespaceSelector === undefined ? undefined : labelSelectorText(options.namespaceSelector);
   const { dropManagedFields = false, filter, transform } = options as ShapeOptions<KubeObject, T>;
   return {
     resource,
     namespaces: resource.namespaced ? namespaces : undefined,
+    namespaceSelector: resource.namespaced ? namespaceSelector : undefined,
     labelSelector,
     fieldSelector,
+    optional: options.optional ?? false,
     metadataOnly,
     dropManagedFields,
     filter,

@@ -1,113 +1,133 @@
+// The cache behind all the informers of one query on one cluster. It has a partition for each namespace that it
+// watches: a fixed list of them, or those that a `namespaceSelector` matches at the moment.
+import { ALL_NAMESPACES, PartitionedCache, summarize, type Batch, type CacheDescription } from '../cache/index.js';
+import { onAbort, type Scope } from '../cancellation/index.js';
 import type { Cluster } from '../cluster/index.js';
-import { isPermanent, warn, type KubeError } from '../errors/index.js';
-import { Reflector, type CacheStatus, type Change } from '../reflector/index.js';
-import { compareVersions, keyOf, type KubeObject } from '../resources/index.js';
-import { Store } from '../store/index.js';
-import type { Query } from './query.js';
+import type { CacheStatus } from '../reflector/index.js';
+import { Namespaces, resourceName } from '../resources/index.js';
+import { identityIn } from '../store/index.js';
+import { toQuery, type Query } from './query.js';
+import { ReflectorCache } from './reflector-cache.js';
 
-/** What a cache tells each of its handles. None of these may throw. */
-export interface Subscriber<T> {
-  /** The store has moved on. A bookmark moves it without a change. */
-  onChanges(changes: readonly Change<T>[]): void;
-  onStatus(): void;
-  onError(error: KubeError): void;
+/** What a cache needs of its factory. */
+export interface CacheOwner {
+  cacheFor<T>(query: Query<T>): SharedCache<T>;
+  /** The cache is starting, and runs until `scope` ends. */
+  onStart(scope: Scope): void;
 }
 
-/** The store and the Reflectors, one for each namespace, behind all the handles of one query. */
-export class SharedCache<T> {
+/** How messages name the cache of a query. */
+export function describeQuery({ resource }: Query<unknown>): Pick<CacheDescription, 'name' | 'title' | 'kind'> {
+  const name = resourceName(resource);
+  return { name, title: `The informer for ${name}`, kind: resource.kind };
+}
+
+/** The objects of one query on one cluster. */
+export class SharedCache<T> extends PartitionedCache<T> {
   readonly cluster: Cluster;
   readonly query: Query<T>;
-  readonly store = new Store<T>();
-  /** Takes the errors that nobody listens for. One for all handles, so that a hundred of them warn once. */
-  readonly warn = (error: KubeError): void => warn(error, this, this.cluster.clock);
-  readonly #reflectors = new Map<string | undefined, Pick<Reflector<KubeObject>, 'status' | 'run'>>();
-  readonly #subscribers = new Set<Subscriber<T>>();
-  readonly #lifetime = new AbortController();
-  readonly #onUnused: () => void;
-  #state: CacheStatus['state'] = 'syncing';
-  #since: Date;
-  #batches = 0;
-  /** The number of the batch of changes that is being handed out, or 0 between batches. */
-  batch = 0;
+  readonly #owner: CacheOwner;
+  /** The namespaces that match `namespaceSelector`. */
+  #selected: SharedCache<unknown> | undefined;
+  #lingering: { readonly until: number; end(): void } | undefined;
 
-  constructor(cluster: Cluster, query: Query<T>, onUnused: () => void = () => undefined) {
+  constructor(cluster: Cluster, query: Query<T>, owner: CacheOwner) {
+    const { resource, namespaces } = query;
+    const defaultNamespace = (): string | undefined => (namespaces?.length === 1 ? namespaces[0] : cluster.namespace);
+    const keySpace = { hasNamespaces: resource.namespaced, hasClusters: false, defaultNamespace };
+    super({ ...describeQuery(query), keySpace, clock: cluster.clock }, 'namespace');
     this.cluster = cluster;
     this.query = query;
-    this.#onUnused = onUnused;
-    this.#since = cluster.clock.date();
-    const { resource, namespaces = [undefined], ...options } = query;
-    for (const namespace of namespaces) {
-      const reflector = new Reflector(cluster, resource, this.store, {
-        ...options,
-        namespace,
-        onChanges: (changes) => this.synced && this.#publish(changes),
-        onStatus: () => this.#updateState(),
-        onError: (error) => this.#subscribers.forEach((subscriber) => subscriber.onError(error)),
-      });
-      this.#reflectors.set(namespace, reflector);
-    }
+    this.#owner = owner;
   }
 
-  /** Whether every namespace has been complete at some time. Until then, nobody hears of any object. */
-  get synced(): boolean {
-    return this.#state !== 'syncing';
+  override get status(): CacheStatus {
+    const status = super.status;
+    return this.#selected ? { ...status, ...summarize([this.#selected.status, status]) } : status;
   }
 
-  /** The status of the whole: that of its worst part. */
-  get status(): CacheStatus {
-    const parts = Array.from(this.#reflectors.values(), ({ status }) => status);
-    const errors = parts.flatMap(({ lastError }) => lastError ?? []);
-    const versions = parts.map(({ resourceVersion }) => resourceVersion);
-    return {
-      state: this.#state,
-      since: this.#since,
-      resourceVersion: versions.includes(undefined) ? undefined : versions.sort(compareVersions)[0],
-      lastError: errors.find(isPermanent) ?? errors[0],
-      relists: parts.reduce((sum, { relists }) => sum + relists, 0),
-      reconnects: parts.reduce((sum, { reconnects }) => sum + reconnects, 0),
-    };
+  override get isStarting(): boolean {
+    // A fixed list of namespaces syncs as a whole, so the first failure is the failure of all.
+    if (!this.#selected) return this.state === 'syncing' && !this.status.lastError;
+    return this.#selected.isStarting || super.isStarting;
+  }
+
+  /** Whether it watches that namespace now. */
+  covers(namespace: string | undefined): boolean {
+    return this.partition(namespace) !== undefined;
   }
 
   /** The version up to which the objects of `namespace` are current. */
   position(namespace: string | undefined): string | undefined {
-    return (this.#reflectors.get(namespace) ?? this.#reflectors.get(undefined))?.status.resourceVersion;
+    return this.partition(namespace)?.status.resourceVersion;
   }
 
-  /** Every cached object, as it is told to somebody who has heard nothing yet. */
-  snapshot(): Change<T>[] {
-    if (!this.synced) return [];
-    return this.store
-      .entries()
-      .map(({ identity, object }) => ({ key: keyOf(identity), event: { type: 'ADDED', object } }));
+  /** This cache. One that spans clusters gives its part in `cluster`. */
+  inCluster(): this {
+    return this;
   }
 
-  /** The first subscriber starts the cache, and the last to leave stops it for good. Returns the way to leave. */
-  subscribe(subscriber: Subscriber<T>): () => void {
-    if (this.#subscribers.add(subscriber).size === 1) {
-      for (const reflector of this.#reflectors.values()) void reflector.run({ signal: this.#lifetime.signal });
-    }
-    return () => {
-      if (!this.#subscribers.delete(subscriber) || this.#subscribers.size > 0) return;
-      this.#onUnused();
-      this.#lifetime.abort();
+  /** Keeps running for `ms`, even without a handle. A cache that has not synced has nothing worth keeping. */
+  linger(ms: number): void {
+    const { clock } = this.cluster;
+    const until = clock.now() + ms;
+    const earlier = this.#lingering;
+    if (!this.synced || this.scope.signal.aborted || (earlier && earlier.until >= until)) return;
+    const ignore = (): void => undefined;
+    const unsubscribe = this.subscribe({ onChanges: ignore, onStatus: ignore, onError: ignore });
+    const cancel = clock.after(ms, unsubscribe);
+    this.#lingering = {
+      until,
+      end() {
+        cancel();
+        unsubscribe();
+      },
     };
+    earlier?.end();
   }
 
-  #publish(changes: readonly Change<T>[]): void {
-    this.batch = ++this.#batches;
-    for (const subscriber of this.#subscribers) subscriber.onChanges(changes);
-    this.batch = 0;
+  protected override get showsParts(): boolean {
+    return this.#selected !== undefined || this.partitions.length > 1;
   }
 
-  #updateState(): void {
-    const states = Array.from(this.#reflectors.values(), ({ status }) => status.state);
-    const state = (['syncing', 'stale', 'live'] as const).find((worst) => states.includes(worst));
-    // Each handle says for itself that it has stopped.
-    if (!state || state === this.#state || states.includes('stopped')) return;
-    const isFirstSync = !this.synced;
-    this.#state = state;
-    this.#since = this.cluster.clock.date();
-    if (isFirstSync) this.#publish(this.snapshot());
-    for (const subscriber of [...this.#subscribers]) subscriber.onStatus();
+  protected override get isReadable(): boolean {
+    return this.#selected ? this.#selected.synced && super.isReadable : this.partitions.every(({ synced }) => synced);
+  }
+
+  protected override get isLive(): boolean {
+    return (this.#selected?.state ?? 'live') === 'live' && super.isLive;
+  }
+
+  protected start(): void {
+    const { scope } = this;
+    this.#owner.onStart(scope);
+    scope.defer(onAbort(this.cluster.signal, scope.abort));
+    if (scope.signal.aborted) return;
+    scope.defer(() => this.releaseAll());
+    scope.defer(() => this.#lingering?.end());
+    const { namespaces = [ALL_NAMESPACES], namespaceSelector } = this.query;
+    if (namespaceSelector === undefined) for (const namespace of namespaces) this.#watch(namespace);
+    else this.#followNamespaces(namespaceSelector);
+  }
+
+  #watch(namespace: string): void {
+    const only = namespace === ALL_NAMESPACES ? undefined : namespace;
+    this.attach(namespace, new ReflectorCache(this.description, this.cluster, this.query, only));
+  }
+
+  #followNamespaces(labelSelector: string): void {
+    const query = toQuery(Namespaces, { labelSelector, metadataOnly: true, dropManagedFields: true });
+    const selected = (this.#selected = this.#owner.cacheFor(query));
+    const onChanges = (batch: Batch<unknown>): void => {
+      for (const delta of batch) {
+        const { name } = identityIn(delta);
+        if (!delta.previous) this.#watch(name);
+        else if (!delta.next) this.detach(name);
+      }
+      this.updateState();
+    };
+    const onStatus = (): void => (selected.state === 'stopped' ? this.scope.abort() : this.updateState());
+    onChanges(selected.snapshot());
+    this.scope.defer(selected.subscribe({ onChanges, onStatus, onError: (error) => this.report(error) }));
   }
 }

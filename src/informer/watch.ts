@@ -1,13 +1,13 @@
 import { checkCluster, type Cluster } from '../cluster/index.js';
 import { checkOptions, is } from '../arguments/index.js';
-import { isPermanent, type KubeError } from '../errors/index.js';
+import { isPermanent, warn, type KubeError } from '../errors/index.js';
 import type { CacheStatus, WatchEvent } from '../reflector/index.js';
 import type { KubeObject, Resource } from '../resources/index.js';
 import { Scope } from '../cancellation/index.js';
 import { iterate, type EventIterator } from '../watch-stream/index.js';
+import { SharedInformerFactory } from './factory.js';
 import { Informer } from './informer.js';
 import { QUERY_RULES, toQuery, type QueryOptions, type Received } from './query.js';
-import { SharedCache } from './shared-cache.js';
 
 /** Options of {@link watch}. */
 export interface WatchOptions<Source, T = Source, MetadataOnly extends boolean = boolean> extends QueryOptions<
@@ -41,11 +41,11 @@ export function watch<Kind extends KubeObject, MetadataOnly extends boolean = fa
 ): EventIterator<WatchEvent<NoInfer<T>>> {
   checkCluster(cluster);
   checkOptions(options, RULES);
-  const cache = new SharedCache(cluster, toQuery(resource, options));
-  const { signal, onStatus, onError = cache.warn } = options;
+  const cache = new SharedInformerFactory(cluster).cacheFor(toQuery(resource, options));
+  const { signal, onStatus, onError = (error: KubeError): void => warn(error, cache, cluster.clock) } = options;
   const scope = new Scope(signal, cluster.signal);
   return iterate(scope, async function* () {
-    const informer = new Informer(cache, {}, scope.signal);
+    const informer = new Informer(cache, { signal: scope.signal });
     const events = informer.events();
     if (onStatus) informer.on('status', onStatus);
     // What ends the loop is thrown, and not reported as well.

@@ -18,7 +18,7 @@ export function measureCaches(informers: SharedInformerFactory, instruments: Ins
     'kube_informers_cache_objects',
     'Cached objects.',
     LABELS,
-    each(({ synced, store }) => (synced ? store.size : 0)),
+    each(({ size }) => size),
   );
   instruments.gauge(
     'kube_informers_cache_stale',

@@ -4,7 +4,7 @@ import { compareVersions, type KubeObject } from '../resources/index.js';
 import { formatDuration, Watchdog } from '../time/index.js';
 import { Scope, sleep } from '../cancellation/index.js';
 import type { EventStream, RawEvent } from '../watch-stream/index.js';
-import type { Change } from './events.js';
+import type { Delta } from '../store/index.js';
 import type { StoreWriter, Staging } from './store-writer.js';
 import { findingsOf } from './findings.js';
 import { openWatchBehindProxy } from './held-headers.js';
@@ -41,7 +41,7 @@ export interface AttemptContext<T> {
   /** The version that the store reflects, if it has ever been filled. */
   readonly position: string | undefined;
   /** The store now reflects `position`, through a list or through one event. */
-  onProgress(position: string, changes: Change<T>[], isList: boolean): void;
+  onProgress(position: string, changes: Delta<T>[], isList: boolean): void;
   /** A watch is open from the store's position. */
   onLive(): void;
   /** The server is slow to accept the next watch, so none is open. The attempt goes on. */

@@ -1,3 +1,6 @@
+import { keyOf } from '../resources/index.js';
+import { identityIn, type Delta } from '../store/index.js';
+
 /** A change to the set of watched objects. */
 export type WatchEvent<T> =
   | { readonly type: 'ADDED'; readonly object: T }
@@ -20,4 +23,22 @@ export type WatchEvent<T> =
 export interface Change<T> {
   readonly key: string;
   readonly event: WatchEvent<T>;
+}
+
+/** The event for a write to a store. A write of the same entry again is a resync. */
+export function toEvent<T>(delta: Delta<T>): WatchEvent<T> {
+  if (!delta.next) return { type: 'DELETED', object: (delta.final ?? delta.previous).object, inferred: !delta.final };
+  const { previous, next } = delta;
+  if (!previous) return { type: 'ADDED', object: next.object };
+  return {
+    type: 'MODIFIED',
+    object: next.object,
+    previous: previous.object,
+    ...(previous === next && { resync: true }),
+  };
+}
+
+/** The event for a write to a store, with its key. */
+export function toChange<T>(delta: Delta<T>): Change<T> {
+  return { key: keyOf(identityIn(delta)), event: toEvent(delta) };
 }

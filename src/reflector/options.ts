@@ -1,6 +1,7 @@
 import { is } from '../arguments/index.js';
 import { COLLECTION_RULES, type CollectionOptions } from '../cluster/index.js';
 import type { KubeError } from '../errors/index.js';
+import type { Delta } from '../store/index.js';
 import type { Change } from './events.js';
 import { SHAPE_RULES, type ShapeOptions } from './shape.js';
 import type { CacheStatus } from './status.js';
@@ -11,6 +12,8 @@ export interface ReflectorOptions<Source, T = Source> extends CollectionOptions,
   readonly optional?: boolean | undefined;
   /** Called after each write to the store: with all that a list changed, with one event, or with none for a bookmark. */
   readonly onChanges?: ((changes: readonly Change<T>[]) => unknown) | undefined;
+  /** @internal As `onChanges`, with the store's own entries. Making events of a large list would take a long turn. */
+  readonly onDeltas?: ((deltas: readonly Delta<T>[]) => void) | undefined;
   /** Called when `status.state` or `status.served` changes. */
   readonly onStatus?: ((status: CacheStatus) => unknown) | undefined;
   /** Hears of every failure; none of them ends the Reflector. Default: a rate-limited process warning. */
@@ -23,6 +26,7 @@ export const REFLECTOR_RULES = {
   ...SHAPE_RULES,
   optional: is.boolean,
   onChanges: is.function,
+  onDeltas: is.function,
   onStatus: is.function,
   onError: is.function,
 };

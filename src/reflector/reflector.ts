@@ -3,11 +3,11 @@ import { callbackError, callSafely, KubeError, warn } from '../errors/index.js';
 import { channels, type CacheMessage } from '../diagnostics/index.js';
 import { checkArgument, checkOptions, is } from '../arguments/index.js';
 import { resourceName, type KubeObject, type Resource } from '../resources/index.js';
-import { Store } from '../store/index.js';
+import { Store, type Delta } from '../store/index.js';
 import { Scope, sleep } from '../cancellation/index.js';
 import { onWake } from '../time/index.js';
 import { Attempt, type AttemptContext } from './attempt.js';
-import type { Change } from './events.js';
+import { toChange } from './events.js';
 import { StoreWriter } from './store-writer.js';
 import { findingsOf } from './findings.js';
 import { REFLECTOR_RULES, type ReflectorOptions } from './options.js';
@@ -163,7 +163,7 @@ export class Reflector<Source extends KubeObject, T = Source> {
     };
   }
 
-  #noteProgress(position: string | undefined, changes: readonly Change<T>[], isList: boolean): void {
+  #noteProgress(position: string | undefined, changes: readonly Delta<T>[], isList: boolean): void {
     const status = this.#status;
     if (isList && status.resourceVersion !== undefined) status.relists++;
     if (isList) this.#log('debug', 'Listed', { resourceVersion: position, changes: changes.length });
@@ -172,7 +172,8 @@ export class Reflector<Source extends KubeObject, T = Source> {
     const isServed = position !== undefined;
     const servedHasChanged = this.#options.optional === true && status.served !== isServed;
     if (servedHasChanged) status.served = isServed;
-    this.#tell('onChanges', () => this.#options.onChanges?.(changes));
+    this.#options.onDeltas?.(changes);
+    this.#tell('onChanges', () => this.#options.onChanges?.(changes.map(toChange)));
     if (servedHasChanged && status.state === 'live') this.#announce();
   }
 

@@ -21,4 +21,6 @@ export interface CacheStatus {
   readonly relists: number;
   /** How often it has gone live again after being stale. */
   readonly reconnects: number;
+  /** Each namespace's, cluster's or input's own status, by name. Absent in a cache that is one watch. */
+  readonly parts?: Readonly<Record<string, CacheStatus>> | undefined;
 }

@@ -3,16 +3,15 @@ import { collectionError, type Collection } from '../cluster/index.js';
 import type { KubeError } from '../errors/index.js';
 import { equalJson, isObject } from '../formats/index.js';
 import { compareVersions, keyOf, type KubeObject, type ObjectMeta } from '../resources/index.js';
-import type { Entry, Identity, Store } from '../store/index.js';
-import type { Change } from './events.js';
+import type { Delta, Entry, Identity, Store } from '../store/index.js';
 import type { EntryMaker } from './shape.js';
 
 /** A list that is still arriving. The store knows nothing of it until it is committed. */
 export interface Staging<T> {
   /** Takes in an object of the list, or a change to one. */
   apply(type: 'ADDED' | 'MODIFIED' | 'DELETED', object: unknown, isShared?: boolean): void;
-  /** Makes the store equal to the list, in one turn, and returns what differed. */
-  commit(): Change<T>[];
+  /** Makes the store equal to the list, at once, and returns what differed. */
+  commit(): Delta<T>[];
 }
 
 /** Writes what the server sends to a store, and works out the true history of each key. */
@@ -30,7 +29,7 @@ export class StoreWriter<T> {
   }
 
   /** Applies one event of a watch. Throws `REWOUND` for an event that is older than the cache. */
-  apply(type: 'ADDED' | 'MODIFIED' | 'DELETED', object: unknown, isShared = false): Change<T>[] {
+  apply(type: 'ADDED' | 'MODIFIED' | 'DELETED', object: unknown, isShared = false): Delta<T>[] {
     if (!this.#isUsable(object)) return [];
     const { metadata } = object;
     const cached = this.#store.entry(metadata);
@@ -42,34 +41,47 @@ export class StoreWriter<T> {
         `the server went back to an older ${keyOf(metadata)}`,
       );
     }
-    if (type !== 'DELETED') return this.#write(cached, this.#entryFor(object, isShared, cached));
-    if (!cached) return [];
-    return this.#write(
-      cached,
-      undefined,
-      cached.identity.uid === metadata.uid ? this.#entryMaker.make(object, isShared, cached) : undefined,
-    );
+    if (type === 'DELETED') {
+      if (!cached) return [];
+      const final = cached.identity.uid === metadata.uid ? this.#entryMaker.make(object, isShared, cached) : undefined;
+      this.#store.remove(cached.identity);
+      return [{ previous: cached, next: undefined, final }];
+    }
+    const entry = this.#entryFor(object, isShared, cached);
+    if (entry) this.#store.put(entry);
+    else if (cached) this.#store.remove(cached.identity);
+    return history(cached, entry);
   }
 
-  /** Begins a list. Streaming and paged lists both go this way. */
+  /**
+   * Begins a list. Streaming and paged lists both go this way. The new content, its indexes and its differences are
+   * all worked out as the objects arrive, which leaves little for the commit.
+   */
   stage(): Staging<T> {
-    const staged = new Map<string, Entry<T>>();
+    const { namespace } = this.#collection;
+    const store = this.#store;
+    const staged = store.emptyCopy();
+    /** The staged entries that differ from the store, each with the cached entry that it replaces. */
+    const changed = new Map<Entry<T>, Entry<T> | undefined>();
     return {
       apply: (type, object, isShared = false) => {
         if (!this.#isUsable(object)) return;
-        const key = keyOf(object.metadata);
-        const entry = type !== 'DELETED' && this.#entryFor(object, isShared, this.#store.entry(object.metadata));
-        if (entry) staged.set(key, entry);
-        else staged.delete(key);
+        const { metadata } = object;
+        const earlier = staged.entry(metadata);
+        if (earlier) changed.delete(earlier);
+        const cached = store.entry(metadata);
+        const entry = type !== 'DELETED' && this.#entryFor(object, isShared, cached);
+        if (entry && entry !== cached) changed.set(entry, cached);
+        if (entry) staged.put(entry);
+        else if (earlier) staged.remove(earlier.identity);
       },
       commit: () => {
-        const changes: Change<T>[] = [];
-        for (const cached of this.#store.entries(this.#collection.namespace)) {
-          if (!staged.has(keyOf(cached.identity))) changes.push(...this.#write(cached, undefined));
-        }
-        for (const entry of staged.values()) changes.push(...this.#write(this.#store.entry(entry.identity), entry));
-        staged.clear();
-        return changes;
+        const gone = store.entries(namespace).filter(({ identity }) => !staged.entry(identity));
+        const deltas = gone.flatMap((cached) => history(cached, undefined));
+        for (const [entry, cached] of changed) deltas.push(...history(cached, entry));
+        changed.clear();
+        store.replace(namespace, staged);
+        return deltas;
       },
     };
   }
@@ -93,23 +105,6 @@ export class StoreWriter<T> {
     return entry && cached && isSameEntry(entry, cached) ? cached : entry;
   }
 
-  /** Takes one key from `cached` to `next`. `final` is the last state of a deleted object, if the server sent it. */
-  #write(cached: Entry<T> | undefined, next: Entry<T> | undefined, final?: Entry<T>): Change<T>[] {
-    const identity = (next ?? cached)?.identity;
-    if (!identity || cached === next) return [];
-    if (next) this.#store.put(next);
-    else this.#store.remove(identity);
-
-    const key = keyOf(identity);
-    if (cached && next && cached.identity.uid === next.identity.uid) {
-      return [{ key, event: { type: 'MODIFIED', object: next.object, previous: cached.object } }];
-    }
-    const changes: Change<T>[] = [];
-    if (cached) changes.push({ key, event: { type: 'DELETED', object: (final ?? cached).object, inferred: !final } });
-    if (next) changes.push({ key, event: { type: 'ADDED', object: next.object } });
-    return changes;
-  }
-
   /** An object without a proper key cannot be cached. It is reported, and must not hold up the others. */
   #isUsable(object: unknown): object is KubeObject {
     const metadata = isObject(object) && isObject(object.metadata) ? object.metadata : {};
@@ -120,6 +115,16 @@ export class StoreWriter<T> {
     this.#onError(collectionError('BAD_OBJECT', 'watch', this.#collection, problem));
     return false;
   }
+}
+
+/** What takes one key from `previous` to `next`. A name that returns with a new uid is a delete and then an add. */
+function history<T>(previous: Entry<T> | undefined, next: Entry<T> | undefined): Delta<T>[] {
+  if (previous === next) return [];
+  if (previous && next && previous.identity.uid === next.identity.uid) return [{ previous, next }];
+  const deltas: Delta<T>[] = [];
+  if (previous) deltas.push({ previous, next: undefined });
+  if (next) deltas.push({ previous: undefined, next });
+  return deltas;
 }
 
 /** Parts that the two entries share are not looked into, so an unchanged object costs little. */

@@ -11,3 +11,18 @@ export interface Entry<T> {
   readonly identity: Identity;
   readonly object: T;
 }
+
+/** One write to a store: an add, an update or a delete. */
+export type Delta<T> =
+  | { readonly previous: Entry<T> | undefined; readonly next: Entry<T> }
+  | {
+      readonly previous: Entry<T>;
+      readonly next: undefined;
+      /** The last state of the deleted object. Absent if the deletion was only inferred. */
+      readonly final?: Entry<T> | undefined;
+    };
+
+/** The identity of the object that a delta is about. */
+export function identityIn<T>(delta: Delta<T>): Identity {
+  return (delta.next ?? delta.previous).identity;
+}

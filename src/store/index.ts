@@ -1,4 +1,4 @@
-export type { Entry, Identity } from './entry.js';
-export { Indexes, type IndexFunction, type IndexFunctions } from './indexes.js';
+export { identityIn, type Delta, type Entry, type Identity } from './entry.js';
+export { Indexers, toIndexer, type Indexer, type IndexFunction, type IndexFunctions } from './indexes.js';
 export { copyForSharing, freezeDeep, share } from './share.js';
-export { Store, toObjectName, type LookupOptions, type SelectOptions, type StoreOptions } from './store.js';
+export { Store, type LookupOptions, type SelectOptions, type StoreOptions } from './store.js';

@@ -1,5 +1,5 @@
-import { callbackError, KubeError, notAsync } from '../errors/index.js';
 import { checkArgument, is, show } from '../arguments/index.js';
+import { callbackError, KubeError, notAsync } from '../errors/index.js';
 import { keyOf } from '../resources/index.js';
 import type { Entry } from './entry.js';
 
@@ -10,14 +10,33 @@ export type IndexFunction<T> = (object: T) => string | null | undefined | readon
 export type IndexFunctions<T, Name extends string = string> = Readonly<Record<string, IndexFunction<T>>> &
   Readonly<Record<Name, unknown>>;
 
-class Index<T> {
+/** What an index is made by. */
+export interface Indexer<T> {
+  /** The values under which an entry is found. If it throws, the entry is found under none. */
+  valuesOf(entry: Entry<T>): readonly string[];
+  /** Hears of that failure. */
+  onFailure?(entry: Entry<T>, thrown: unknown): void;
+}
+
+/** The entries of one store, by the values that one indexer gives them. */
+export class Index<T> {
+  readonly #indexer: Indexer<T>;
   readonly #byValue = new Map<string, Set<Entry<T>>>();
   /** Remembered, not computed again, so that an impure index function leaves no ghosts. */
   readonly #valuesOf = new Map<Entry<T>, readonly string[]>();
 
-  add(entry: Entry<T>, values: readonly string[]): void {
-    if (values.length > 0) this.#valuesOf.set(entry, values);
-    for (const value of values) this.#byValue.set(value, (this.#byValue.get(value) ?? new Set<Entry<T>>()).add(entry));
+  constructor(indexer: Indexer<T>) {
+    this.#indexer = indexer;
+  }
+
+  add(entry: Entry<T>): void {
+    try {
+      const values = this.#indexer.valuesOf(entry);
+      if (values.length > 0) this.#valuesOf.set(entry, values);
+      for (const value of values) this.#byValue.set(value, (this.#byValue.get(value) ?? new Set()).add(entry));
+    } catch (thrown) {
+      this.#indexer.onFailure?.(entry, thrown);
+    }
   }
 
   remove(entry: Entry<T>): void {
@@ -28,56 +47,54 @@ class Index<T> {
     this.#valuesOf.delete(entry);
   }
 
-  find(value: string): T[] {
-    return Array.from(this.#byValue.get(value) ?? [], ({ object }) => object);
+  find(value: string): ReadonlySet<Entry<T>> | undefined {
+    return this.#byValue.get(value);
   }
 }
 
-/** One caller's indexes over a store. An object whose index function throws is reported, and left out of that index. */
-export class Indexes<T> {
-  readonly #indexes = new Map<string, { readonly index: Index<T>; readonly valuesOf: IndexFunction<never> }>();
-  readonly #onError: (error: KubeError) => void;
-  readonly #kind: string | undefined;
+/** The indexer for a function of the caller's. `role` names the function in an error. */
+export function toIndexer<T>(
+  role: string,
+  valuesOf: IndexFunction<T>,
+  onError: (error: KubeError) => void,
+  kind?: string,
+): Indexer<T> {
+  checkArgument(role, valuesOf, is.function);
+  return {
+    valuesOf({ object }) {
+      const values = [notAsync(valuesOf(object))].flat().filter((value) => value != null);
+      for (const value of values) checkArgument('each value', value, is.string);
+      return values;
+    },
+    onFailure({ identity, object }, thrown) {
+      const site = { role, kind: kind ?? (object as { kind?: string } | null)?.kind, key: keyOf(identity) };
+      onError(callbackError(site, thrown));
+    },
+  };
+}
+
+/** One caller's index functions, by name. */
+export class Indexers<T> {
+  readonly #byName = new Map<string, Indexer<T>>();
 
   constructor(functions: IndexFunctions<T>, onError: (error: KubeError) => void, kind?: string) {
     for (const [name, valuesOf] of Object.entries(functions)) {
-      checkArgument(`The index ${show(name)}`, valuesOf, is.function);
-      this.#indexes.set(name, { index: new Index(), valuesOf });
-    }
-    this.#onError = onError;
-    this.#kind = kind;
-  }
-
-  /** Follows one write to the store. */
-  replace(previous: Entry<T> | undefined, next: Entry<T> | undefined): void {
-    for (const [name, { index, valuesOf }] of this.#indexes) {
-      // Adding comes first: V8 slows down on a large Map in which one key is deleted and set over and over.
-      if (next) index.add(next, this.#values(name, valuesOf, next));
-      if (previous) index.remove(previous);
+      this.#byName.set(name, toIndexer(`The index ${show(name)}`, valuesOf, onError, kind));
     }
   }
 
-  /** The objects for which the index `name` gave `value`. */
-  find(name: string, value: string): T[] {
-    const named = this.#indexes.get(name);
-    if (!named) {
-      const known = [...this.#indexes.keys()].join(', ') || 'none';
+  get all(): Indexer<T>[] {
+    return [...this.#byName.values()];
+  }
+
+  /** The indexer for a call of `byIndex`, whose arguments it checks. */
+  forLookup(name: string, value: string): Indexer<T> {
+    const indexer = this.#byName.get(name);
+    if (!indexer) {
+      const known = [...this.#byName.keys()].join(', ') || 'none';
       throw new KubeError('INVALID_ARGUMENT', `There is no index ${show(name)}. The indexes are: ${known}`);
     }
     checkArgument('value', value, is.string);
-    return named.index.find(value);
-  }
-
-  #values(name: string, valuesOf: IndexFunction<never>, { identity, object }: Entry<T>): string[] {
-    try {
-      const result = notAsync(valuesOf(object as never));
-      const values = (Array.isArray(result) ? (result as unknown[]) : [result]).filter((value) => value != null);
-      for (const value of values) checkArgument('each value', value, is.string);
-      return values as string[];
-    } catch (thrown) {
-      const kind = this.#kind ?? (object as { kind?: string } | undefined)?.kind;
-      this.#onError(callbackError({ role: `The index ${show(name)}`, kind, key: keyOf(identity) }, thrown));
-      return [];
-    }
+    return indexer;
   }
 }

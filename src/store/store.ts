@@ -3,7 +3,7 @@ import { warn, type KubeError } from '../errors/index.js';
 import { isNamespace, type KubeObject, type ObjectName } from '../resources/index.js';
 import { parseLabelSelector, type LabelSelectorInput } from '../selectors/index.js';
 import type { Entry } from './entry.js';
-import { Indexes, type IndexFunctions } from './indexes.js';
+import { Index, Indexers, type Indexer, type IndexFunctions } from './indexes.js';
 import { freezeDeep } from './share.js';
 
 /** Options of a {@link Store}. */
@@ -31,17 +31,17 @@ const NO_NAMESPACE = '';
 /** Frozen objects by namespace and name, with indexes. A write or a look-up costs the same at any size. */
 export class Store<T = KubeObject> {
   /** Keyed in two steps, which makes it the namespace index as well. */
-  readonly #namespaces = new Map<string, Map<string, Entry<T>>>();
-  readonly #attached = new Set<Indexes<T>>();
-  readonly #own: Indexes<T>;
+  #namespaces = new Map<string, Map<string, Entry<T>>>();
+  readonly #indexes = new Map<Indexer<T>, Index<T>>();
+  readonly #own: Indexers<T>;
   #size = 0;
 
   constructor(options: StoreOptions<T> = {}) {
     checkOptions(options, { indexes: is.object, onError: is.function });
     const { indexes = {}, onError = (error: KubeError): void => warn(error, this, Date) } = options;
     // Deferred, so that a handler which throws cannot cut a write short.
-    this.#own = new Indexes(indexes, (error) => queueMicrotask(() => onError(error)));
-    this.#attached.add(this.#own);
+    this.#own = new Indexers(indexes, (error) => queueMicrotask(() => onError(error)));
+    for (const indexer of this.#own.all) this.addIndex(indexer);
   }
 
   /** The number of objects. */
@@ -65,7 +65,7 @@ export class Store<T = KubeObject> {
 
   /** The objects for which the index `name` gave `value`, in no particular order. */
   byIndex(name: string, value: string): T[] {
-    return this.#own.find(name, value);
+    return Array.from(this.find(this.#own.forLookup(name, value), value) ?? [], ({ object }) => object);
   }
 
   /** Freezes an object deeply, and adds it or replaces the one of its name. */
@@ -105,32 +105,76 @@ export class Store<T = KubeObject> {
     const { name, namespace = NO_NAMESPACE } = entry.identity;
     const names = this.#namespaces.get(namespace) ?? new Map<string, Entry<T>>();
     const previous = names.get(name);
+    if (previous === entry) return;
     this.#namespaces.set(namespace, names.set(name, entry));
     if (!previous) this.#size++;
-    for (const indexes of this.#attached) indexes.replace(previous, entry);
+    for (const index of this.#indexes.values()) {
+      // Adding comes first: V8 slows down on a large Map in which one key is deleted and set over and over.
+      index.add(entry);
+      if (previous) index.remove(previous);
+    }
   }
 
   /** @internal */
   remove({ name, namespace = NO_NAMESPACE }: ObjectName): boolean {
     const names = this.#namespaces.get(namespace);
     const previous = names?.get(name);
-    if (!names?.delete(name)) return false;
+    if (!names || !previous) return false;
+    names.delete(name);
     if (names.size === 0) this.#namespaces.delete(namespace);
     this.#size--;
-    for (const indexes of this.#attached) indexes.replace(previous, undefined);
+    for (const index of this.#indexes.values()) index.remove(previous);
     return true;
   }
 
-  /** @internal Fills further indexes and keeps them current. Returns the function that ends that. */
-  attach(indexes: Indexes<T>): () => void {
-    for (const entry of this.entries()) indexes.replace(undefined, entry);
-    this.#attached.add(indexes);
-    return () => this.#attached.delete(indexes);
+  /** @internal The entries to which `indexer` gave `value`. */
+  find(indexer: Indexer<T>, value: string): ReadonlySet<Entry<T>> | undefined {
+    return this.#indexes.get(indexer)?.find(value);
+  }
+
+  /** @internal Builds a further index, unless it is there, and keeps it current. */
+  addIndex(indexer: Indexer<T>): Index<T> {
+    let index = this.#indexes.get(indexer);
+    if (!index) {
+      this.#indexes.set(indexer, (index = new Index(indexer)));
+      for (const entry of this.entries()) index.add(entry);
+    }
+    return index;
+  }
+
+  /** @internal */
+  removeIndex(indexer: Indexer<T>): void {
+    this.#indexes.delete(indexer);
+  }
+
+  /** @internal The number of objects in one namespace, or in all. */
+  count(namespace: string | undefined): number {
+    return namespace === undefined ? this.#size : (this.#namespaces.get(namespace)?.size ?? 0);
+  }
+
+  /** @internal An empty store with the same indexes, in which to build what {@link replace} takes. */
+  emptyCopy(): Store<T> {
+    const copy = new Store<T>();
+    for (const indexer of this.#indexes.keys()) copy.addIndex(indexer);
+    return copy;
+  }
+
+  /** @internal Replaces one namespace, or all, by the content of `next`, which is used up. */
+  replace(namespace: string | undefined, next: Store<T>): void {
+    if (this.count(namespace) === this.#size) {
+      // A swap takes no time at any size, so a large list does not block the event loop.
+      for (const indexer of this.#indexes.keys()) this.#indexes.set(indexer, next.addIndex(indexer));
+      this.#namespaces = next.#namespaces;
+      this.#size = next.#size;
+    } else {
+      for (const { identity } of this.entries(namespace)) if (!next.entry(identity)) this.remove(identity);
+      for (const entry of next.entries()) this.put(entry);
+    }
   }
 }
 
 /** Checks the arguments of a look-up. Any text will do, as it is only ever a key. */
-export function toObjectName(name: string, options: LookupOptions): ObjectName {
+function toObjectName(name: string, options: LookupOptions): ObjectName {
   checkArgument('name', name, is.string);
   checkOptions(options, { namespace: is.string });
   return { name, namespace: options.namespace };

@@ -1,0 +1,90 @@
+// The way from a handle to its listeners. The cache changes at once, however large the change. Listeners hear of it
+// in slices, between which the event loop turns, and they may come and go meanwhile.
+import type { Batch, CacheDelta } from './cache.js';
+import { scheduleDelivery } from './propagation.js';
+
+/** How many changes are delivered in one turn: a few milliseconds of work for ordinary listeners. */
+const SLICE = 500;
+
+/** A listener or an iterator. */
+export interface Receiver<T> {
+  /** Hears of one change. It must not throw. */
+  receive(delta: CacheDelta<T>): void;
+}
+
+/** What one handle has yet to tell, in order. */
+export class Delivery<T> {
+  /** Each receiver with its position: the number of batches from before it joined. */
+  readonly #receivers = new Map<Receiver<T>, number>();
+  /** Each step of each of these is one delivery. */
+  readonly #queue: Iterator<void>[] = [];
+  #batches = 0;
+  #isBusy = false;
+  #nextTurn: NodeJS.Immediate | undefined;
+
+  /** Adds a receiver of the batches from now on. The cache reflects the earlier ones, even those still queued. */
+  join(receiver: Receiver<T>): () => void {
+    this.#receivers.set(receiver, this.#batches);
+    return () => this.#receivers.delete(receiver);
+  }
+
+  /** Queues a batch for those who have joined. */
+  send(batch: Batch<T>): void {
+    if (this.#receivers.size > 0) this.#enqueue(this.#deliver(batch, ++this.#batches));
+  }
+
+  /** Calls `tell` after all that is queued now. It must not throw. */
+  afterQueued(tell: () => void): void {
+    this.#enqueue({
+      next() {
+        tell();
+        return { done: true, value: undefined };
+      },
+    });
+  }
+
+  /** Runs `tell` now. What it causes is delivered after it, and not in the middle of it. */
+  hold(tell: () => void): void {
+    const wasBusy = this.#isBusy;
+    this.#isBusy = true;
+    tell();
+    this.#isBusy = wasBusy;
+    if (this.#queue.length > 0) scheduleDelivery(this.#drain);
+  }
+
+  /** Drops all that is queued. */
+  clear(): void {
+    this.#receivers.clear();
+    this.#queue.length = 0;
+    clearImmediate(this.#nextTurn);
+    this.#nextTurn = undefined;
+  }
+
+  *#deliver(batch: Batch<T>, number: number): Generator<void> {
+    for (const delta of batch) {
+      if (delta.silent) continue;
+      for (const [receiver, position] of this.#receivers) if (position < number) receiver.receive(delta);
+      yield;
+    }
+  }
+
+  #enqueue(steps: Iterator<void>): void {
+    this.#queue.push(steps);
+    scheduleDelivery(this.#drain);
+  }
+
+  readonly #drain = (): void => {
+    if (this.#isBusy || this.#nextTurn) return;
+    this.#isBusy = true;
+    for (let delivered = 0, steps; delivered < SLICE && (steps = this.#queue[0]);) {
+      if (!steps.next().done) delivered++;
+      else if (this.#queue[0] === steps) this.#queue.shift();
+    }
+    this.#isBusy = false;
+    if (this.#queue.length === 0) return;
+    this.#nextTurn = setImmediate(() => {
+      this.#nextTurn = undefined;
+      this.#drain();
+    });
+  };
+}

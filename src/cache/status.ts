@@ -1,0 +1,28 @@
+import { isPermanent, KubeError } from '../errors/index.js';
+import type { CacheStatus } from '../reflector/index.js';
+
+/** What the status of a whole takes from those of its parts. An error that a retry will not cure comes first. */
+export function summarize(parts: readonly CacheStatus[]): Pick<CacheStatus, 'lastError' | 'relists' | 'reconnects'> {
+  const errors = parts.flatMap(({ lastError }) => lastError ?? []);
+  return {
+    lastError: errors.find(isPermanent) ?? errors[0],
+    relists: parts.reduce((sum, { relists }) => sum + relists, 0),
+    reconnects: parts.reduce((sum, { reconnects }) => sum + reconnects, 0),
+  };
+}
+
+const latest = new WeakMap<object, KubeError>();
+
+/**
+ * An error that says which part of a cache has the `problem`, with the code of the part's own error. It is the same
+ * object for as long as nothing changes, since users compare `lastError` by identity.
+ */
+export function errorOfPart(part: object, problem: string, cause: KubeError | undefined): KubeError {
+  const message = cause ? `${problem}: ${cause.message}` : problem;
+  let error = latest.get(part);
+  if (error?.message !== message || error.cause !== cause) {
+    error = new KubeError(cause?.code ?? 'NOT_SYNCED', message, { cause, key: cause?.key });
+    latest.set(part, error);
+  }
+  return error;
+}
