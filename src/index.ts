@@ -33,6 +33,17 @@ export type {
   InformerEvents,
   ReadableCache,
 } from './cache/index.js';
+export {
+  ClusterSet,
+  compute,
+  derive,
+  groupBy,
+  type ClusterSetOptions,
+  type Computed,
+  type ComputedEvents,
+  type DeriveOptions,
+  type Read,
+} from './compose/index.js';
 export { ApiError, KubeError, type ErrorCode, type Status, type StatusCause } from './errors/index.js';
 export {
   SharedInformerFactory,

@@ -14,6 +14,8 @@ export interface LabelSelector {
   matches(labels: Labels | null | undefined): boolean;
   /** The selector as Kubernetes prints it. */
   toString(): string;
+  /** @internal Absent in a selector that the library has not parsed. */
+  readonly requirements?: readonly LabelRequirement[];
 }
 
 /** Text such as `app=web,!canary`, a `spec.selector`, a plain map of labels, or a parsed selector. */
@@ -23,6 +25,7 @@ const NOTHING: LabelSelector = Object.freeze({ matches: () => false, toString: (
 
 function selectorOf(requirements: LabelRequirement[]): LabelSelector {
   return Object.freeze<LabelSelector>({
+    requirements,
     matches: (labels) => requirements.every((requirement) => isMet(requirement, labels ?? {})),
     toString: () =>
       requirements

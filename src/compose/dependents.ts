@@ -1,0 +1,85 @@
+// The reverse index of one cache: from a change to the reads that could see it.
+//
+// Every read is filed under an indexer and a value, just as objects are in a store. A `get` is filed under its key, a
+// `byIndex` under its value, and a `list` under a label that it requires, or else under its namespace. A change asks
+// each indexer that is in use for the values of the old and the new object, and finds the reads that are filed there.
+import type { Batch, CacheDelta } from '../cache/index.js';
+import { keyOf } from '../resources/index.js';
+import type { LabelSelector } from '../selectors/index.js';
+import type { Entry, Indexer } from '../store/index.js';
+
+/** One thing that was read. */
+export interface Dependency {
+  /** Whom to tell that it has changed. */
+  readonly reader: { invalidate(): void };
+  readonly indexer: Indexer<unknown>;
+  readonly values: readonly string[];
+  /** These narrow the objects that are found under the values. */
+  readonly cluster?: string | undefined;
+  readonly selector?: LabelSelector | undefined;
+}
+
+/** Finds an object by its `namespace/name`. */
+export const BY_KEY: Indexer<unknown> = { valuesOf: ({ identity }) => [keyOf(identity)] };
+/** Finds an object by its namespace. */
+export const BY_NAMESPACE: Indexer<unknown> = { valuesOf: ({ identity }) => [identity.namespace ?? ''] };
+/** The values for an indexer that finds every object. */
+export const EVERYTHING = [''];
+/** Finds every object. */
+export const BY_NOTHING: Indexer<unknown> = { valuesOf: () => EVERYTHING };
+/** Finds every object, but only as it comes or goes. */
+export const BY_COUNT: Indexer<unknown> = { valuesOf: () => EVERYTHING };
+
+/** The reads of one cache. */
+export class Dependents {
+  readonly #filed = new Map<Indexer<unknown>, Map<string, Set<Dependency>>>();
+
+  add(dependency: Dependency): void {
+    const byValue = this.#filed.get(dependency.indexer) ?? new Map<string, Set<Dependency>>();
+    this.#filed.set(dependency.indexer, byValue);
+    for (const value of dependency.values) byValue.set(value, (byValue.get(value) ?? new Set()).add(dependency));
+  }
+
+  remove(dependency: Dependency): void {
+    const byValue = this.#filed.get(dependency.indexer);
+    for (const value of dependency.values) {
+      const dependencies = byValue?.get(value);
+      if (dependencies?.delete(dependency) && dependencies.size === 0) byValue?.delete(value);
+    }
+    if (byValue?.size === 0) this.#filed.delete(dependency.indexer);
+  }
+
+  /** How many reads are filed under these values. */
+  count(indexer: Indexer<unknown>, values: readonly string[]): number {
+    return values.reduce((sum, value) => sum + (this.#filed.get(indexer)?.get(value)?.size ?? 0), 0);
+  }
+
+  /** Tells each reader that could see one of these changes. */
+  invalidate(batch: Batch<unknown>): void {
+    if (this.#filed.size === 0) return;
+    for (const delta of batch) {
+      if (delta.previous) this.#invalidate(delta, delta.previous);
+      if (delta.next) this.#invalidate(delta, delta.next);
+    }
+  }
+
+  #invalidate(delta: CacheDelta<unknown>, entry: Entry<unknown>): void {
+    for (const [indexer, byValue] of this.#filed) {
+      if (indexer === BY_COUNT && delta.previous && delta.next) continue;
+      for (const value of valuesOf(indexer, entry)) {
+        for (const { reader, cluster = delta.cluster, selector } of byValue.get(value) ?? []) {
+          if (cluster === delta.cluster && (selector?.matches(entry.identity.labels) ?? true)) reader.invalidate();
+        }
+      }
+    }
+  }
+}
+
+function valuesOf(indexer: Indexer<unknown>, entry: Entry<unknown>): readonly string[] {
+  try {
+    return indexer.valuesOf(entry);
+  } catch {
+    // The store has reported that, and keeps the object out of the index.
+    return [];
+  }
+}

@@ -1,0 +1,212 @@
+// A cache whose objects are computed from other caches. It runs one function for each key, records what the run reads,
+// and runs it again when that changes.
+//
+// A change first marks every derived cache downstream as suspect. Each then brings its inputs up to date before it runs
+// anything. So functions run in dependency order, although their inputs are known only from what they read.
+import { isDeepStrictEqual } from 'node:util';
+import {
+  Cache,
+  errorOfPart,
+  keyText,
+  scheduleUpdate,
+  summarize,
+  type CacheDelta,
+  type CacheDescription,
+  type CacheHandle,
+  type CacheKey,
+  type Region,
+  type Segment,
+} from '../cache/index.js';
+import { callbackError, KubeError, notAsync } from '../errors/index.js';
+import type { CacheStatus } from '../reflector/index.js';
+import { freezeDeep, type Identity, type Store } from '../store/index.js';
+import { Outputs, type DirtyKey } from './outputs.js';
+import type { Read } from './reader.js';
+import { ReadTracker, type ReadRecord } from './tracker.js';
+
+/** How to compute one key. */
+export interface Job<T> {
+  /** The uid and the labels to keep beside the output. */
+  readonly identity: Identity;
+  readonly run: (read: Read) => T | undefined;
+}
+
+/** The base of `derive`, `groupBy` and `compute`. They differ in which keys they have. */
+export abstract class DerivedCache<T, Source = unknown> extends Cache<T> {
+  /** The cache from which its keys come. */
+  protected readonly source: CacheHandle<Source> | undefined;
+  readonly #outputs = new Outputs<T>(this.indexers);
+  readonly #records = new Map<string, ReadRecord>();
+  readonly #dirty = new Map<string, DirtyKey>();
+  readonly #downstream = new Set<DerivedCache<unknown>>();
+  readonly #tracker = new ReadTracker({
+    onRead: (handle) => this.#prepare(handle),
+    onUse: (handle, isInUse) => this.#link(handle, isInUse),
+    onStatus: () => this.#suspect(true),
+  });
+  #isSuspect = false;
+  #statusIsSuspect = true;
+
+  constructor(description: CacheDescription, source: CacheHandle<Source> | undefined) {
+    super(description);
+    this.source = source;
+  }
+
+  /** How to compute a key. Undefined if the cache has no such key now. */
+  protected abstract jobFor(key: CacheKey): Job<T> | undefined;
+
+  /** Calls {@link markDirty} for each key that a change of the source concerns. */
+  protected abstract onSourceChange(delta: CacheDelta<Source>): void;
+
+  get status(): CacheStatus {
+    const parts = new Map<string, CacheStatus>();
+    for (const { cache, status } of this.#inputs) {
+      const { name } = cache.description;
+      const lastError = status.state === 'live' ? undefined : errorOfInput(cache, status);
+      if (!parts.has(name) || lastError) parts.set(name, { ...status, lastError });
+    }
+    const { state, since } = this;
+    return {
+      state,
+      since,
+      resourceVersion: undefined,
+      ...summarize([...parts.values()]),
+      parts: Object.fromEntries(parts),
+    };
+  }
+
+  override get isStarting(): boolean {
+    return this.#inputs.some(({ cache }) => cache.isStarting);
+  }
+
+  override unsynced(region: Region): CacheStatus | undefined {
+    const sharesKeys = this.source?.cache.description.keySpace === this.description.keySpace;
+    return super.unsynced(region) ?? (sharesKeys ? this.source.cache.unsynced(region) : undefined);
+  }
+
+  segments(region: Region): Segment<T>[] {
+    return this.#outputs.segments(region);
+  }
+
+  protected indexed(): Store<T>[] {
+    return this.segments({}).map(({ store }) => store);
+  }
+
+  protected start(): void {
+    const { source, scope } = this;
+    scope.defer(() => {
+      for (const record of this.#records.values()) record.release();
+      this.#records.clear();
+      this.#dirty.clear();
+    });
+    // The status that a handle keeps must name the inputs, so it is taken before they are released.
+    scope.defer(() => this.enter('stopped'));
+    this.#suspect(true);
+    if (!source) return;
+    const onChanges = (batch: Iterable<CacheDelta<Source>>): void => {
+      for (const delta of batch) this.onSourceChange(delta);
+    };
+    const onStatus = (): void => this.#suspect(true);
+    scope.defer(source.follow({ onChanges, onStatus, onError: onStatus }));
+    this.#link(source, true);
+    scope.defer(() => this.#link(source, false));
+    onChanges(source.cache.snapshot());
+  }
+
+  protected markDirty(key: DirtyKey): void {
+    this.#dirty.set(keyText(key), key);
+    this.#suspect(false);
+  }
+
+  get #inputs(): CacheHandle<unknown>[] {
+    return this.source ? [this.source, ...this.#tracker.inputs] : this.#tracker.inputs;
+  }
+
+  #link({ cache }: CacheHandle<unknown>, isInUse: boolean): void {
+    this.#statusIsSuspect = true;
+    if (!(cache instanceof DerivedCache)) return;
+    // A function may also read the source, which stays in use when it no longer does.
+    if (isInUse) cache.#downstream.add(this);
+    else if (cache !== this.source?.cache || this.scope.signal.aborted) cache.#downstream.delete(this);
+  }
+
+  #suspect(status: boolean): void {
+    this.#statusIsSuspect ||= status;
+    if (this.#isSuspect) return;
+    this.#isSuspect = true;
+    for (const cache of this.#downstream) cache.#suspect(false);
+    scheduleUpdate(this.#update);
+  }
+
+  /** A function is about to read `handle`, which must not lead back here, and must be up to date. */
+  #prepare({ cache }: CacheHandle<unknown>): void {
+    if (!(cache instanceof DerivedCache)) return;
+    const cycle = cache.#downstream.has(this) ? undefined : cache.#pathTo(this, new Set());
+    if (cycle) {
+      const names = [this, ...cycle].map(({ description }) => description.name);
+      throw new KubeError('INVALID_ARGUMENT', `these caches would form a cycle: ${names.join(' reads ')}`);
+    }
+    cache.#update();
+  }
+
+  /** The caches on a way through its inputs to `target`, both ends included. */
+  #pathTo(target: DerivedCache<unknown>, visited: Set<unknown>): DerivedCache<unknown>[] | undefined {
+    if (this === target) return [this];
+    visited.add(this);
+    for (const { cache } of this.#inputs) {
+      const rest = cache instanceof DerivedCache && !visited.has(cache) ? cache.#pathTo(target, visited) : undefined;
+      if (rest) return [this, ...rest];
+    }
+    return undefined;
+  }
+
+  readonly #update = (): void => {
+    if (!this.#isSuspect) return;
+    for (const { cache } of this.#inputs) if (cache instanceof DerivedCache) cache.#update();
+    const deltas: CacheDelta<T>[] = [];
+    for (const [text, key] of this.#dirty) {
+      this.#dirty.delete(text);
+      deltas.push(...this.#recompute(text, key));
+    }
+    this.#isSuspect = false;
+    if (deltas.length > 0) this.publish(deltas);
+    if (this.#statusIsSuspect) this.#updateState();
+  };
+
+  #updateState(): void {
+    this.#statusIsSuspect = false;
+    const inputs = this.#inputs.map(({ cache }) => cache);
+    if (inputs.some(({ state }) => state === 'stopped')) this.scope.abort();
+    else if (inputs.every(({ state }) => state === 'live')) this.enter('live');
+    else this.enter(this.synced || inputs.every(({ synced }) => synced) ? 'stale' : 'syncing');
+  }
+
+  #recompute(text: string, key: DirtyKey): CacheDelta<T>[] {
+    const job = this.jobFor(key);
+    const last = this.#records.get(text);
+    const record = job && this.#tracker.begin(() => this.markDirty(key), key.cluster);
+    if (record) this.#records.set(text, record);
+    else this.#records.delete(text);
+    const previous = this.entry(key);
+    let object: T | undefined;
+    try {
+      object = record && freezeDeep(notAsync(job.run(record.read)));
+      if (previous && isDeepStrictEqual(object, previous.object)) object = previous.object;
+    } catch (thrown) {
+      object = undefined;
+      const { title, kind } = this.description;
+      if (!record?.isBlocked) this.report(callbackError({ role: title, kind, key: text || undefined }, thrown));
+    }
+    last?.release();
+    // What could not be computed stays as it was, and the status says that it is stale.
+    if (record?.isBlocked) object = previous?.identity.uid === job?.identity.uid ? previous?.object : undefined;
+    return this.#outputs.write(key, job && object !== undefined ? { identity: job.identity, object } : undefined);
+  }
+}
+
+function errorOfInput(cache: Cache<unknown>, { state, lastError }: CacheStatus): KubeError {
+  const cause = state === 'stopped' ? STOPPED : lastError;
+  return errorOfPart(cache, `The input ${cache.description.name} is ${state}`, cause);
+}
+
+const STOPPED = new KubeError('STOPPED', 'it is no longer kept current');
