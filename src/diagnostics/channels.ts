@@ -45,10 +45,19 @@ export interface CacheMessage {
   readonly error: KubeError | undefined;
 }
 
+/** One request to a webhook, until it is answered. Traced as `kube-informers:webhook`. */
+export interface WebhookMessage {
+  /** The path, such as `/validate`. */
+  readonly path: string;
+  /** Set when it is answered. A review that refuses has 200 too. */
+  statusCode?: number;
+}
+
 /** The library's channels. */
 export const channels = {
   request: tracingChannel<unknown, RequestMessage>('kube-informers:request'),
   reconcile: tracingChannel<unknown, ReconcileMessage>('kube-informers:reconcile'),
+  webhook: tracingChannel<unknown, WebhookMessage>('kube-informers:webhook'),
   cache: channel('kube-informers:cache'),
 };
 

@@ -1,1 +1,8 @@
-export { channels, traced, type CacheMessage, type ReconcileMessage, type RequestMessage } from './channels.js';
+export {
+  channels,
+  traced,
+  type CacheMessage,
+  type ReconcileMessage,
+  type RequestMessage,
+  type WebhookMessage,
+} from './channels.js';

@@ -8,6 +8,7 @@ import { measureControllers, measureElections } from './controllers.js';
 import { createHandler, type Handler } from './handler.js';
 import { Instruments } from './instruments.js';
 import { measureRequests, REQUESTS_TOTAL } from './requests.js';
+import { measureWebhooks } from './webhooks.js';
 
 /** Options of {@link Metrics}. */
 export interface MetricsOptions {
@@ -19,7 +20,7 @@ const isRegistry: Rule = { expected: "prom-client's Registry", test: (value) => 
 
 /**
  * Prometheus metrics and health checks for a factory's caches, and for the controllers, elections and requests of its
- * cluster. Counting starts here, so make it before running those.
+ * cluster, and the webhooks of the process. Counting starts here, so make it before running those.
  *
  * @example
  * ```ts
@@ -47,6 +48,7 @@ export class Metrics implements Disposable, AsyncDisposable {
     measureCaches(informers, instruments);
     measureControllers(informers.cluster, instruments);
     measureElections(informers.cluster, instruments);
+    measureWebhooks(informers.cluster.clock, instruments);
   }
 
   /** Stops counting, and takes the library's metrics out of the registry. */

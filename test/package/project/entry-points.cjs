@@ -7,4 +7,5 @@ module.exports = {
   operations: require('kube-informers/operations'),
   rxjs: require('kube-informers/rxjs'),
   testing: require('kube-informers/testing'),
+  webhooks: require('kube-informers/webhooks'),
 };

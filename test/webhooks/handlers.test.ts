@@ -1,0 +1,243 @@
+import { hasSubscribers } from 'node:diagnostics_channel';
+import { once } from 'node:events';
+import express from 'express';
+import { ConfigMaps, Secrets, SharedInformerFactory } from 'kube-informers';
+import { Metrics } from 'kube-informers/metrics';
+import { ManualClock, startTestServer } from 'kube-informers/testing';
+import { converting, mutating, validating } from 'kube-informers/webhooks';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
+import { admissionReview, configMap, conversionReview, serve } from './fixture.js';
+
+const MIB = 1024 * 1024;
+const admit = () => undefined;
+const validator = (validate, resource = ConfigMaps) =>
+  serve((options) => ({ '/': validating(resource, validate, options) }));
+const mutator = (mutate) => serve((options) => ({ '/': mutating(ConfigMaps, mutate, options) }));
+const patchIn = ({ patch }) => Buffer.from(patch, 'base64').toString();
+
+describe('what is no review', () => {
+  test('gets a 4xx that says why, and reaches no handler', async () => {
+    const handler = vi.fn();
+    const { send, errors } = await serve((options) => ({
+      '/': validating(ConfigMaps, handler, options),
+      '/convert': converting(handler, options),
+    }));
+    const review = admissionReview();
+    for (const [path, body, more, expected] of [
+      ['/', review, { method: 'PUT' }, '405 A review must be sent with POST'],
+      ['/', review, { headers: { 'content-type': 'application/json-seq' } }, '415'],
+      ['/', '{"password": hunter2', {}, '400 The body is not JSON\n'],
+      ['/', '', {}, '400'],
+      ['/', 'null', {}, '400'],
+      [
+        '/',
+        { ...review, apiVersion: 'admission.k8s.io/v1beta1' },
+        {},
+        '400 The body must have the kind AdmissionReview',
+      ],
+      ['/', { ...review, request: undefined }, {}, '400 The AdmissionReview has no complete request'],
+      ...['uid', 'operation', 'kind', 'userInfo', 'object'].map((field) => [
+        '/',
+        admissionReview(configMap(), { [field]: null }),
+        {},
+        '400',
+      ]),
+      ['/', admissionReview(configMap(), { operation: 'DELETE' }), {}, '400'],
+      ['/convert', review, {}, '400 The body must have the kind ConversionReview'],
+      ['/convert', conversionReview([{ kind: 'Foo' }]), {}, '400'],
+      ['/constructor', review, {}, '404'],
+    ]) {
+      const { statusCode, text } = await send(path, body, more);
+      expect(`${statusCode} ${text}`.slice(0, expected.length)).toBe(expected);
+    }
+    expect([handler.mock.calls, errors]).toEqual([[], []]);
+  });
+
+  test('a body of 7 MiB is read, and a larger one is refused before it ends', async () => {
+    const { open, ask } = await validator(admit);
+    const headers = { 'content-type': 'application/json; charset=utf-8' };
+    expect((await ask('/', JSON.stringify(admissionReview()).padEnd(7 * MIB), { headers })).allowed).toBe(true);
+
+    const [announced, chunked] = [open('/', { headers: { 'content-length': 7 * MIB + 1 } }), open('/')];
+    announced.sent.flushHeaders();
+    chunked.sent.write(Buffer.alloc(7 * MIB + 1));
+    for (const { sent, answer } of [announced, chunked]) {
+      expect((await answer).statusCode).toBe(413);
+      sent.destroy();
+    }
+  });
+
+  test('a body that never ends is given up on', async () => {
+    const { open, clock } = await validator(admit);
+    const { sent, answer } = open('/');
+    sent.write('{');
+    await expect.poll(() => clock.pendingTimers).toBe(2);
+    await clock.advance(9000);
+    expect((await answer).statusCode).toBe(408);
+    sent.destroy();
+  });
+});
+
+describe('a result that is no verdict refuses the request', () => {
+  test.each([
+    ['validating', validator, false, 'must be a reason to refuse, or undefined, but is false'],
+    ['validating', validator, '', 'but is ""'],
+    ['validating', validator, configMap(), 'but is an object'],
+    ['mutating', mutator, { data: {} }, 'must be the whole ConfigMap'],
+    ['mutating', mutator, [{ op: 'add' }], 'but is an array'],
+    ['mutating', mutator, { ...configMap(), data: { n: 1n } }, 'BigInt'],
+  ])('%s, case %#', async (_name, start, result, message) => {
+    const { ask, errors } = await start(() => result);
+    const status = { code: 500, message: expect.stringContaining(message) };
+    expect(await ask('/', admissionReview())).toEqual({ uid: 'the-uid', allowed: false, status });
+    expect(errors.map(({ code }) => code)).toEqual(['CALLBACK_FAILED']);
+  });
+
+  test('converting', async () => {
+    const { ask } = await serve((options) => ({ '/': converting(admit, options) }));
+    expect((await ask('/', conversionReview([configMap()]))).result).toEqual({
+      status: 'Failure',
+      message: expect.stringContaining(
+        'to example.com/v2 failed for ConfigMap default/a: its result must be the whole',
+      ),
+    });
+  });
+});
+
+test('a mutator may edit in place, change nothing, or refuse', async () => {
+  const { ask } = await mutator((object) => {
+    if (object.data.edit) object.data.edit = 'done';
+    return object.data.refuse ?? (object.data.same && { ...object, absent: undefined });
+  });
+  const edited = await ask('/', admissionReview(configMap({ edit: 'me' })));
+  expect(JSON.parse(patchIn(edited))).toEqual([{ op: 'replace', path: '/data/edit', value: 'done' }]);
+  expect(await ask('/', admissionReview(configMap({ same: 'yes' })))).toEqual({
+    uid: 'the-uid',
+    allowed: true,
+    warnings: [],
+  });
+  expect((await ask('/', admissionReview(configMap({ refuse: 'no' })))).status).toEqual({ code: 403, message: 'no' });
+});
+
+test('a large integer that a patch moves keeps its digits, or else the request is refused', async () => {
+  const { ask } = await mutator((object) => ({ ...object, moved: object.data[0], text: '9007199254740992' }));
+  const review = (numbers) => JSON.stringify(admissionReview(configMap('HERE'))).replace('"HERE"', numbers);
+  const patch = patchIn(await ask('/', review('[9007199254740993]')));
+  expect(patch).toContain('"path":"/moved","value":9007199254740993}');
+  expect(patch).toContain('"path":"/text","value":"9007199254740992"}');
+  const { status } = await ask('/', review('[9007199254740993, 9007199254740992]'));
+  expect(status.message).toContain('cannot tell 9007199254740993 from 9007199254740992');
+});
+
+test('a failure on a Secret quotes none of it, and without onError is a process warning', async () => {
+  const emitWarning = vi.spyOn(process, 'emitWarning').mockImplementation(admit);
+  onTestFinished(() => emitWarning.mockRestore());
+  const { send } = await serve(() => ({ '/': validating(Secrets, ({ data }) => JSON.parse(data.password)) }));
+  const { text } = await send('/', admissionReview({ ...configMap({ password: 'hunter2' }), kind: 'Secret' }));
+  expect(text).toContain('The webhook failed for Secret default/a');
+  expect(emitWarning).toHaveBeenCalledOnce();
+  expect(text + JSON.stringify(emitWarning.mock.calls)).not.toContain('hunter2');
+});
+
+test("a handler's signal aborts when the caller hangs up", async () => {
+  const signals = [];
+  const { open, errors } = await validator((_object, { signal }) => new Promise(() => signals.push(signal)));
+  const { sent, answer } = open('/');
+  sent.end(JSON.stringify(admissionReview()));
+  await expect.poll(() => signals.map(({ aborted }) => aborted)).toEqual([false]);
+  sent.destroy();
+  await expect(answer).rejects.toThrow('socket hang up');
+  await expect.poll(() => errors.map(({ code }) => code)).toEqual(['CONNECTION']);
+  expect(signals[0].aborted).toBe(true);
+});
+
+async function startInformers() {
+  const server = await startTestServer({ clock: new ManualClock() });
+  onTestFinished(() => server.close());
+  return { server, informers: new SharedInformerFactory(await server.connect()) };
+}
+
+describe('a cache that is not live refuses the request', () => {
+  test('though the handler catches the error', async () => {
+    const { informers } = await startInformers();
+    const cache = informers.informer(ConfigMaps);
+    await cache.synced();
+    const { ask } = await validator((_object, { read }) => {
+      try {
+        read(cache);
+      } catch {
+        // It would admit.
+      }
+    });
+    expect((await ask('/', admissionReview())).allowed).toBe(true);
+    cache.stop();
+    expect((await ask('/', admissionReview())).status).toEqual({
+      code: 503,
+      message: expect.stringContaining('stopped'),
+    });
+  });
+
+  test('if it goes stale while the handler runs', async () => {
+    const { server, informers } = await startInformers();
+    const cache = informers.informer(ConfigMaps).on('error', admit);
+    await cache.synced();
+    const { ask } = await validator(async (_object, { read }) => {
+      read(cache);
+      server.failNext(403, { times: Infinity });
+      server.dropConnections();
+      await new Promise(admit);
+    });
+    expect((await ask('/', admissionReview())).status).toEqual({
+      code: 503,
+      message: expect.stringContaining('is stale'),
+    });
+  });
+});
+
+test('a handler mounts in Express, and says so if a body parser came first', async () => {
+  const handler = validating(ConfigMaps, () => 'no');
+  const app = express().use('/first', handler).use(express.json()).use('/last', handler);
+  const server = app.listen(0, '127.0.0.1');
+  onTestFinished(() => void server.close());
+  await once(server, 'listening');
+  const init = {
+    method: 'POST',
+    headers: { 'content-type': 'application/json' },
+    body: JSON.stringify(admissionReview()),
+  };
+  const post = async (path) => (await fetch(`http://127.0.0.1:${server.address().port}${path}`, init)).text();
+  expect(await post('/first')).toContain('"allowed":false');
+  expect(await post('/last')).toContain('before any body parser');
+});
+
+test("requests are measured under controller-runtime's names, until the metrics stop", async () => {
+  const { informers } = await startInformers();
+  using metrics = new Metrics(informers);
+  const waiting = [];
+  const { send } = await serve(() => ({ '/v': validating(ConfigMaps, () => new Promise((end) => waiting.push(end))) }));
+  const scrape = async () =>
+    (await metrics.registry.metrics()).match(/(?<=^controller_runtime_webhook_)(?!.*bucket).*/gm);
+
+  const answer = send('/v?timeout=30s', admissionReview());
+  await expect.poll(() => waiting).toHaveLength(1);
+  expect(await scrape()).toEqual(['requests_in_flight{webhook="/v"} 1']);
+  await informers.cluster.clock.advance(2000);
+  waiting[0]('a refusal is a 200');
+  await answer;
+  await send('/v', '{');
+  expect(await scrape()).toEqual([
+    'requests_total{webhook="/v",code="200"} 1',
+    'requests_total{webhook="/v",code="400"} 1',
+    'latency_seconds_sum{webhook="/v"} 2',
+    'latency_seconds_count{webhook="/v"} 2',
+    'requests_in_flight{webhook="/v"} 0',
+  ]);
+  metrics.stop();
+  expect(hasSubscribers('tracing:kube-informers:webhook:start')).toBe(false);
+});
+
+test('a wrong argument is refused at once', () => {
+  expect(() => validating('pods', admit)).toThrow('resource must be');
+  expect(() => mutating(ConfigMaps)).toThrow('mutate must be a function');
+  expect(() => converting(admit, { timeoutMs: 1 })).toThrow('Unknown option "timeoutMs"');
+});
