@@ -34,7 +34,7 @@ export async function openWatchBehindProxy(
 
   const trial = findings.share('held headers', TRIAL_EVERY_MS, signal, () => {
     onTrial();
-    return holdsHeaders(cluster, collection, signal);
+    return holdsHeaders(cluster, collection, span, signal);
   });
   if ((await Promise.race([opening, trial])) !== true) return await opening;
   findings.headersAreHeld = true;
@@ -55,11 +55,18 @@ function presumeOpen(opening: Promise<EventStream<KubeObject>>, request: Scope):
   };
 }
 
-async function holdsHeaders(cluster: Cluster, collection: Collection, signal: AbortSignal): Promise<boolean> {
+async function holdsHeaders(
+  cluster: Cluster,
+  collection: Collection,
+  { resourceVersion }: WatchSpan,
+  signal: AbortSignal,
+): Promise<boolean> {
   const { clock } = cluster;
   const sentAt = clock.now();
   try {
-    using stream = await openWatch(cluster, narrowToOne(collection), { timeoutMs: TRIAL_WATCH_MS }, signal);
+    // Without a version, a server may send a bookmark at once, and the headers with it.
+    const span = { resourceVersion, timeoutMs: TRIAL_WATCH_MS };
+    using stream = await openWatch(cluster, narrowToOne(collection), span, signal);
     const acceptedAt = clock.now();
     for await (const event of stream) if (event.type !== 'BOOKMARK') return false;
     return acceptedAt - sentAt > TRIAL_WATCH_MS / 2 && clock.now() - acceptedAt < TRIAL_WATCH_MS / 2;

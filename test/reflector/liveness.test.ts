@@ -28,6 +28,17 @@ describe('a server that has lost its etcd', () => {
     expect(states).toEqual(['live', 'stale', 'live']);
   });
 
+  it.each(PROTOCOLS)('is not believed where it first repeats an old result, under %s', async (_, tls) => {
+    const rig = await startRig({ tls });
+    const { informer, states } = await rig.observe();
+    await informer.synced();
+    await rig.clock.advance(61_000);
+    expect([states, rig.health.checks]).toEqual([['live'], 1]);
+    rig.health.answer = LOST_ETCD;
+    await rig.clock.advance(2000);
+    expect(states).toEqual(['live', 'stale']);
+  });
+
   it('ends every watch on its connection, and none on a connection to another server', async () => {
     const rig = await startRig({ tls, maxConcurrentStreams: 2 });
     const observed = [];
@@ -66,7 +77,7 @@ describe('a server that has lost its etcd', () => {
     const { states } = await rig.observe();
     rig.health.answer = answer;
     await rig.clock.advance(65_000);
-    expect([states, rig.health.checks]).toEqual([['live'], 1]);
+    expect([states, rig.health.checks]).toEqual([['live'], 2]);
   });
 
   it('does not make a cache live by accepting a watch, while it answers no read', async () => {
@@ -80,7 +91,7 @@ describe('a server that has lost its etcd', () => {
 });
 
 describe('quiet caches without bookmarks', () => {
-  it('share one health check and one read of a single key, which keeps their position from growing old', async () => {
+  it('share their health checks and one read of a single key, which keeps their position from growing old', async () => {
     const rig = await startRig({ tls, bookmarks: false });
     const informers = Array.from({ length: 10 }, (_, n) =>
       rig.informers.informer(ConfigMaps, { labelSelector: `n=${n}` }),
@@ -95,7 +106,7 @@ describe('quiet caches without bookmarks', () => {
     }
     expect(rig.requests.findLast(({ kind }) => kind === 'watch').query.resourceVersion).toBe(metadata.resourceVersion);
     const reads = rig.requests.filter(({ query }) => !query.watch);
-    expect([rig.health.checks, reads.length]).toEqual([3, 3]);
+    expect([rig.health.checks, reads.length]).toEqual([6, 3]);
     expect(reads[0]).toMatchObject({
       path: '/api/v1/namespaces/default/configmaps',
       query: { fieldSelector: 'metadata.name=kube-informers-probe' },

@@ -3,6 +3,7 @@ import { readFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { request as forward } from 'node:https';
 import { createInterface } from 'node:readline';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { ConfigMaps, connect, Events, Reflector, SharedInformerFactory, Store } from 'kube-informers';
 import { ManualClock } from 'kube-informers/testing';
 import { describe, it } from 'vitest';
@@ -73,6 +74,20 @@ describe.concurrent('on a real server', () => {
     replica.etcdProxy.reset();
     await soon(() => [informer.status.state, events]).toEqual(['live', ['add before', 'add during']]);
   });
+
+  it.for([ConfigMaps, Events])(
+    'quiet $plural stay live behind a proxy that holds headers',
+    async (kind, { expect }) => {
+      using proxy = await startLineProxy(controlPlane, { holdsHeaders: true });
+      await using cluster = await connect({ kubeConfig: proxy.kubeConfig });
+      const informer = new SharedInformerFactory(cluster).informer(kind, { namespace: await freshNamespace() });
+      await informer.synced();
+      proxy.endWatches();
+      // Longer than a cache stays live without a watch.
+      await sleep(5000);
+      await expect.poll(() => informer.status.state, { timeout: 10_000 }).toBe('live');
+    },
+  );
 
   it('quiet caches go live behind a proxy that drops bookmarks and holds headers', async ({ expect }) => {
     const namespace = await freshNamespace();

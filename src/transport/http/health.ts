@@ -10,6 +10,11 @@ import type { Connection, HttpRequest, HttpResponse } from './connection.js';
 const ANSWER_HOLDS_MS = 20_000;
 /** The server gives etcd 2 s. */
 const ANSWER_WITHIN_MS = 4_000;
+/**
+ * While one client waits those 2 s, the server gives others its previous result, however old. So a pass that follows
+ * a long pause is confirmed a moment later.
+ */
+const CONFIRM = { afterPauseMs: 23_000, delayMs: 2_500 };
 /** For this long after a failed check, a connection must pass one before it carries a watch. */
 const DOUBT_MS = 300_000;
 /** The list of checks is a few kilobytes. What is longer is some proxy's page. */
@@ -28,6 +33,7 @@ export class HealthChecks {
   readonly #latest = new WeakMap<Connection, { readonly at: number; readonly verdict: Promise<Verdict> }>();
   readonly #passedAt = new WeakMap<Connection, number>();
   readonly #watches = new Map<Scope, Connection>();
+  readonly #unconfirmed = new Set<Connection>();
   #failedAt = -Infinity;
 
   constructor(server: URL, clock: Clock) {
@@ -50,8 +56,8 @@ export class HealthChecks {
   }
 
   /**
-   * Sends a watch, whose end counts as clean only if the server has its etcd. Watches are short, so this needs no timer,
-   * and the check takes the place on the connection that the watch has just left.
+   * Sends a watch, whose end counts as clean only if the server has its etcd. Watches are short, so that is often
+   * enough, and the check takes the place on the connection that the watch has just left.
    */
   async watch(connection: Connection, watch: HttpRequest, signal: AbortSignal, sendOnAny: Send): Promise<HttpResponse> {
     const scope = new Scope(signal);
@@ -64,6 +70,7 @@ export class HealthChecks {
     };
     const response = await connection.send(watch, scope.signal).catch(explain);
     const acceptedAt = this.#clock.now();
+    this.#confirmSoon(watch, scope, sendOnAny);
     // Some proxies close the connection after each response.
     const send: Send = (...request) => connection.send(...request).catch(() => sendOnAny(...request));
     const checkAtEnd = async (): Promise<unknown> =>
@@ -80,6 +87,21 @@ export class HealthChecks {
       }
     }
     return { ...response, body: body() };
+  }
+
+  /** It is done for the next watch, so that no timer or request outlives the watches. */
+  #confirmSoon(watch: HttpRequest, scope: Scope, sendOnAny: Send): void {
+    for (const connection of this.#unconfirmed) {
+      const send: Send = (...request) => (connection.hasRoom ? connection.send(...request) : sendOnAny(...request));
+      const confirm = async (): Promise<void> => {
+        if ((await this.#ask(watch, scope.signal, send)) !== 'failed') return;
+        this.#fail(connection);
+        // It may have been renewed on another connection to the same server.
+        scope.abort(lostEtcd());
+      };
+      scope.defer(this.#clock.after(CONFIRM.delayMs, () => void confirm()));
+    }
+    this.#unconfirmed.clear();
   }
 
   #check(connection: Connection, watch: HttpRequest, signal: AbortSignal, send: Send): Promise<Verdict> {
@@ -108,14 +130,20 @@ export class HealthChecks {
   }
 
   #conclude(connection: Connection, verdict: Verdict): Verdict {
-    if (verdict === 'passed') this.#passedAt.set(connection, this.#clock.now());
     if (verdict === 'unanswered') this.#latest.delete(connection);
-    if (verdict === 'failed') {
-      this.#failedAt = this.#clock.now();
-      // Other requests are left to finish: a write may yet succeed.
-      connection.retire();
-      for (const [watch, carrier] of this.#watches) if (carrier === connection) watch.abort(lostEtcd());
+    if (verdict === 'failed') this.#fail(connection);
+    if (verdict === 'passed') {
+      const now = this.#clock.now();
+      if (now - (this.#passedAt.get(connection) ?? -Infinity) > CONFIRM.afterPauseMs) this.#unconfirmed.add(connection);
+      this.#passedAt.set(connection, now);
     }
     return verdict;
+  }
+
+  #fail(connection: Connection): void {
+    this.#failedAt = this.#clock.now();
+    // Other requests are left to finish: a write may yet succeed.
+    connection.retire();
+    for (const [watch, carrier] of this.#watches) if (carrier === connection) watch.abort(lostEtcd());
   }
 }
