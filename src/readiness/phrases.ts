@@ -1,11 +1,22 @@
 import type { Condition } from './fields.js';
 
 const LONGEST_QUOTE = 300;
+/** Control characters, line separators, and the marks that make a terminal reorder text. */
+const UNPRINTABLE = /[\p{Cc}\p{Zl}\p{Zp}\p{Bidi_Control}]/gu;
 
 /** Text from the cluster, made fit for a message: one short line, with nothing that a terminal would act on. */
 export function oneLine(text: string): string {
-  const line = text.replace(/[\s\p{Cc}\p{Bidi_Control}]+/gu, ' ').trim();
-  return line.length > LONGEST_QUOTE ? `${line.slice(0, LONGEST_QUOTE).replace(/\p{Cs}$/u, '')}…` : line;
+  return shortened(text.replace(/[\s\p{Cc}\p{Bidi_Control}]+/gu, ' ').trim(), LONGEST_QUOTE);
+}
+
+/** The start of a text that is too long, without half a character at its end. */
+export function shortened(text: string, longest: number): string {
+  return text.length > longest ? `${text.slice(0, longest).replace(/\p{Cs}$/u, '')}…` : text;
+}
+
+/** `text` with whatever a terminal would obey written as a `\u` escape. JSON stays valid, and keeps its meaning. */
+export function printable(text: string): string {
+  return text.replace(UNPRINTABLE, (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`);
 }
 
 /** `1 pod`, `2 pods`. */

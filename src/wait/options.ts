@@ -1,4 +1,6 @@
 import { checkArgument, checkOptions, is, oneOf } from '../arguments/index.js';
+import type { Cluster } from '../cluster/index.js';
+import { KubeError } from '../errors/index.js';
 import { checkFactory, type SharedInformerFactory } from '../informer/index.js';
 import { checkRules, type ReadinessRule } from '../readiness/index.js';
 import { isNamespace } from '../resources/index.js';
@@ -54,11 +56,15 @@ const RULES = {
 };
 
 /** Throws for an option that is unknown or wrong. */
-export function checkWaitOptions(options: WaitOptions): void {
+export function checkWaitOptions(options: WaitOptions, cluster: Cluster): void {
   checkOptions(options, RULES);
   const { rules = [], failOn, informers } = options;
   checkRules(rules);
   for (const code of typeof failOn === 'object' ? failOn : [])
     checkArgument('A code in failOn', code, oneOf(...CAUSE_CODES));
-  if (informers !== undefined) checkFactory(informers);
+  if (informers === undefined) return;
+  checkFactory(informers);
+  if (informers.cluster !== cluster) {
+    throw new KubeError('INVALID_ARGUMENT', 'informers must be a factory for the cluster of the wait');
+  }
 }

@@ -1,7 +1,7 @@
 import { KubeError, type ErrorCode, type KubeErrorOptions } from '../errors/index.js';
 import { formatDuration } from '../time/index.js';
 import type { Cause } from './diagnosis/index.js';
-import { counted } from '../readiness/index.js';
+import { counted, outOf } from '../readiness/index.js';
 
 /** Where one object stands. It is plain data, and holds none of the object's content. */
 export interface ObjectProgress {
@@ -52,6 +52,9 @@ export class WaitError extends KubeError {
   }
 }
 
+/** The message of a target before the first sync. */
+export const NOT_READ = 'not read from the server yet';
+
 /** How many objects a message lists, and so how many are diagnosed. */
 export const MOST_OBJECTS_SHOWN = 10;
 const MOST_CAUSES_SHOWN = 5;
@@ -64,10 +67,12 @@ export function unmet<T extends Pick<ObjectProgress, 'state'>>(objects: readonly
 /** The line of {@link WaitProgress.message}. */
 export function summarize(objects: readonly ObjectProgress[], wording: string, lastError?: KubeError): string {
   const [first] = objects;
+  const unproven = objects.filter(({ withoutEvidence }) => withoutEvidence).length;
+  const remark = unproven > 0 ? `, ${unproven} without evidence` : '';
   const line =
     first && objects.length === 1
       ? `${first.label}: ${first.message}`
-      : `${objects.length - unmet(objects).length} of ${objects.length} objects are ${wording}`;
+      : `${objects.length - unmet(objects).length} of ${objects.length} objects are ${wording}${remark}`;
   return lastError ? `${line} (retrying: ${lastError.message})` : line;
 }
 
@@ -79,23 +84,30 @@ export function explain(objects: readonly ObjectDiagnosis[], wording: string, ti
     const verdict = first.state === 'failed' ? 'failed' : `${first.name === undefined ? 'are' : 'is'} ${notYet}`;
     return [`${first.label} ${verdict}: ${first.message}`, ...causeLines(first)].join('\n  ');
   }
-  const open = unmet(objects);
+  // A failure ends the wait at once, maybe before the other watches have answered.
+  const read = objects.filter(({ message }) => message !== NOT_READ);
+  const shown = unmet(read).length > 0 ? read : objects;
+  const [open, unread] = [unmet(shown), objects.length - shown.length];
   const lines = capped(open, MOST_OBJECTS_SHOWN, 'object', (object) =>
     [`${object.label}${object.state === 'failed' ? ' failed' : ''}: ${object.message}`, ...causeLines(object)].join(
       '\n    ',
     ),
   );
-  const heading = `${open.length} of ${objects.length} objects ${open.length === 1 ? 'is' : 'are'} ${notYet}`;
-  return [heading, ...lines].join('\n  ');
+  const heading = `${outOf(open.length, shown.length, 'object')} ${open.length === 1 ? 'is' : 'are'} ${notYet}`;
+  const rest = unread > 0 ? [`${counted(unread, 'more object')} had not been read yet`] : [];
+  return [heading, ...lines, ...rest].join('\n  ');
 }
 
-function causeLines({ kind, causes }: ObjectDiagnosis): string[] {
-  return capped(causes, MOST_CAUSES_SHOWN, 'cause', ({ pods, message }) =>
+/** An object's causes, for people: a line for each, and indented beneath it what a crashed container last said. */
+export function causeLines({ kind, causes = [] }: Pick<ObjectProgress, 'kind' | 'causes'>): string[] {
+  return capped(causes, MOST_CAUSES_SHOWN, 'cause', ({ pods, message, terminationMessage, log = [] }) => [
     pods.length === 0 || kind === 'Pod' ? message : `${counted(pods.length, 'pod')}: ${message}`,
-  );
+    ...(terminationMessage ? [`  termination message: ${terminationMessage}`] : []),
+    ...log.map((line) => `  | ${line}`),
+  ]);
 }
 
-function capped<T>(items: readonly T[], most: number, noun: string, toLine: (item: T) => string): string[] {
-  const lines = items.slice(0, most).map(toLine);
+function capped<T>(items: readonly T[], most: number, noun: string, toLines: (item: T) => string | string[]): string[] {
+  const lines = items.slice(0, most).flatMap(toLines);
   return items.length > most ? [...lines, `and ${counted(items.length - most, `more ${noun}`)}`] : lines;
 }

@@ -1,4 +1,4 @@
-import type { Cluster } from '../cluster/index.js';
+import type { Cluster, ObjectList } from '../cluster/index.js';
 import { equalJson } from '../formats/index.js';
 import { ReplicaSets, type Deployment, type KubeObject, type ReplicaSet } from '../resources/index.js';
 import { deadlineCondition, valueAt } from '../readiness/index.js';
@@ -9,16 +9,17 @@ export function isOwnedBy({ metadata }: KubeObject, owner: KubeObject): boolean 
 }
 
 /** The ReplicaSet that the Deployment is rolling out. Like the controller, it goes by the pod template. */
-export async function newReplicaSet(
-  cluster: Cluster,
-  deployment: Deployment,
-  signal: AbortSignal,
-): Promise<ReplicaSet | undefined> {
-  const { metadata, spec } = deployment;
-  if (!spec) return undefined;
-  const query = { namespace: metadata.namespace, labelSelector: spec.selector, signal };
-  const { items } = await cluster.api(ReplicaSets).list(query);
-  return items.find((set) => isOwnedBy(set, deployment) && equalJson(templateOf(set), templateOf(deployment)));
+export function findNewReplicaSet(sets: readonly ReplicaSet[], deployment: Deployment): ReplicaSet | undefined {
+  return sets.find((set) => isOwnedBy(set, deployment) && equalJson(templateOf(set), templateOf(deployment)));
+}
+
+/** Whether a StatefulSet or a DaemonSet made the pod from an earlier template. */
+export function isOfOldRevision({ metadata: { labels = {} } }: KubeObject, owner: KubeObject): boolean {
+  const [own, wanted] =
+    owner.kind === 'DaemonSet'
+      ? [labels['pod-template-generation'], owner.metadata.annotations?.['deprecated.daemonset.template.generation']]
+      : [labels['controller-revision-hash'], valueAt(owner, 'status.updateRevision')];
+  return own !== undefined && wanted !== undefined && own !== wanted;
 }
 
 function templateOf({ spec }: Deployment | ReplicaSet): object {
@@ -35,12 +36,15 @@ export async function isDeadlineLeftBehind(
   deployment: Deployment,
   signal: AbortSignal,
 ): Promise<boolean> {
-  const { generation, managedFields = [] } = deployment.metadata;
+  const { namespace, generation, managedFields = [] } = deployment.metadata;
   const condition = deadlineCondition(deployment);
   if (!condition || generation === 1) return false;
 
   const blamed = /^ReplicaSet "(.+?)"/.exec(condition.message)?.[1];
-  const current = blamed && (await newReplicaSet(cluster, deployment, signal).catch(() => undefined));
+  const query = { namespace, labelSelector: deployment.spec?.selector, signal };
+  const list = (): Promise<ObjectList<ReplicaSet>> => cluster.api(ReplicaSets).list(query);
+  const sets = blamed ? await list().catch(() => undefined) : undefined;
+  const current = findNewReplicaSet(sets?.items ?? [], deployment);
   if (current) return current.metadata.name !== blamed;
 
   // The ReplicaSets cannot tell. A template cannot have missed a deadline that passed before it was written.

@@ -2,7 +2,7 @@ import type { KubeError } from '../errors/index.js';
 import type { CacheStatus } from '../reflector/index.js';
 import { keyOf, type KubeObject, type ObjectName, type Resource } from '../resources/index.js';
 import { TargetWatch } from './target-watch.js';
-import { DELETION, done, waiting } from './goals.js';
+import { DELETION, done, waiting } from './goals/index.js';
 import { TrackedObject, progressOf, UNREAD, type WaitContext } from './tracked-object.js';
 import type { OneObject, Selection, Target } from './targets.js';
 
@@ -16,16 +16,16 @@ const NO_MATCH = 'nothing matches';
 /** The objects of a wait, and the watches that keep them current. */
 export class TargetTracker {
   readonly #context: WaitContext;
-  readonly #allowEmpty: boolean;
+  /** Every object that is part of the wait just now. */
+  readonly #objects = new Set<TrackedObject>();
   readonly #watches = new Set<TargetWatch>();
   /** For each target, its rows now. */
   readonly #rows: (() => Iterable<Row>)[];
   /** Objects of a wait for deletion that have left their selector. */
   readonly #leavers: TrackedObject[] = [];
 
-  constructor(context: WaitContext, targets: readonly Target[], allowEmpty: boolean) {
+  constructor(context: WaitContext, targets: readonly Target[]) {
     this.#context = context;
-    this.#allowEmpty = allowEmpty;
     const named = new Map<string, TrackedObject>();
     this.#rows = targets.flatMap((target) => {
       if (target.name === undefined) return this.#watchSelection(target);
@@ -33,6 +33,7 @@ export class TargetTracker {
       if (named.has(key)) return [];
       const tracked = new TrackedObject(target, context);
       named.set(key, tracked);
+      this.#objects.add(tracked);
       return () => [tracked];
     });
     this.#watchNamed([...named.values()]);
@@ -44,6 +45,11 @@ export class TargetTracker {
     const all: Row[] = [];
     for (const rows of this.#rows) for (const row of rows()) all.push(row);
     return all;
+  }
+
+  /** The objects that the wait is still waiting for. */
+  waiting(): TrackedObject[] {
+    return [...this.#objects].filter(({ verdict }) => verdict.state === 'waiting');
   }
 
   /** The status of every watch that is not live. */
@@ -79,7 +85,7 @@ export class TargetTracker {
     const query = {
       namespace: group.every(({ target }) => target.namespace === namespace) ? namespace : undefined,
       fieldSelector: group.every(({ target }) => target.name === name) ? { 'metadata.name': name } : undefined,
-      filter: ({ metadata }: KubeObject) => byKey.has(keyOf(metadata)),
+      keys: new Set(byKey.keys()),
     };
     const watch = new TargetWatch(this.#context, resource, query, {
       onLive(objects) {
@@ -108,24 +114,29 @@ export class TargetTracker {
       verdict,
       progress: progressOf(selection, verdict),
     });
-    const empty = standIn(this.#allowEmpty ? done(NO_MATCH) : waiting(NO_MATCH));
+    const empty = standIn(this.#context.options.allowEmpty || isDeletion ? done(NO_MATCH) : waiting(NO_MATCH));
     let whileEmpty = standIn(UNREAD);
 
+    const leave = (tracked: TrackedObject): void => {
+      tracked.leave();
+      this.#objects.delete(tracked);
+    };
     const onChange = (changed: ObjectName, object: KubeObject | undefined): void => {
       const key = keyOf(changed);
       let tracked = matching.get(key);
-      if (object) {
+      if (object && !this.#context.goal.ignores?.(object)) {
         const { name, namespace, uid } = object.metadata;
         if (!tracked || tracked.target.uid !== uid) {
-          tracked?.leave();
+          if (tracked) leave(tracked);
           tracked = new TrackedObject({ resource, name, namespace, uid }, this.#context);
         }
+        this.#objects.add(tracked);
         matching.set(key, tracked);
         shown.set(key, tracked);
         tracked.seeMatching(object);
       } else if (tracked) {
         matching.delete(key);
-        tracked.leave();
+        leave(tracked);
         if (isDeletion) this.#leavers.push(tracked);
       }
     };

@@ -1,6 +1,6 @@
 import type { Cluster } from '../cluster/index.js';
 import { checkArgument, checkOptions, is } from '../arguments/index.js';
-import { KubeError } from '../errors/index.js';
+import { KubeError, type Status } from '../errors/index.js';
 import {
   checkResource,
   isName,
@@ -17,7 +17,7 @@ import {
   type FieldSelectorInput,
   type LabelSelectorInput,
 } from '../selectors/index.js';
-import { oneLine, textAt } from '../readiness/index.js';
+import { groupKind, integerAt, oneLine, textAt } from '../readiness/index.js';
 
 /** An object or a manifest. If it has a uid, a later object of the same name does not count as the same. */
 export interface NamedObject {
@@ -47,6 +47,8 @@ export type Target = OneObject | Selection;
 export interface OneObject extends ObjectName {
   readonly resource: Resource;
   readonly uid: string | undefined;
+  /** It is a Job that the server deletes some time after it has ended. */
+  readonly hasTtl?: boolean;
 }
 
 /** A target that is all the objects that match. */
@@ -68,6 +70,7 @@ const SELECTOR_RULES = { labelSelector: is.checkedLater, fieldSelector: is.check
 
 /** Whether `which` means exactly one object. */
 export function isSingle(which: Which): which is string | NamedObject {
+  if (isStatus(which)) return true;
   return !is.array.test(which) && !(is.object.test(which) && !('metadata' in (which as object)));
 }
 
@@ -81,7 +84,7 @@ export function targetsOf(resource: Resource, which: Which, defaults: Defaults):
 
 /** Checks targets of mixed kinds, and asks the server for the resources of those that state only their type. */
 export async function resolveTargets(
-  targets: readonly WaitTarget[],
+  targets: readonly (WaitTarget | Status)[],
   defaults: Defaults,
   signal: AbortSignal,
 ): Promise<Target[]> {
@@ -91,9 +94,12 @@ export async function resolveTargets(
   for (const target of targets) {
     checkArgument('a target', target, {
       expected: 'an object, a manifest, { resource, name } or { resource, labelSelector }',
-      test: (value) => is.object.test(value) && ('resource' in target || 'metadata' in target),
+      test: (value) => is.object.test(value) && ('resource' in target || 'metadata' in target || isStatus(value)),
     });
-    if ('metadata' in target) {
+    if (isStatus(target)) {
+      const name = [target.details?.kind, target.details?.group].filter(Boolean).join('.');
+      resolved.push(oneObject(await defaults.cluster.resolve(name, { signal }), target, defaults));
+    } else if ('metadata' in target) {
       const resource = await defaults.cluster.resolve({ apiVersion: target.apiVersion, kind: target.kind }, { signal });
       resolved.push(oneObject(resource, target, defaults));
     } else {
@@ -115,7 +121,17 @@ export function labelOf(target: Target): string {
   );
 }
 
-function oneObject(resource: Resource, which: string | NamedObject, defaults: Defaults): OneObject {
+const isStatus = (value: unknown): value is Status => groupKind(value) === 'Status';
+
+/** The object that the Status of a deletion is about. It names a resource in `kind`, and no namespace. */
+function deletedObject(resource: Resource, { status, details }: Status): NamedObject {
+  const { name = '', uid, kind } = details ?? {};
+  if (status === 'Success' && kind === resource.plural) return { metadata: { name, uid } };
+  throw new KubeError('INVALID_ARGUMENT', `The Status is not that of a deleted ${resource.kind}`);
+}
+
+function oneObject(resource: Resource, given: string | NamedObject | Status, defaults: Defaults): OneObject {
+  const which = isStatus(given) ? deletedObject(resource, given) : given;
   const kind = textAt(which, 'kind');
   if (kind && kind !== resource.kind) {
     throw new KubeError('INVALID_ARGUMENT', `Expected a ${resource.kind}, but was given a ${oneLine(kind)}`);
@@ -128,7 +144,8 @@ function oneObject(resource: Resource, which: string | NamedObject, defaults: De
     : undefined;
   checkArgument('name', name, isName);
   if (namespace !== undefined) checkArgument('namespace', namespace, isNamespace);
-  return { resource, name, namespace, uid };
+  const hasTtl = groupKind(resource) === 'Job.batch' && integerAt(which, 'spec.ttlSecondsAfterFinished') !== undefined;
+  return { resource, name, namespace, uid, hasTtl };
 }
 
 function selection(resource: Resource, selector: WaitSelector, defaults: Defaults): Selection {

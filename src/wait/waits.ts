@@ -1,4 +1,5 @@
 import type { Cluster } from '../cluster/index.js';
+import type { Status } from '../errors/index.js';
 import {
   Deployments,
   Jobs,
@@ -16,19 +17,22 @@ import {
   COMPLETION,
   conditionGoal,
   predicateGoal,
-  toGoal,
+  DELETION,
+  READY,
+  ROLLOUT,
+  toGoals,
   type Goal,
   type WaitGoal,
   type WantedCondition,
-} from './goals.js';
+} from './goals/index.js';
 import { isSingle, resolveTargets, targetsOf, type NamedObject, type WaitTarget, type Which } from './targets.js';
 
 /** What a wait resolves to: the object if one was named, and an array for a list or a selector. */
 export type Waited<T, W extends Which> = W extends string | NamedObject ? T : T[];
 
 /**
- * Waits until a Deployment's current generation is observed, every replica is updated and available, no old one is
- * left, and it is not being deleted. Rejects with a `WaitError` that says what was unmet, and why.
+ * Waits until a Deployment's current generation is observed, every replica is updated and available, and it is not
+ * being deleted. Old pods may still be terminating. Rejects with a `WaitError` that says what was unmet, and why.
  *
  * @example
  * ```ts
@@ -50,12 +54,12 @@ export async function waitForRollout<T extends Deployment | StatefulSet | Daemon
   which: W,
   options: WaitOptions = {},
 ): Promise<Waited<T, W>> {
-  return waitOn(cluster, resource, which, toGoal('rollout'), options);
+  return waitOn(cluster, resource, which, ROLLOUT, options);
 }
 
 /**
- * Waits until objects of any kind are ready. `resourceStatus` decides, except that a Job must be complete, a Pod fails
- * only in the phase `Failed`, and a condition from an older generation does not count.
+ * Waits until objects of any kind are ready, as `readiness` decides. An object that has no status yet is waited for if
+ * its kind reports one. Otherwise it passes without evidence, unless `requireEvidence` is set.
  */
 export async function waitForReady<T extends KubeObject, W extends Which>(
   cluster: Cluster,
@@ -63,7 +67,7 @@ export async function waitForReady<T extends KubeObject, W extends Which>(
   which: W,
   options: WaitOptions = {},
 ): Promise<Waited<T, W>> {
-  return waitOn(cluster, resource, which, toGoal('ready'), options);
+  return waitOn(cluster, resource, which, READY, options);
 }
 
 /** Waits for a condition, given by its type or as `{ type, status }`. One from an older generation does not count. */
@@ -104,19 +108,22 @@ export async function waitFor<T extends KubeObject, W extends Which>(
   return waitOn(cluster, resource, which, predicateGoal(predicate), options);
 }
 
-/** Waits until objects are gone from the server. One that is absent already, or has been replaced, is gone. */
+/**
+ * Waits until objects are gone from the server. One that is absent already, or has been replaced, is gone. It takes
+ * whatever `delete()` returned, a Status included.
+ */
 export async function waitForDeletion(
   cluster: Cluster,
   resource: Resource,
-  which: Which,
+  which: Which | Status | readonly (string | NamedObject | Status)[],
   options: WaitOptions = {},
 ): Promise<void> {
-  await waitOn(cluster, resource, which, toGoal('delete'), options);
+  await waitOn(cluster, resource, which as Which, DELETION, options);
 }
 
 /**
  * Waits for objects of mixed kinds, until all of them meet the goal at the same time. Resolves to the objects, in the
- * order of the targets, or to none for `'delete'`.
+ * order of the targets, or to none for `'delete'`. Several goals are waited for in turn, within one timeout.
  *
  * @example
  * ```ts
@@ -125,17 +132,13 @@ export async function waitForDeletion(
  */
 export async function waitForAll(
   cluster: Cluster,
-  targets: readonly WaitTarget[],
+  targets: readonly (WaitTarget | Status)[],
   goal: WaitGoal | readonly WaitGoal[],
   options: WaitOptions = {},
 ): Promise<AnyObject[]> {
-  const objects = await runWait(
-    cluster,
-    toGoal(goal as WaitGoal),
-    (...context) => resolveTargets(targets, ...context),
-    options,
-  );
-  return goal === 'delete' ? [] : (objects as AnyObject[]);
+  const goals = toGoals(goal);
+  const objects = await runWait(cluster, goals, (...context) => resolveTargets(targets, ...context), options);
+  return goals.at(-1) === DELETION ? [] : (objects as AnyObject[]);
 }
 
 async function waitOn<T extends KubeObject, W extends Which>(
@@ -145,6 +148,6 @@ async function waitOn<T extends KubeObject, W extends Which>(
   goal: Goal,
   options: WaitOptions,
 ): Promise<Waited<T, W>> {
-  const objects = await runWait(cluster, goal, (defaults) => targetsOf(resource, which, defaults), options);
+  const objects = await runWait(cluster, [goal], (defaults) => targetsOf(resource, which, defaults), options);
   return (isSingle(which) ? objects[0] : objects) as Waited<T, W>;
 }

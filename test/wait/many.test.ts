@@ -217,7 +217,7 @@ describe('mixed kinds', () => {
       state: 'waiting',
       message: 'it does not exist',
     });
-    await create(Widgets, { metadata: { name: 'w' } });
+    await create(Widgets, { metadata: { name: 'w' } }, conditions(['Ready', 'True']));
     await server.playRollout('web');
     expect(namesOf(await wait.result)).toEqual(['web', 'w', 'default', 'settings']);
   });

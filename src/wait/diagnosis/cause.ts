@@ -53,21 +53,47 @@ export interface Cause {
   readonly log?: readonly string[];
 }
 
+/** A run of a container that has ended. What it said may hold secrets, and so is read only on request. */
+export interface EndedRun {
+  readonly pod: string;
+  readonly container: string;
+  /** Whether the container has been started again, or waits to be. */
+  readonly isPrevious: boolean;
+  readonly terminationMessage: string | undefined;
+}
+
 /** A cause as it shows in one pod, or in the workload. */
-export type Finding = Omit<Cause, 'pods'> & { readonly pod?: string };
+export interface Finding extends Omit<Cause, 'pods'> {
+  readonly pod?: string;
+  /** How long it must be seen before it is taken to stay. Default: 5 s. `Infinity` if it may well pass. */
+  readonly certainAfterMs?: number;
+  readonly run?: EndedRun;
+}
+
+/** A cause, with what only the library needs to know of it. */
+export interface Diagnosis {
+  readonly cause: Cause;
+  /** Equal for the same cause at another time. */
+  readonly key: string;
+  readonly certainAfterMs: number;
+  readonly run: EndedRun | undefined;
+}
+
+/** Long enough for a Secret that is applied just after its Deployment, and short enough to fail within 10 s. */
+export const CONFIRM_MS = 5000;
 
 /** Merges equal findings into causes, the most widespread first. */
-export function groupFindings(findings: readonly Finding[]): Cause[] {
-  const causes = new Map<string, Cause & { readonly pods: string[] }>();
-  for (const { pod, ...finding } of findings) {
+export function groupFindings(findings: readonly Finding[]): Diagnosis[] {
+  const groups = new Map<string, Diagnosis & { readonly cause: { readonly pods: string[] } }>();
+  for (const { pod, certainAfterMs = CONFIRM_MS, run, ...finding } of findings) {
     const message = oneLine(finding.message);
     // The kubelet reports a failing pull as ErrImagePull and ImagePullBackOff by turns.
     const key = finding.code === 'IMAGE_PULL' ? JSON.stringify([finding.container, finding.image]) : message;
-    const cause = causes.get(key) ?? { ...finding, message, pods: [] };
-    causes.set(key, cause);
-    if (pod !== undefined && cause.pods.at(-1) !== pod) cause.pods.push(pod);
+    const group = groups.get(key) ?? { cause: { ...finding, message, pods: [] as string[] }, key, certainAfterMs, run };
+    groups.set(key, { ...group, certainAfterMs: Math.min(group.certainAfterMs, certainAfterMs) });
+    if (pod !== undefined && group.cause.pods.at(-1) !== pod) group.cause.pods.push(pod);
   }
   // What is wrong with the workload itself affects all of its pods.
-  const spread = ({ pods }: Cause): number => pods.length || Number.MAX_SAFE_INTEGER;
-  return [...causes.values()].sort((a, b) => spread(b) - spread(a));
+  const spread = ({ cause }: Diagnosis): number => cause.pods.length || Number.MAX_SAFE_INTEGER;
+  return [...groups.values()].sort((a, b) => spread(b) - spread(a));
 }

@@ -1,47 +1,81 @@
-import type { Cluster } from '../../cluster/index.js';
+import type { Cluster, ObjectList } from '../../cluster/index.js';
 import { messageOf } from '../../errors/index.js';
 import {
   Events,
   Pods,
+  ReplicaSets,
   type Deployment,
   type Event,
   type KubeObject,
   type Pod,
   type ReplicaSet,
+  type Resource,
 } from '../../resources/index.js';
 import { Scope } from '../../cancellation/index.js';
-import { isOwnedBy, newReplicaSet } from '../revisions.js';
-import { findCondition, groupKind, integerAt, isTerminating, textAt, valueAt } from '../../readiness/index.js';
-import { groupFindings, type Cause, type Finding } from './cause.js';
+import {
+  findCondition,
+  groupKind,
+  integerAt,
+  isTerminating,
+  outdated,
+  textAt,
+  valueAt,
+} from '../../readiness/index.js';
+import { findNewReplicaSet, isOfOldRevision, isOwnedBy } from '../revisions.js';
+import { groupFindings, type Diagnosis, type Finding } from './cause.js';
+import { timeOf, type Warnings } from './events.js';
+import { lastWords, readLog } from './logs.js';
 import { examinePod } from './pod.js';
 
 /** The caller's time is up already, so whatever has not been read by then is left out. */
 const DIAGNOSE_WITHIN_MS = 5000;
+/** For more workloads than this, one list of a namespace's pods asks less of the server than a list for each. */
+const MOST_NARROW_LISTS = 10;
+const KINDS = ['Pod', 'Deployment.apps', 'ReplicaSet.apps', 'StatefulSet.apps', 'DaemonSet.apps', 'Job.batch'];
+
+/** Whether {@link diagnose} can find anything for an object of this kind. */
+export const canBeDiagnosed = (object: KubeObject): boolean => KINDS.includes(groupKind(object));
 
 /** Finds out why workloads and pods are not ready. It never rejects: what cannot be read explains nothing. */
 export async function diagnose(
   cluster: Cluster,
   objects: readonly KubeObject[],
-  signal: AbortSignal,
-): Promise<Map<KubeObject, Cause[]>> {
+  { signal, logLines = 0 }: { readonly signal: AbortSignal; readonly logLines?: number | undefined },
+): Promise<Map<KubeObject, Diagnosis[]>> {
   using scope = new Scope(signal);
   scope.deadline(cluster.clock, DIAGNOSE_WITHIN_MS, () => undefined);
-  const inquiry = new Inquiry(cluster, scope.signal);
-  return new Map(
-    await Promise.all(objects.map(async (object) => [object, groupFindings(await inquiry.examine(object))] as const)),
-  );
+  const inquiry = new Inquiry(cluster, scope.signal, objects.length > MOST_NARROW_LISTS);
+  const diagnoseOne = async (object: KubeObject): Promise<[KubeObject, Diagnosis[]]> => {
+    const diagnoses = groupFindings(await inquiry.examine(object));
+    return [object, await Promise.all(diagnoses.map((one) => inquiry.addLastWords(one, object, logLines)))];
+  };
+  return new Map(await Promise.all(objects.map(diagnoseOne)));
 }
 
 /** The reads of one diagnosis. */
 class Inquiry {
   readonly #cluster: Cluster;
   readonly #signal: AbortSignal;
+  readonly #listsWholeNamespaces: boolean;
+  readonly #lists = new Map<string, Promise<ObjectList<KubeObject> | undefined>>();
   /** By namespace, and then by the uid of the object that they are about. */
-  readonly #warnings = new Map<string | undefined, Promise<Map<string | undefined, Event[]>>>();
+  readonly #warnings = new Map<string | undefined, Promise<Map<string, Event[]> | undefined>>();
 
-  constructor(cluster: Cluster, signal: AbortSignal) {
+  constructor(cluster: Cluster, signal: AbortSignal, listsWholeNamespaces: boolean) {
     this.#cluster = cluster;
     this.#signal = signal;
+    this.#listsWholeNamespaces = listsWholeNamespaces;
+  }
+
+  async addLastWords(
+    diagnosis: Diagnosis,
+    { metadata: { namespace = '' } }: KubeObject,
+    lines: number,
+  ): Promise<Diagnosis> {
+    const { cause, run } = diagnosis;
+    if (!run || lines === 0) return diagnosis;
+    const log = await this.#orNothing(readLog(this.#cluster, namespace, run, { lines, signal: this.#signal }));
+    return { ...diagnosis, cause: { ...cause, ...lastWords(run, log, lines) } };
   }
 
   async examine(object: KubeObject): Promise<Finding[]> {
@@ -51,7 +85,7 @@ class Inquiry {
       case 'Deployment.apps':
         return this.#examineDeployment(object as Deployment);
       case 'ReplicaSet.apps':
-        return [...replicaFailure(object), ...(await this.#examinePods(await this.#podsOf(object)))];
+        return [...replicaFailure(object), ...(await this.#examinePods(await this.#podsOf(object), object))];
       case 'StatefulSet.apps':
       case 'DaemonSet.apps':
       case 'Job.batch':
@@ -62,7 +96,7 @@ class Inquiry {
   }
 
   async #examineDeployment(deployment: Deployment): Promise<Finding[]> {
-    const set = await this.#orNothing(newReplicaSet(this.#cluster, deployment, this.#signal));
+    const set = findNewReplicaSet(await this.#ownedBy(deployment, ReplicaSets), deployment);
     const paused: Finding[] = deployment.spec?.paused ? [{ code: 'PAUSED', message: 'the rollout is paused' }] : [];
     // The Deployment repeats the failure of its ReplicaSet, for those who may not read that.
     return [...paused, ...(set ? await this.examine(set) : replicaFailure(deployment))];
@@ -72,39 +106,53 @@ class Inquiry {
   async #examineOwner(owner: KubeObject): Promise<Finding[]> {
     if (valueAt(owner, 'spec.suspend') === true) return [{ code: 'PAUSED', message: 'the Job is suspended' }];
     const [pods, warnings] = await Promise.all([this.#podsOf(owner), this.#warningsAbout(owner)]);
-    const event = warnings.find(({ reason }) => reason === 'FailedCreate');
+    const event = warnings?.find(({ reason }) => reason === 'FailedCreate');
     // An event outlives its cause by an hour.
     const isCured =
       pods.length >= (integerAt(owner, 'spec.replicas') ?? Infinity) ||
       pods.some(({ metadata }) => event && Date.parse(metadata.creationTimestamp ?? '') > timeOf(event));
-    return [...(event && !isCured ? [refusal(event.message ?? '')] : []), ...(await this.#examinePods(pods))];
+    return [...(event && !isCured ? [refusal(event.message ?? '')] : []), ...(await this.#examinePods(pods, owner))];
   }
 
-  async #examinePods(pods: readonly Pod[]): Promise<Finding[]> {
+  async #examinePods(pods: readonly Pod[], owner: KubeObject): Promise<Finding[]> {
     const suspects = pods.filter((pod) => !findCondition(pod, 'Ready', 'True'));
-    return (await Promise.all(suspects.map((pod) => this.examine(pod)))).flat();
+    const examineOne = async (pod: Pod): Promise<Finding[]> => {
+      // The rollout that is waited for may be the very cure for this pod.
+      const mayBeReplaced =
+        (owner.kind !== 'ReplicaSet' && outdated(owner) !== undefined) || isOfOldRevision(pod, owner);
+      return (await this.examine(pod)).map((one) => (mayBeReplaced ? { ...one, certainAfterMs: Infinity } : one));
+    };
+    return (await Promise.all(suspects.map(examineOne))).flat();
   }
 
   async #podsOf(owner: KubeObject): Promise<Pod[]> {
-    const labelSelector = (owner as ReplicaSet).spec?.selector;
-    if (!labelSelector) return [];
-    const query = { namespace: owner.metadata.namespace, labelSelector, signal: this.#signal };
-    const list = await this.#orNothing(this.#cluster.api(Pods).list(query));
-    return list?.items.filter((pod) => isOwnedBy(pod, owner) && !isTerminating(pod)) ?? [];
+    return (await this.#ownedBy(owner, Pods)).filter((pod) => !isTerminating(pod));
   }
 
-  /** The latest first. */
-  async #warningsAbout({ metadata: { namespace, uid } }: KubeObject): Promise<Event[]> {
-    const warnings = this.#warnings.get(namespace) ?? this.#readWarnings(namespace);
+  async #ownedBy<T extends KubeObject>(owner: KubeObject, resource: Resource<T>): Promise<T[]> {
+    const { selector } = (owner as ReplicaSet).spec ?? {};
+    if (!selector) return [];
+    const { namespace } = owner.metadata;
+    const labelSelector = this.#listsWholeNamespaces ? undefined : selector;
+    const key = JSON.stringify([resource.plural, namespace, labelSelector]);
+    const query = { namespace, labelSelector, signal: this.#signal };
+    const list = this.#lists.get(key) ?? this.#orNothing(this.#cluster.api(resource).list(query));
+    this.#lists.set(key, list);
+    return ((await list)?.items ?? []).filter((object) => isOwnedBy(object, owner)) as T[];
+  }
+
+  async #warningsAbout({ metadata: { namespace, uid = '' } }: KubeObject): Promise<Warnings> {
+    const warnings = this.#warnings.get(namespace) ?? this.#orNothing(this.#readWarnings(namespace));
     this.#warnings.set(namespace, warnings);
-    return (await warnings).get(uid) ?? [];
+    const byUid = await warnings;
+    return byUid && (byUid.get(uid) ?? []);
   }
 
-  async #readWarnings(namespace: string | undefined): Promise<Map<string | undefined, Event[]>> {
+  async #readWarnings(namespace: string | undefined): Promise<Map<string, Event[]>> {
     const query = { namespace, fieldSelector: { type: 'Warning' }, signal: this.#signal };
-    const list = await this.#orNothing(this.#cluster.api(Events).list(query));
-    const byUid = new Map<string | undefined, Event[]>();
-    for (const event of list?.items.sort((a, b) => timeOf(b) - timeOf(a)) ?? []) {
+    const { items } = await this.#cluster.api(Events).list(query);
+    const byUid = new Map<string, Event[]>();
+    for (const event of items.sort((a, b) => timeOf(b) - timeOf(a))) {
       const uid = textAt(event, 'involvedObject.uid');
       if (!byUid.get(uid)?.push(event)) byUid.set(uid, [event]);
     }
@@ -131,9 +179,4 @@ function refusal(message: string): Finding {
   const why = message.replace(/^.*? is forbidden: /s, '');
   const code = /^(exceeded|failed|insufficient) quota|^status unknown for quota/.test(why) ? 'QUOTA' : 'CREATE_REFUSED';
   return { code, reason: 'FailedCreate', message: `pods cannot be created: ${why}` };
-}
-
-/** When an event last happened. Each generation of recorders says so in another field. */
-function timeOf({ series, lastTimestamp, eventTime, metadata }: Event): number {
-  return Date.parse(series?.lastObservedTime ?? lastTimestamp ?? eventTime ?? metadata.creationTimestamp ?? '');
 }

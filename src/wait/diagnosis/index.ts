@@ -1,2 +1,2 @@
-export { CAUSE_CODES, type Cause, type CauseCode } from './cause.js';
-export { diagnose } from './diagnose.js';
+export { CAUSE_CODES, type Cause, type CauseCode, type Diagnosis } from './cause.js';
+export { canBeDiagnosed, diagnose } from './diagnose.js';

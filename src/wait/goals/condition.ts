@@ -1,0 +1,69 @@
+import { checkArgument, checkOptions, is, type Rule } from '../../arguments/index.js';
+import {
+  conditionsOf,
+  describeCondition,
+  jobOutcome,
+  oneLine,
+  outdated,
+  partsOf,
+  type Condition,
+} from '../../readiness/index.js';
+import type { KubeObject } from '../../resources/index.js';
+import { ifEnded, isReplacedPod } from './ended.js';
+import { done, waiting, type Goal, type Verdict } from './goal.js';
+
+/** A condition to wait for. Case does not matter, as in kubectl. */
+export interface WantedCondition {
+  readonly type: string;
+  /** Default: `True`. */
+  readonly status?: string | undefined;
+}
+
+/** The rule for a part of a goal that must not be empty. */
+export const isText: Rule = {
+  expected: 'text that is not empty',
+  test: (value) => typeof value === 'string' && value !== '',
+};
+
+const equalFolded = (a: string, b: string): boolean => a.toLowerCase() === b.toLowerCase();
+
+/** The goal that the current generation has a condition: the object itself, or else each of its parents or listeners. */
+export function conditionGoal(wanted: string | WantedCondition): Goal {
+  const fields = typeof wanted === 'string' ? { type: wanted } : wanted;
+  checkArgument('condition', fields, { expected: 'a type such as "Ready", or { type, status }', test: is.object.test });
+  checkOptions<WantedCondition>(fields, { type: isText, status: isText });
+  const { type, status = 'True' }: WantedCondition = fields;
+  checkArgument('type', type, isText);
+  const isWanted = (condition: Condition): boolean => equalFolded(condition.type, type);
+
+  const judgeList = (object: KubeObject, conditions: readonly Condition[]): Verdict => {
+    const condition = conditions.find(isWanted);
+    if (!condition) return waiting(oneLine(`it has no ${type} condition`));
+    const staleness = outdated(object, condition);
+    if (staleness) return waiting(staleness);
+    return (equalFolded(condition.status, status) ? done : waiting)(describeCondition(condition));
+  };
+  const judgeObject = (object: KubeObject): Verdict => {
+    const own = conditionsOf(object);
+    const parts = own.some(isWanted) ? [] : partsOf(object);
+    const fieldsWithIt = new Set(parts.filter(({ conditions }) => conditions.some(isWanted)).map(({ field }) => field));
+    const verdicts = parts
+      .filter(({ field }) => fieldsWithIt.has(field))
+      .map(({ path, conditions }) => {
+        const { state, message } = judgeList(object, conditions);
+        return { state, message: `${path}: ${message}` };
+      });
+    return verdicts.find(({ state }) => state !== 'done') ?? verdicts[0] ?? judgeList(object, own);
+  };
+  return {
+    wording: oneLine(equalFolded(status, 'True') ? type : `${type}=${status}`),
+    ignores: isReplacedPod,
+    judge(object) {
+      const verdict = judgeObject(object);
+      if (verdict.state === 'done') return { ...verdict, isFinal: jobOutcome(object) !== undefined };
+      // The kubelet still turns conditions False while it clears a pod away.
+      const mayYetHold = object.kind === 'Pod' && equalFolded(status, 'False') && conditionsOf(object).some(isWanted);
+      return (mayYetHold ? undefined : ifEnded(object, verdict.message)) ?? verdict;
+    },
+  };
+}

@@ -1,0 +1,100 @@
+// An object that was applied a moment ago has no status, and neither has one whose kind never gets any. The object cannot
+// tell the two apart, so we ask the server what its kind looks like.
+import type { Cluster } from '../../cluster/index.js';
+import { ApiError, messageOf } from '../../errors/index.js';
+import { isObject } from '../../formats/index.js';
+import { conditionsOf, isBuiltIn, itemsAt, oneLine, textAt, valueAt } from '../../readiness/index.js';
+import type { KubeObject, Resource } from '../../resources/index.js';
+import { fieldSelectorText } from '../../selectors/index.js';
+import { askAgain, waiting, type Verdict } from './goal.js';
+
+/** How old an object must be before we believe that nobody will write its status. */
+const GRACE_MS = 5000;
+const RETRY_MS = 1000;
+const STATUS_COLUMN = /^(ready|status|phase|state|health|healthy|available|succeeded)$/i;
+/** The description that the server gives a column that has none, if it shows something other than the status. */
+const OTHER_THAN_STATUS = /JSONPath format\): \.(spec|metadata)\b/;
+
+/** What the server tells of a kind's status. */
+interface KindTraits {
+  readonly hasStatusSubresource: boolean;
+  /** The columns of `kubectl get` that promise a status. */
+  readonly columns: readonly string[];
+}
+
+/** Judges an object whose readiness is unknown. `silence` says why it is, and `otherwise` holds if no status is coming. */
+export function awaitFirstStatus(object: KubeObject, resource: Resource, silence: string, otherwise: Verdict): Verdict {
+  const hasReported = hasContent(valueAt(object, 'status'));
+  // Conditions come one by one, so the one that decides may still be on its way.
+  if (hasReported && conditionsOf(object).length === 0) return otherwise;
+
+  const judge = ({ hasStatusSubresource, columns }: KindTraits, now: Date): Verdict => {
+    const column = columns.find((name) => !hasReported || /^ready$/i.test(name));
+    if (column) return waiting(`${silence}, though its kind has the column ${column}`);
+    // A server whose clock is ahead must not prolong this.
+    const ageMs = Math.max(0, now.getTime() - Date.parse(object.metadata.creationTimestamp ?? ''));
+    if (!hasStatusSubresource || !(ageMs < GRACE_MS)) return otherwise;
+    return { ...waiting(silence), later: { afterMs: GRACE_MS - ageMs, verdict: otherwise } };
+  };
+  const settle = async (cluster: Cluster, signal: AbortSignal): Promise<Verdict> => {
+    try {
+      return judge(await traitsOf(cluster, resource, object, signal), cluster.clock.date());
+    } catch (error) {
+      return askAgain(waiting(oneLine(`${silence} (retrying: ${messageOf(error)})`)), RETRY_MS, settle);
+    }
+  };
+  return { ...waiting(silence), settle };
+}
+
+/** Whether a status holds more than empty defaults and the generation that was seen. */
+function hasContent(value: unknown): boolean {
+  if (Array.isArray(value)) return value.length > 0;
+  if (!isObject(value)) return Boolean(value);
+  return Object.entries(value).some(([field, inner]) => field !== 'observedGeneration' && hasContent(inner));
+}
+
+/** The objects of a kind are judged together, and share one inquiry. It is not kept, since a CRD can change. */
+const underWay = new WeakMap<Cluster, Map<string, Promise<KindTraits>>>();
+
+function traitsOf(cluster: Cluster, resource: Resource, object: KubeObject, signal: AbortSignal): Promise<KindTraits> {
+  const inquiries = underWay.get(cluster) ?? new Map<string, Promise<KindTraits>>();
+  const key = `${resource.apiVersion} ${resource.plural}`;
+  const traits =
+    inquiries.get(key) ?? readTraits(cluster, resource, object, signal).finally(() => inquiries.delete(key));
+  underWay.set(cluster, inquiries.set(key, traits));
+  return traits;
+}
+
+async function readTraits(
+  cluster: Cluster,
+  { group, apiVersion, plural }: Resource,
+  object: KubeObject,
+  signal: AbortSignal,
+): Promise<KindTraits> {
+  const { name, namespace } = object.metadata;
+  const root = `/${group ? 'apis' : 'api'}/${apiVersion}`;
+  const collection = `${root}${namespace ? `/namespaces/${encodeURIComponent(namespace)}` : ''}/${plural}`;
+  // A list by name takes no right that the wait does not have already.
+  const query = { fieldSelector: fieldSelectorText({ 'metadata.name': name }), includeObject: 'None' };
+  const accept = 'application/json;as=Table;g=meta.k8s.io;v=v1';
+  const [discovery, table] = await Promise.all([
+    cluster.request(root, { signal }).catch(ignoreRefusal),
+    // We know the built-in kinds better than their columns do.
+    isBuiltIn(object) ? undefined : cluster.request(collection, { query, accept, signal }).catch(ignoreRefusal),
+  ]);
+  return {
+    hasStatusSubresource:
+      discovery === undefined ||
+      itemsAt(discovery, 'resources').some((one) => textAt(one, 'name') === `${plural}/status`),
+    columns: itemsAt(table, 'columnDefinitions')
+      .filter((column) => !OTHER_THAN_STATUS.test(textAt(column, 'description')))
+      .map((column) => textAt(column, 'name'))
+      .filter((column) => STATUS_COLUMN.test(column)),
+  };
+}
+
+/** A server that will not tell, such as one that serves no tables, leaves only the grace period. */
+function ignoreRefusal(error: unknown): undefined {
+  if (error instanceof ApiError && error.statusCode < 500 && error.statusCode !== 429) return undefined;
+  throw error;
+}
