@@ -22,7 +22,7 @@ export {
   type TypeMeta,
   type WriteOptions,
 } from './cluster/index.js';
-export type { CacheMessage, ReconcileMessage, RequestMessage } from './diagnostics/index.js';
+export type { CacheMessage, ReconcileMessage, RequestMessage, WebhookMessage } from './diagnostics/index.js';
 export type {
   CacheEvent,
   CacheKey,

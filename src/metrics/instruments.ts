@@ -1,4 +1,4 @@
-import type { Channel } from 'node:diagnostics_channel';
+import { subscribe, unsubscribe, type Channel } from 'node:diagnostics_channel';
 import type { EventEmitter } from 'eventemitter3';
 import { Counter, Gauge, Histogram, type Registry, type RegistryContentType } from 'prom-client';
 import type { Scope } from '../cancellation/index.js';
@@ -56,10 +56,10 @@ export class Instruments {
     this.#scope.defer(() => emitter.off(name, listener));
   }
 
-  subscribe<Message>(channel: Channel<unknown, Message>, listener: (message: Message) => void): void {
+  subscribe<Message>({ name }: Channel<unknown, Message>, listener: (message: Message) => void): void {
     const onMessage = (message: unknown): void => listener(message as Message);
-    channel.subscribe(onMessage);
-    this.#scope.defer(() => channel.unsubscribe(onMessage));
+    subscribe(name, onMessage);
+    this.#scope.defer(() => unsubscribe(name, onMessage));
   }
 
   #define(name: string, help: string, labelNames: string[]): Definition {
