@@ -158,7 +158,9 @@ export class Cluster implements AsyncDisposable {
   /** Stops everything that was started on the cluster. Calls in flight, and later ones, reject with `STOPPED`. */
   async close(): Promise<void> {
     this.#lifetime.abort(new KubeError('STOPPED', 'The cluster was closed'));
-    if (!this.#parent) await this.#client.close();
+    if (this.#parent) return;
+    this.#endpoint.close();
+    await this.#client.close();
   }
 
   /** Closes the cluster at the end of an `await using` block. */

@@ -1,5 +1,4 @@
 import { checkOptions, is, type Rule } from '../arguments/index.js';
-import { onAbort } from '../cancellation/index.js';
 import {
   directRestConfig,
   fromKubeConfig,
@@ -75,9 +74,7 @@ export async function connect(options: ConnectOptions = {}): Promise<Cluster> {
   checkCombination(options);
   const { config, login } = await readConfig(options);
   const endpoint = await ConfiguredEndpoint.open(config, options.clock ?? systemClock, login);
-  const cluster = new Cluster(endpoint, options);
-  onAbort(cluster.signal, () => endpoint.close());
-  return cluster;
+  return new Cluster(endpoint, options);
 }
 
 /** An option that would be ignored is refused, since it would leave the caller on another cluster or as another user. */

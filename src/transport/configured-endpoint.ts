@@ -48,7 +48,7 @@ export class ConfiguredEndpoint implements Endpoint {
   readonly compression: boolean;
 
   /** Reads the files that the configuration names, so that a broken one is reported at once. Runs no plugin. */
-  static async open(config: RestConfig, clock: Clock, login = loginSource(config, clock)): Promise<ConfiguredEndpoint> {
+  static async open(config: RestConfig, clock: Clock, login = loginSource(config, clock)): Promise<Endpoint> {
     const caches = {
       authority: new CredentialCache(authoritySource(config, clock), clock),
       keyPair: new CredentialCache(keyPairSource(config, clock), clock),
@@ -105,7 +105,6 @@ export class ConfiguredEndpoint implements Endpoint {
     return undefined;
   }
 
-  /** Ends a plugin that is still running. */
   close(): void {
     this.#shared.caches.login.close();
   }

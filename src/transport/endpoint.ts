@@ -27,6 +27,8 @@ export interface Endpoint {
   refresh(rejected: Access, signal: AbortSignal, failure: KubeError): Promise<Access | undefined>;
   /** The same server, credentials and dialler, with these headers in place of any impersonation so far. */
   impersonating(headers: Headers): Endpoint;
+  /** Ends a credential plugin that is still running. */
+  close(): void;
   /** client-node's `KubeConfig` for the same server and identity. */
   toKubeConfig<T extends KubeConfigLike>(type?: new () => T): Promise<T>;
 }
