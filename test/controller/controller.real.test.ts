@@ -84,19 +84,21 @@ test.each([
   const namespace = await freshNamespace();
   const cluster = await connectReal();
   const log: unknown[] = [];
+  let answered = 0;
   // The garbage collector takes up to 30 s to notice a new kind, so both are built in.
   const running = new Controller(new SharedInformerFactory(cluster), ConfigMaps, {
     namespace,
     owns: [Secrets],
     async reconcile(owner, { owned }) {
-      await cluster.api(Secrets).apply({ metadata: ownedBy(owner, { name: 'child' }) });
       log.push(owned(Secrets).length);
+      await cluster.api(Secrets).apply({ metadata: ownedBy(owner, { name: 'child' }) });
+      answered++;
     },
     onGone: () => log.push('gone'),
     onError: (error) => log.push(error),
   }).run();
   await admin.api(ConfigMaps).create({ metadata: { name: 'owner', namespace } });
-  await until('the child', () => log.includes(1));
+  await until('the child', () => answered === 2);
   await controlPlane.kubectl(['delete', 'configmap', 'owner', '-n', namespace, `--cascade=${cascade}`]);
   await until('onGone', () => log.includes('gone'));
   await cluster.close().then(() => running);
