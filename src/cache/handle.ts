@@ -203,7 +203,7 @@ export class CacheHandle<T, IndexName extends string = string> implements Readab
   }
 
   /** @internal Waits until the cache has synced and `holds`, and listeners have heard of all that led there. */
-  protected async until(holds: () => boolean, failure: string, { timeoutMs, signal }: DeadlineOptions): Promise<void> {
+  async until(holds: () => boolean, failure: string, { timeoutMs, signal }: DeadlineOptions): Promise<void> {
     using scope = new Scope(signal);
     scope.defer(onAbort(this.scope.signal, () => scope.abort(this.#error('STOPPED', 'was stopped'))));
     scope.signal.throwIfAborted();

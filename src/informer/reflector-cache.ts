@@ -12,7 +12,7 @@ const noRequest = new AsyncResource('KubeInformersReflector');
 /** One partition of an informer's cache: a store, and the Reflector that fills it from one namespace or from all. */
 export class ReflectorCache<T> extends Cache<T> {
   readonly #store = new Store<T>();
-  readonly #reflector: Pick<Reflector<KubeObject>, 'status' | 'run'>;
+  readonly #reflector: Pick<Reflector<KubeObject>, 'status' | 'run' | 'retryNow'>;
 
   constructor(description: CacheDescription, cluster: Cluster, query: Query<T>, namespace: string | undefined) {
     super(description);
@@ -28,6 +28,10 @@ export class ReflectorCache<T> extends Cache<T> {
 
   get status(): CacheStatus {
     return this.#reflector.status;
+  }
+
+  retryNow(): void {
+    this.#reflector.retryNow();
   }
 
   segments(): Segment<T>[] {

@@ -23,7 +23,7 @@ export function describeQuery({ resource }: Query<unknown>): Pick<CacheDescripti
 }
 
 /** The objects of one query on one cluster. */
-export class SharedCache<T> extends PartitionedCache<T> {
+export class SharedCache<T> extends PartitionedCache<T, ReflectorCache<T>> {
   readonly cluster: Cluster;
   readonly query: Query<T>;
   readonly #owner: CacheOwner;
@@ -60,6 +60,12 @@ export class SharedCache<T> extends PartitionedCache<T> {
   /** The version up to which the objects of `namespace` are current. */
   position(namespace: string | undefined): string | undefined {
     return this.partition(namespace)?.status.resourceVersion;
+  }
+
+  /** Ends the backoff of every watch that has failed, for a caller who knows that the server is back. */
+  retryNow(): void {
+    this.#selected?.retryNow();
+    for (const partition of this.partitions) partition.retryNow();
   }
 
   /** This cache. One that spans clusters gives its part in `cluster`. */
