@@ -1,4 +1,5 @@
-import { printable, type Output, type Span } from './output.js';
+import { printable } from '../readiness/index.js';
+import type { Output, Span } from './output.js';
 
 const CLEAR_LINE = '\x1b[2K';
 const CLEAR_BELOW = '\x1b[J';

@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import type { Writable } from 'node:stream';
 import { stringifyJson } from '../formats/index.js';
+import { printable } from '../readiness/index.js';
 
 /** Standard output or standard error, which may be a terminal. */
 export type OutputStream = Writable & { readonly isTTY?: boolean; readonly columns?: number; readonly rows?: number };
@@ -15,14 +16,6 @@ type Style = keyof typeof STYLES;
 
 /** A part of a line: plain text, or text with a style. */
 export type Span = string | readonly [style: Style, text: string];
-
-/** Control characters, line separators, and the marks that make a terminal reorder text. */
-const UNPRINTABLE = /[\p{Cc}\p{Zl}\p{Zp}\p{Bidi_Control}]/gu;
-
-/** `text` with whatever a terminal would obey written as a `\u` escape. JSON stays valid, and keeps its meaning. */
-export function printable(text: string): string {
-  return text.replace(UNPRINTABLE, (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`);
-}
 
 /** The only way to a terminal: text that passes through it cannot move the cursor, set a title or forge a line. */
 export class Output {
@@ -56,6 +49,11 @@ export class Output {
   /** Writes one line that starts with `warning:`. */
   warning(message: string): void {
     this.line(['yellow', 'warning: '], message);
+  }
+
+  /** Writes one line that starts with `note:`. */
+  note(message: string): void {
+    this.line(['dim', 'note: '], message);
   }
 
   /** Writes a message after `error:`. Only a line break before an indented detail is kept. */

@@ -43,6 +43,8 @@ const RULES: Readonly<Record<keyof ApplyAllOptions, Rule>> = {
 };
 const DEFAULT_TIMEOUT_MS = 5 * 60_000;
 const RETRY = { initialMs: 20, maxMs: 1000 };
+/** They take about two seconds together. */
+const RETRIES_FOR_NEW_SCHEMA = 7;
 
 /**
  * Applies objects with server-side apply, in an order that works: namespaces first, then CRDs, then what pods depend
@@ -125,7 +127,7 @@ class Applier {
         try {
           return await work();
         } catch (error) {
-          if (!lacksEarlierStep(step, error) && !isQuotaUncounted(error)) throw error;
+          if (!this.#mayPass(step, error, failures)) throw error;
           this.obstacle = error as KubeError;
         }
         await sleep(this.#cluster.clock, exponentialBackoff(failures, RETRY.initialMs, RETRY.maxMs), this.#signal);
@@ -136,6 +138,17 @@ class Applier {
     } finally {
       this.obstacle = undefined;
     }
+  }
+
+  /** Whether a refusal may only mean that the server has not caught up. */
+  #mayPass(step: Step, error: unknown, failures: number): boolean {
+    // A new ResourceQuota refuses all that it limits, until its controller has counted what there is.
+    if (hasCode(error, 'FORBIDDEN')) return error.message.includes('status unknown for quota');
+    // For a moment after a CRD has changed, the server checks objects by the old schema, and nothing shows when that ends.
+    if (hasCode(error, 'INVALID', 'SERVER_ERROR')) {
+      return step.hasOwnCrd && !this.#options.dryRun && failures <= RETRIES_FOR_NEW_SCHEMA;
+    }
+    return lacksEarlierStep(step, error);
   }
 
   #report(...progress: Parameters<NonNullable<ApplyAllOptions['onProgress']>>): void {
@@ -153,9 +166,4 @@ function lacksEarlierStep({ object, hasOwnCrd, hasOwnNamespace }: Step, error: u
   return error.message.includes(`namespaces "${object.metadata.namespace ?? ''}" not found`)
     ? hasOwnNamespace
     : hasOwnCrd;
-}
-
-/** A new ResourceQuota refuses all that it limits, until its controller has counted what there is. */
-function isQuotaUncounted(error: unknown): boolean {
-  return hasCode(error, 'FORBIDDEN') && error.message.includes('status unknown for quota');
 }

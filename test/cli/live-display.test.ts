@@ -48,6 +48,14 @@ test('redraws a row for each object in place, and leaves the outcome on the scre
   ]);
 });
 
+test.each([
+  ['1h30m', '1h30m'],
+  ['-1s', '168h'],
+])('--timeout %s counts towards %s', async (flag, shown) => {
+  const { nextFrame } = await onTerminal(`wait widget/a --timeout ${flag}`);
+  await expect.poll(nextFrame).toContainEqual(expect.stringMatching(`^0 of 1 done, \\d+s of ${shown}$`));
+});
+
 test('fits a small terminal, with the objects that hold the wait up first', async () => {
   const { waiting, nextFrame, setCondition } = await onTerminal('wait widgets a b c d', { columns: 30, rows: 5 });
   for (const name of ['a', 'b']) await setCondition(name, { status: 'True' });

@@ -77,7 +77,7 @@ test.each([
 
 test.each([
   ['', 300_000, '5m'],
-  [' --timeout 1h30m', 5_400_000, '1h30m'],
+  [' --timeout 1m30s', 90_000, '1m30s'],
   [' --timeout=1.5s', 1500, '1.5s'],
 ])('"wait cm/a%s" times out after %i ms', async (flag, ms, text) => {
   const clock = new ManualClock();
@@ -199,17 +199,20 @@ test.each([
   ['wait ./app.yaml', /a file after -f/],
   ['wait pods/a -l app', /go with a kind/],
   ['wait pods/a -A', /go with a kind/],
-  ['wait -f - --all', /go with a kind/],
+  ['wait -f - -A', /go with a kind/],
   ['wait -f -', /no objects in standard input/],
   ['wait nothings/a -o json', /no resource called/],
   ['wait pods -l a=b=c', /selector/],
   ['wait pods --selector=', /It is empty/],
-  ['wait pods/a --for running', /Choose ready, rollout, delete or condition/],
+  ['wait pods/a --for running', /Choose ready, rollout, create, delete, condition/],
   ['wait pods/a --for condition=Ready=', /Choose ready/],
-  ['wait pods/a --for ready --for delete', /one goal/],
+  ['wait pods/a --for jsonpath={.a}==b', /one = between/],
+  ['wait pods/a --for jsonpath={.a}=', /value after = is empty/],
+  ['wait pods/a --for jsonpath={.a[}', /path/i],
+  ['wait pods/a --logs all', /number of lines/],
+  ['wait pods/a --as-group staff', /need --as/],
   ['wait pods/a --for rollout', /has no rollout/],
   ['wait pods/a --timeout 30', /with its unit/],
-  ['wait pods/a --timeout=-1s', /with its unit/],
   ['wait pods/a --timout 1s', /Did you mean --timeout/],
 ])('%s is a wrong call', async (args, message) => {
   const { call } = await serve();

@@ -35,6 +35,23 @@ test.each([
   expect((await cluster.api(ConfigMaps).list()).items).toEqual([]);
 });
 
+test('gives a changed CRD a moment to take effect, and then takes a refusal for final', async () => {
+  const clock = new ManualClock();
+  const { server } = await serve({ clock });
+  const cluster = await server.connect();
+  const outcomeAfter = async (refusals: number) => {
+    let outcome: string | undefined;
+    server.failNext(422, { resource: Widgets, times: refusals });
+    applyAll(cluster, [widget('a'), WIDGET_CRD], { timeoutMs: Infinity }).then(
+      () => (outcome = 'applied'),
+      ({ code }) => (outcome = code),
+    );
+    await expect.poll(() => clock.advance(1000).then(() => outcome), { interval: 5 }).toBeDefined();
+    return outcome;
+  };
+  expect([await outcomeAfter(2), await outcomeAfter(Infinity)]).toEqual(['applied', 'INVALID']);
+});
+
 test('tries an object again while its CRD is not served, until the timeout or the signal', async () => {
   const clock = new ManualClock();
   const { server } = await serve({ clock });

@@ -1,8 +1,9 @@
 import { InvalidArgumentError, Option, type Command } from 'commander';
-import type { WaitGoal } from '../../wait/index.js';
 import {
   addConnectionFlags,
   addOutputFlag,
+  addRequestTimeoutFlag,
+  addRulesFlag,
   addSelectionFlags,
   duration,
   examples,
@@ -10,13 +11,15 @@ import {
   shortValue,
 } from '../flags.js';
 import type { Session } from '../session.js';
+import { addGoal, GOALS } from './goal.js';
 import type { WaitFlags } from './run.js';
 
 const EXAMPLES = {
   'Until both are ready, or why they are not': 'wait deploy/web sts/db -n shop --timeout 2m',
-  'Everything that was just applied': 'wait -f manifests.yaml',
+  'Everything that was just applied': 'wait -f manifests.yaml --fail-fast',
   'All the pods of an app, as they come and go': 'wait pods -l app=web',
   'A condition of a custom resource': 'wait certificate/web --for condition=Issuing=False',
+  'Until it exists and has an address': "wait svc/web --for create --for 'jsonpath={.status.loadBalancer.ingress}'",
   'Until it is gone, with the outcome as JSON': 'wait ns/preview --for delete -o json',
 };
 
@@ -28,10 +31,10 @@ export function addWait(program: Command, session: Session): void {
     .command('wait')
     .description('wait until objects are ready, and say why if they are not')
     .argument('[object...]', 'KIND/NAME..., KIND NAME..., or KIND[,KIND...] with a selector or --all')
-    .option('--for <goal>', 'ready (the default), rollout, delete or condition=NAME[=VALUE]', goal)
+    .option('--for <goal>', `${GOALS} (may be repeated; default: ready)`, addGoal)
     .addOption(
-      new Option('--timeout <duration>', 'how long to wait; 0 looks just once')
-        .argParser(duration)
+      new Option('--timeout <duration>', 'how long to wait; 0 looks just once, and -1s means a week')
+        .argParser(timeout)
         .default(300_000, '5m'),
     )
     .option(
@@ -42,19 +45,25 @@ export function addWait(program: Command, session: Session): void {
     .option('-R, --recursive', 'read subfolders too');
   addSelectionFlags(command)
     .option('--all', 'every object of the kind')
-    .option('--allow-empty', 'take a selector that matches nothing for success');
+    .option('--allow-empty', 'take a selector that matches nothing for success')
+    .option('--fail-fast', 'end as soon as a cause will not go away, such as a bad image or a crash loop')
+    .option('--logs <lines>', "add the end of a crashed container's log, which may hold secrets", lineCount)
+    .option('--require-evidence', 'fail for an object in which nothing speaks of readiness');
+  addRulesFlag(command);
+  addRequestTimeoutFlag(command);
   addOutputFlag(command, ['text', 'json']);
   addConnectionFlags(command)
     .addHelpText('after', `${EXIT_CODES}\n${examples(EXAMPLES)}`)
     .action(async (objects: string[], flags: WaitFlags) => (await import('./run.js')).wait(objects, flags, session));
 }
 
-function goal(text: string, earlier: WaitGoal | undefined): WaitGoal {
-  // To take the last would report success for a goal that was never looked at.
-  if (earlier) throw new InvalidArgumentError('A wait has one goal. Run the command once for each.');
-  const [, type, status] = /^condition=([^=]+)(?:=(.+))?$/i.exec(text) ?? [];
-  if (type) return { type, status };
-  const word = (['ready', 'rollout', 'delete'] as const).find((one) => one === text.toLowerCase());
-  if (!word) throw new InvalidArgumentError('Choose ready, rollout, delete or condition=NAME[=VALUE].');
-  return word;
+/** As in kubectl, a negative timeout means a week. */
+function timeout(text: string): number {
+  const ms = duration(text);
+  return ms < 0 ? duration('168h') : ms;
+}
+
+function lineCount(text: string): number {
+  if (!/^\d+$/.test(text)) throw new InvalidArgumentError('Give a number of lines, such as 20.');
+  return Number(text);
 }

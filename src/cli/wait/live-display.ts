@@ -1,9 +1,9 @@
 import { every, formatDuration } from '../../time/index.js';
-import type { ObjectProgress, WaitProgress } from '../../wait/index.js';
+import { causeLines, type ObjectProgress, type WaitProgress } from '../../wait/progress.js';
 import type { Span } from '../output.js';
 import { LiveRegion } from '../live-region.js';
 import type { Session } from '../session.js';
-import { STATE_STYLES, stopwatch, type Display } from './display.js';
+import { stopwatch, styleOf, type Display } from './display.js';
 
 const FRAME_MS = 100;
 const SPINNER = '⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏';
@@ -41,16 +41,23 @@ export function liveDisplay({ out, clock }: Session, elapsedMs: () => number, ti
 
 type Marks = Readonly<Record<ObjectProgress['state'], string>>;
 
-/** At most `height` rows. If that is not enough for all, the objects that hold the wait up come first. */
+/**
+ * At most `height` rows. If that is not enough for all, the objects that hold the wait up come first. Causes get the
+ * rows that are left over.
+ */
 function rows(objects: readonly ObjectProgress[], marks: Marks, height: number): Span[][] {
   const byUrgency = (): ObjectProgress[] =>
     ['failed', 'waiting', 'done'].flatMap((wanted) => objects.filter(({ state }) => state === wanted));
   const shown = objects.length <= height ? objects : byUrgency().slice(0, Math.max(0, height - 1));
   const width = Math.min(WIDEST_COLUMN, Math.max(0, ...shown.map(({ label }) => label.length)));
-  const lines = shown.map(({ state, label, message }): Span[] => [
-    [STATE_STYLES[state], marks[state]],
-    ` ${label.padEnd(width)}  `,
-    state === 'done' ? ['dim', message] : message,
-  ]);
+  let spare = shown === objects ? height - shown.length : 0;
+  const lines = shown.flatMap((object): Span[][] => {
+    const { state, label, message, withoutEvidence } = object;
+    const causes = causeLines(object).slice(0, spare);
+    spare -= causes.length;
+    const mark: Span = [styleOf(object), withoutEvidence ? '?' : marks[state]];
+    const row: Span[] = [mark, ` ${label.padEnd(width)}  `, state === 'done' ? ['dim', message] : message];
+    return [row, ...causes.map((cause): Span[] => [['yellow', `    ${cause}`]])];
+  });
   return shown === objects ? lines : [...lines, [['dim', `  and ${objects.length - shown.length} more`]]];
 }

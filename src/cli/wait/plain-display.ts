@@ -1,9 +1,11 @@
-import type { ObjectProgress } from '../../wait/index.js';
+import { causeLines, type ObjectProgress } from '../../wait/progress.js';
 import type { Session } from '../session.js';
 import { TroubleLog } from '../trouble.js';
-import { STATE_STYLES, stopwatch, type Display } from './display.js';
+import { stopwatch, styleOf, type Display } from './display.js';
 
-/** For a log: one line whenever there is news of an object. */
+const CAUSE_INDENT = ' '.repeat('   0s  waiting    '.length);
+
+/** For a log: one line whenever there is news of an object, with its causes beneath it. */
 export function plainDisplay({ out, err }: Session, elapsedMs: () => number): Display {
   const printed = new WeakSet<ObjectProgress>();
   const trouble = new TroubleLog(err);
@@ -18,7 +20,8 @@ export function plainDisplay({ out, err }: Session, elapsedMs: () => number): Di
         const { state, label, message } = object;
         printed.add(object);
         const time = stopwatch(elapsedMs()).padStart(5);
-        out.line(['dim', time], '  ', [STATE_STYLES[state], state.padEnd(7)], `  ${label}: ${message}`);
+        out.line(['dim', time], '  ', [styleOf(object), state.padEnd(7)], `  ${label}: ${message}`);
+        for (const cause of causeLines(object)) out.line(CAUSE_INDENT, cause);
       }
     },
     [Symbol.dispose]: () => undefined,

@@ -1,9 +1,7 @@
-import type { Cluster, TypeMeta } from '../../cluster/index.js';
-import { checkArgument, show } from '../../arguments/index.js';
-import { hasCode } from '../../errors/index.js';
+// What the user asked to wait for, from the arguments and the files. Nothing here needs a server.
+import { show } from '../../arguments/index.js';
 import { isObject } from '../../formats/index.js';
-import { isName, isNamespace } from '../../resources/index.js';
-import type { WaitGoal, WaitTarget } from '../../wait/index.js';
+import type { WaitGoal } from '../../wait/index.js';
 import { wrongCall } from '../exit.js';
 import type { SelectionFlags } from '../flags.js';
 import { readEntries, type ManifestEntry } from '../manifests.js';
@@ -11,68 +9,50 @@ import type { Session } from '../session.js';
 
 /** The flags that say what to wait for. */
 export interface SubjectFlags extends SelectionFlags {
-  readonly for?: WaitGoal;
+  readonly for?: readonly WaitGoal[];
   readonly all?: boolean;
   readonly filename?: readonly string[];
   readonly recursive?: boolean;
 }
 
-/** What the user named, before the server has said what its kind is. Without a name, it is all that match. */
-export interface Subject {
-  readonly kind: string | TypeMeta;
+/** A kind or category as the user wrote it. Without a name, it stands for all the objects that match. */
+export interface Argument {
+  readonly kind: string;
   readonly name?: string | undefined;
-  /** The namespace that a manifest states, and where that manifest is. */
-  readonly namespace?: string | undefined;
-  readonly source?: string;
 }
 
-/** Reads the arguments and the files. It asks nothing of the server, so a wrong call is found without one. */
-export async function readSubjects(args: readonly string[], flags: SubjectFlags, session: Session): Promise<Subject[]> {
+/** What the user named, before the server has said what the kinds are. */
+export interface Subjects {
+  readonly named: readonly Argument[];
+  readonly entries: readonly ManifestEntry[];
+}
+
+/** Reads the arguments and the files. */
+export async function readSubjects(args: readonly string[], flags: SubjectFlags, session: Session): Promise<Subjects> {
   const { filename = [], selector, fieldSelector, all, allNamespaces } = flags;
   if (args.length + filename.length === 0) throw wrongCall('Say what to wait for, such as deploy/web or -f FILE');
   const named = parseArguments(args);
   const selects = Boolean(selector ?? fieldSelector ?? all);
-  if (filename.length > 0 || named.some(({ name }) => name !== undefined)) {
-    if (selects || allNamespaces)
-      throw wrongCall('-l, --field-selector, --all and -A go with a kind, not with names or -f');
+  if (named.some(({ name }) => name !== undefined) && (selects || allNamespaces)) {
+    throw wrongCall('-l, --field-selector, --all and -A go with a kind, not with names');
+  }
+  if (filename.length > 0 && (fieldSelector ?? allNamespaces)) {
+    throw wrongCall('--field-selector and -A go with a kind, not with -f');
   }
   if (!selects && named.some(({ name }) => name === undefined)) {
     throw wrongCall(`Say which ${args.join()} to wait for: give a name, a selector (-l), or --all`);
   }
-  const entries = await readEntries(filename, session, flags);
-  return [...named, ...(flags.for === 'delete' ? withoutInstances(entries) : entries).map(fromManifest)];
-}
 
-/** Asks the server for each subject's resource. */
-export async function toTargets(
-  cluster: Cluster,
-  subjects: readonly Subject[],
-  flags: SubjectFlags,
-  signal: AbortSignal,
-): Promise<WaitTarget[]> {
-  const targets: WaitTarget[] = [];
-  for (const { kind, name, namespace: stated, source } of subjects) {
-    try {
-      const resource = await cluster.resolve(kind, { signal });
-      const isEverywhere = flags.allNamespaces === true || !resource.namespaced;
-      const namespace = isEverywhere ? undefined : (stated ?? flags.namespace ?? cluster.namespace);
-      if (namespace !== undefined) checkArgument('The namespace', namespace, isNamespace);
-      if (namespace !== undefined && flags.namespace !== undefined && namespace !== flags.namespace) {
-        throw wrongCall(`Its namespace is ${namespace}, but -n says ${flags.namespace}`);
-      }
-      if (name !== undefined) checkArgument('The name', name, isName);
-      const which =
-        name === undefined ? { labelSelector: flags.selector, fieldSelector: flags.fieldSelector } : { name };
-      targets.push({ resource, namespace, ...which });
-    } catch (error) {
-      const isInFile = source !== undefined && hasCode(error, 'INVALID_ARGUMENT', 'UNKNOWN_RESOURCE');
-      throw isInFile ? wrongCall(`${source}: ${error.message}`) : error;
-    }
+  const inFiles = await readEntries(filename, session, flags);
+  const entries = flags.for?.includes('delete') ? withoutInstances(inFiles) : withoutPassingHooks(inFiles, session);
+  const nameless = entries.find(({ object }) => object.metadata.name === undefined);
+  if (nameless) {
+    throw wrongCall(`${nameless.source}: it has only a generateName. Wait for what \`kubectl create -o json\` prints`);
   }
-  return targets;
+  return { named, entries };
 }
 
-function parseArguments(args: readonly string[]): Subject[] {
+function parseArguments(args: readonly string[]): Argument[] {
   const [first, ...names] = args;
   if (first === undefined) return [];
   if (!args.some((arg) => arg.includes('/'))) {
@@ -85,14 +65,6 @@ function parseArguments(args: readonly string[]): Subject[] {
   });
 }
 
-/** The uid in a saved object is left out: the file may have been applied to another cluster since. */
-function fromManifest({ object: { apiVersion, kind, metadata }, source }: ManifestEntry): Subject {
-  if (metadata.name === undefined) {
-    throw wrongCall(`${source}: it has only a generateName. Wait for what \`kubectl create -o json\` prints`);
-  }
-  return { kind: { apiVersion, kind }, name: metadata.name, namespace: metadata.namespace, source };
-}
-
 /** Leaves out the objects whose CRD is there too. It goes only after them, and then nobody can ask for them. */
 function withoutInstances(entries: readonly ManifestEntry[]): ManifestEntry[] {
   const defined = entries.flatMap(({ object: { kind, spec } }) =>
@@ -103,4 +75,29 @@ function withoutInstances(entries: readonly ManifestEntry[]): ManifestEntry[] {
   return entries.filter(
     ({ object }) => !defined.some(([group, kind]) => kind === object.kind && group === object.apiVersion.split('/')[0]),
   );
+}
+
+/** `helm template` also prints the hooks that are not in the cluster after an install. */
+function withoutPassingHooks(entries: readonly ManifestEntry[], { err }: Session): readonly ManifestEntry[] {
+  const kept = entries.filter((entry) => whyHelmLeavesOut(entry) === undefined);
+  // Whoever gives nothing but hooks means them, and a wait for nothing would pass unchecked.
+  if (kept.length === 0) return entries;
+  for (const entry of entries) {
+    const { kind, metadata } = entry.object;
+    const why = whyHelmLeavesOut(entry);
+    if (why) err.note(`${entry.source}: ${kind} ${metadata.name ?? metadata.generateName ?? ''} is skipped: ${why}`);
+  }
+  return kept;
+}
+
+function whyHelmLeavesOut({ object }: ManifestEntry): string | undefined {
+  const listIn = (annotation: string): string[] => {
+    const text: unknown = object.metadata.annotations?.[annotation];
+    return typeof text === 'string' ? text.split(',').map((word) => word.trim().toLowerCase()) : [];
+  };
+  const events = listIn('helm.sh/hook');
+  if (events.length === 0) return undefined;
+  if (!events.some((event) => event.endsWith('-install'))) return `Helm creates it only for ${events.join(', ')}`;
+  const isDeleted = listIn('helm.sh/hook-delete-policy').includes('hook-succeeded');
+  return isDeleted ? 'Helm deletes this hook once it has succeeded' : undefined;
 }

@@ -1,5 +1,12 @@
 import type { Command } from 'commander';
-import { addConnectionFlags, addOutputFlag, addSelectionFlags, examples } from '../flags.js';
+import {
+  addConnectionFlags,
+  addOutputFlag,
+  addRequestTimeoutFlag,
+  addRulesFlag,
+  addSelectionFlags,
+  examples,
+} from '../flags.js';
 import type { Session } from '../session.js';
 import type { WatchFlags } from './run.js';
 
@@ -18,6 +25,8 @@ export function addWatch(program: Command, session: Session): void {
     .argument('[name]', 'only the object of this name');
   addSelectionFlags(command);
   addOutputFlag(command, ['table', 'json', 'diff']);
+  addRulesFlag(command);
+  addRequestTimeoutFlag(command);
   addConnectionFlags(command)
     .addHelpText('after', examples(EXAMPLES))
     .action(async (resource: string, name: string | undefined, flags: WatchFlags) => {

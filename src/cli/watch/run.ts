@@ -5,7 +5,9 @@ import type { WatchEvent } from '../../reflector/index.js';
 import { isName, resourceName, type AnyObject } from '../../resources/index.js';
 import { fieldSelectorText } from '../../selectors/index.js';
 import { wrongCall } from '../exit.js';
-import { connectWith, type ConnectionFlags, type SelectionFlags } from '../flags.js';
+import { FirstAnswer } from '../first-answer.js';
+import { connectWith, type ConnectionFlags, type RequestTimeoutFlag, type SelectionFlags } from '../flags.js';
+import { loadRules } from '../modules.js';
 import type { Output } from '../output.js';
 import type { Session } from '../session.js';
 import { TroubleLog } from '../trouble.js';
@@ -13,19 +15,23 @@ import { diffPrinter } from './diff.js';
 import { tablePrinter } from './table.js';
 
 /** The flags of `kube-informers watch`. */
-export interface WatchFlags extends ConnectionFlags, SelectionFlags {
+export interface WatchFlags extends ConnectionFlags, RequestTimeoutFlag, SelectionFlags {
+  readonly rules?: string;
   readonly output: 'table' | 'json' | 'diff';
 }
 
 /** Prints the events of `target`, which is `KIND` or `KIND/NAME`, until the session is interrupted. */
 export async function watchObjects(target: string, flags: WatchFlags, session: Session): Promise<void> {
-  const { out, err, signal } = session;
+  const { out, err } = session;
   const [kind = '', ...rest] = target.split('/');
   const name = rest.length > 0 ? rest.join('/') : undefined;
   if (kind.includes(',')) throw wrongCall('A watch has one kind. Run the command once for each');
   if (name !== undefined) checkArgument('The name', name, isName);
+  const rules = await loadRules(flags.rules);
 
   await using cluster = await connectWith(flags, session);
+  using work = new FirstAnswer(cluster, flags.requestTimeout, session.signal);
+  const { signal } = work;
   const resource = await cluster.resolve(kind, { signal });
   const namespace = flags.allNamespaces || !resource.namespaced ? undefined : (flags.namespace ?? cluster.namespace);
   const byName = name && fieldSelectorText({ 'metadata.name': name });
@@ -37,13 +43,14 @@ export async function watchObjects(target: string, flags: WatchFlags, session: S
     signal,
   });
   reportTrouble(informer, err);
-  await informer.synced();
+  await informer.synced({ signal });
+  work.answered();
   if (informer.size === 0) {
     err.line(['dim', `No matching ${resourceName(resource)}${namespace ? ` in ${namespace}` : ''} yet. Watching.`]);
   }
 
   const printers = {
-    table: () => tablePrinter(session, informer.list(), resource.namespaced && namespace === undefined),
+    table: () => tablePrinter(session, informer.list(), resource.namespaced && namespace === undefined, rules),
     diff: () => diffPrinter(session, resource),
     json: () => (event: WatchEvent<AnyObject>) => out.json({ ...event, previous: undefined }),
   };
