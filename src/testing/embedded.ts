@@ -28,8 +28,8 @@ export class EmbeddedServer {
   url = '';
 
   constructor(options: TestServerOptions) {
-    const { clock = systemClock, streamingLists = true, bookmarks = true } = options;
-    const registry = new Registry(clock);
+    const { clock = systemClock, streamingLists = true, bookmarks = true, schemas = true } = options;
+    const registry = new Registry(clock, { schemas });
     this.backend = { clock, registry, watches: new Watches(registry.storage, clock, { streamingLists, bookmarks }) };
     this.rights = new NeededRights(registry);
     const interceptor: Interceptor = {

@@ -23,6 +23,8 @@ export interface TestServerOptions {
   readonly crds?: readonly object[] | undefined;
   /** Custom resources to serve. One that is not in `crds` takes any content, and has a status subresource. */
   readonly resources?: readonly Resource[] | undefined;
+  /** With `false`, the schemas of CRDs are ignored: objects are stored as they are sent. */
+  readonly schemas?: boolean | undefined;
   /** With `false`, streaming lists are refused, as by Kubernetes 1.29. */
   readonly streamingLists?: boolean | undefined;
   /** With `false`, watches get no bookmarks, but for the one that ends a streaming list. */
@@ -52,6 +54,7 @@ const RULES: Readonly<Record<keyof TestServerOptions, Rule>> = {
       value.every((crd) => isObject(crd) && (crd.kind ?? CRD_KIND) === CRD_KIND && isObject(crd.metadata)),
   },
   resources: is.array,
+  schemas: is.boolean,
   streamingLists: is.boolean,
   bookmarks: is.boolean,
   tls: {

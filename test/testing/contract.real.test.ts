@@ -30,9 +30,12 @@ test('every built-in resource that both servers have is discovered alike', async
     const lists = await Promise.all(['/api/v1', ...paths].map((path) => api.get(path)));
     return new Map(
       lists.flatMap(({ groupVersion, resources }) =>
-        resources.map(({ name, kind, namespaced, shortNames }: Json) => {
-          const hasStatus = resources.some((other: Json) => other.name === `${name}/status`);
-          return [`${groupVersion}/${name}`, { kind, namespaced, shortNames, hasStatus }];
+        resources.map(({ name, kind, namespaced, shortNames, categories }: Json) => {
+          const has = (subresource: string) => resources.some((other: Json) => other.name === `${name}/${subresource}`);
+          return [
+            `${groupVersion}/${name}`,
+            { kind, namespaced, shortNames, categories, status: has('status'), scale: has('scale') },
+          ];
         }),
       ),
     );

@@ -1,6 +1,6 @@
 import { startTestServer } from 'kube-informers/testing';
 import { afterAll, expect, test } from 'vitest';
-import { CRDS, deployment, install, named, ownerReference, widgetCrd } from './contract/fixtures.js';
+import { CRDS, deployment, install, named, widgetCrd } from './contract/fixtures.js';
 import { JSON_PATCH, STRATEGIC, Wire } from './wire.js';
 
 const server = await startTestServer();
@@ -11,7 +11,7 @@ const CORE = '/api/v1/namespaces/default';
 const JOBS = '/apis/batch/v1/namespaces/default/jobs';
 const WEB = '/apis/apps/v1/namespaces/default/deployments/web';
 await api.post('/apis/apps/v1/namespaces/default/deployments', deployment('web'));
-await api.post(`${CORE}/pods`, named('run', { ownerReferences: [ownerReference(await api.post(JOBS, named('job')))] }));
+await api.post(`${CORE}/pods`, named('run'));
 const crd = widgetCrd({ scope: 'Cluster' });
 await install(api, crd);
 const apiVersion = `${crd.spec.group}/v1`;
@@ -21,14 +21,8 @@ const revision = async () => (await api.get(`${CORE}/pods`)).metadata.resourceVe
 const containers = { spec: { template: { spec: { containers: [{ name: 'app', image: 'app:2' }] } } } };
 
 test.for([
-  ['the subresource "scale"', () => api.get(`${WEB}/scale`)],
   ['the subresource "log"', () => api.get(`${CORE}/pods/run/log`)],
   ['the subresource "eviction"', () => api.post(`${CORE}/pods/run/eviction`, named('run'))],
-  ['the deletion of collections', () => api.delete(`${CORE}/pods`)],
-  ['the deletion of namespaces', () => api.delete(CORE)],
-  ['any propagationPolicy but Background', () => api.delete(WEB, { propagationPolicy: 'Foreground' })],
-  ['any propagationPolicy but Background', () => api.delete(`${WEB}?propagationPolicy=Orphan`)],
-  ['orphaning, the default propagationPolicy of jobs', () => api.delete(`${JOBS}/job`)],
   ['strategic merge patches that change a list', () => api.patch(WEB, containers, STRATEGIC)],
   ['strategic merge patches that change a list', () => api.patch(WEB, { spec: { $patch: 'delete' } }, STRATEGIC)],
   ['negative indexes', () => api.patch(WEB, [{ op: 'remove', path: '/spec/template/spec/containers/-1' }], JSON_PATCH)],

@@ -42,11 +42,14 @@ export class Wire {
     return (await this.exchange(...args)).body;
   }
 
-  /** Like `send`, for a test that needs the HTTP status of a success. */
-  async exchange(...args: Parameters<Wire['open']>): Promise<{ code: number; body: Json }> {
+  /** Like `send`, for a test that needs the HTTP status or the warnings of a success. */
+  async exchange(...args: Parameters<Wire['open']>): Promise<{ code: number; body: Json; warnings: string[] }> {
     const response = await this.open(...args);
     if (response.statusCode! >= 300) throw await refusal(response);
-    return { code: response.statusCode!, body: JSON.parse(await text(response)) };
+    const warnings = (response.headersDistinct.warning ?? []).map((header) =>
+      JSON.parse(Buffer.from(header, 'latin1').toString().replace('299 - ', '')),
+    );
+    return { code: response.statusCode!, body: JSON.parse(await text(response)), warnings };
   }
 
   get = (path: string, headers?: Record<string, string>) => this.send('GET', path, undefined, headers);

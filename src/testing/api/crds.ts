@@ -1,20 +1,29 @@
 import { messageOf } from '../../errors/index.js';
 import type { JsonObject } from '../../formats/index.js';
 import { defineResource, resourceName, type Resource } from '../../resources/index.js';
-import type { Kind } from './kinds.js';
+import { prune, withSchemaDefaults } from '../schema/coerce.js';
+import type { Schema } from '../schema/schema.js';
+import type { Kind, ScalePaths } from './kinds.js';
 import { invalid, unimplemented } from './status.js';
 import type { Stored } from './storage.js';
 
 interface CrdSpec {
   readonly group: string;
   readonly scope: string;
-  readonly names: { readonly kind: string; readonly plural: string; readonly shortNames?: string[] };
+  readonly names: {
+    readonly kind: string;
+    readonly plural: string;
+    readonly singular?: string;
+    readonly shortNames?: string[];
+    readonly categories?: string[];
+  };
   readonly conversion?: { readonly strategy?: string };
   readonly versions: readonly {
     readonly name: string;
     readonly served?: boolean;
     readonly storage?: boolean;
-    readonly subresources?: { readonly status?: object };
+    readonly subresources?: { readonly status?: object; readonly scale?: ScalePaths };
+    readonly schema?: { readonly openAPIV3Schema?: Schema };
     readonly selectableFields?: readonly { readonly jsonPath: string }[];
   }[];
 }
@@ -22,17 +31,29 @@ interface CrdSpec {
 /** The kinds that a CRD defines, one for each version that it serves. */
 export function kindsOf(crd: Stored): Kind[] {
   const { group, scope, names, versions } = crd.spec as CrdSpec;
-  const { kind, plural, shortNames } = names;
+  const { kind, plural, singular, shortNames, categories } = names;
+  const stored = versions.find(({ storage }) => storage)?.schema?.openAPIV3Schema;
   return versions
     .filter(({ served }) => served)
-    .map(({ name, subresources, selectableFields }) => ({
+    .map(({ name, subresources, selectableFields, schema }) => ({
       ...defineResource({ group, version: name, kind, plural, namespaced: scope === 'Namespaced' }),
+      singular,
       shortNames,
+      categories,
+      schemas: schema?.openAPIV3Schema && stored && { served: schema.openAPIV3Schema, stored },
+      scale: subresources?.scale,
       isCustom: true,
       hasGeneration: true,
       hasStatus: subresources?.status !== undefined,
       fields: selectableFields?.map(({ jsonPath }) => jsonPath.slice(1)),
     }));
+}
+
+/** A stored object as a version serves it. The stored version's schema applies on each read, since it may have changed. */
+export function asServed<T extends JsonObject>({ apiVersion, schemas }: Kind, object: T): T {
+  if (!schemas) return { ...object, apiVersion };
+  const read = withSchemaDefaults(schemas.stored, prune(schemas.stored, object));
+  return { ...(schemas.served === schemas.stored ? read : prune(schemas.served, read)), apiVersion };
 }
 
 /** Checks a CRD, and returns it established: there is no controller here to do that a moment later. */

@@ -5,12 +5,13 @@ import { isKind, type Kind } from './kinds.js';
 import { withMetadata, type Stored } from './storage.js';
 
 /** Fills in the few defaults without which code that watches would misread an object. */
-export function withDefaults(kind: Kind, object: Stored, now: string): Stored {
+export function withDefaults(kind: Kind, object: Stored, before: Stored | undefined, now: string): Stored {
   if (isKind(kind, CustomResourceDefinitions)) return establish(object, now);
   if (isKind(kind, Deployments)) return { ...object, spec: { replicas: 1, ...(object.spec as JsonObject) } };
   if (isKind(kind, Namespaces)) {
     const { name, labels } = object.metadata;
-    return withMetadata(object, { labels: { ...labels, 'kubernetes.io/metadata.name': name } });
+    const labelled = withMetadata(object, { labels: { ...labels, 'kubernetes.io/metadata.name': name } });
+    return { ...labelled, spec: before ? before.spec : { finalizers: ['kubernetes'] } };
   }
   if (isKind(kind, Secrets)) {
     const { stringData, ...secret } = object;

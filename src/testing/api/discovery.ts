@@ -1,8 +1,9 @@
 import type { JsonObject } from '../../formats/index.js';
 import type { Kind } from './kinds.js';
+import { SCALE } from './scale.js';
 import { noSuchPath, unimplemented } from './status.js';
 
-const VERBS = ['create', 'delete', 'get', 'list', 'patch', 'update', 'watch'];
+const VERBS = ['create', 'delete', 'deletecollection', 'get', 'list', 'patch', 'update', 'watch'];
 
 /** The document at a path that names no resource: the version, or legacy discovery, to which all clients fall back. */
 export function discover(path: string, kinds: readonly Kind[]): JsonObject {
@@ -22,13 +23,29 @@ export function discover(path: string, kinds: readonly Kind[]): JsonObject {
 
   const served = kinds.filter(({ group, apiVersion }) => path === `/${group ? 'apis' : 'api'}/${apiVersion}`);
   if (!served[0]) throw noSuchPath();
-  const resources = served.flatMap(({ plural, kind, namespaced, shortNames, hasStatus }) => [
-    { name: plural, singularName: kind.toLowerCase(), namespaced, kind, verbs: VERBS, shortNames },
-    ...(hasStatus
-      ? [{ name: `${plural}/status`, singularName: '', namespaced, kind, verbs: ['get', 'patch', 'update'] }]
-      : []),
-  ]);
+  const resources = served.flatMap(describe);
   return { kind: 'APIResourceList', apiVersion: 'v1', groupVersion: served[0].apiVersion, resources };
+}
+
+/** The entries of a kind and of its subresources. */
+function describe({
+  plural,
+  singular,
+  kind,
+  namespaced,
+  shortNames,
+  categories,
+  hasStatus,
+  scale,
+}: Kind): JsonObject[] {
+  const verbs = VERBS.filter((verb) => !(kind === 'Namespace' && verb === 'deletecollection'));
+  const subresource = { singularName: '', namespaced, kind, verbs: ['get', 'patch', 'update'] };
+  const { group, version } = SCALE;
+  return [
+    { name: plural, singularName: singular ?? kind.toLowerCase(), namespaced, kind, verbs, shortNames, categories },
+    ...(scale ? [{ name: `${plural}/scale`, ...subresource, group, version, kind: SCALE.kind }] : []),
+    ...(hasStatus ? [{ name: `${plural}/status`, ...subresource }] : []),
+  ];
 }
 
 /** Stable before beta before alpha, and then the newest first. */

@@ -7,6 +7,7 @@ import { discover } from './discovery.js';
 import { listPage, requireVersion } from './list.js';
 import type { Registry } from './registry.js';
 import { parseRequest, type TestRequest } from './request.js';
+import { requireReplicas, scaleOf } from './scale.js';
 import { Failure, noSuchPath, unimplemented } from './status.js';
 import type { Stored } from './storage.js';
 import { View } from './view.js';
@@ -32,6 +33,7 @@ export interface Interceptor {
 
 /** A real server's limit. */
 const MAX_BODY_BYTES = 3 * 1024 * 1024;
+const MAX_WARNING_BYTES = 4096;
 const JSON_HEADERS = { 'content-type': 'application/json' };
 
 /** Answers one HTTP request. Never rejects. */
@@ -66,13 +68,18 @@ export async function handle(
     const kind = registry.kinds.find((kind) => kind.plural === resource && kind.apiVersion === apiVersion);
     if (!kind || (namespace && !kind.namespaced) || (subresource === 'status' && !kind.hasStatus)) throw noSuchPath();
     if (kind.isComputed) throw unimplemented(resourceName(kind));
-    if (subresource && subresource !== 'status') throw unimplemented(`the subresource ${JSON.stringify(subresource)}`);
+    if (subresource === 'scale' && !kind.scale) throw noSuchPath();
+    if (subresource && !['status', 'scale'].includes(subresource))
+      throw unimplemented(`the subresource ${JSON.stringify(subresource)}`);
     const { accept, 'content-type': type = '', 'user-agent': userAgent = '' } = incoming.headers;
     const view = new View(kind, request, accept);
 
     if (verb === 'get' || verb === 'list') requireVersion(registry.storage, query);
-    if (verb === 'get') reply(200, view.object(registry.get(kind, { name: name ?? '', namespace })));
-    else if (verb === 'list') reply(200, listPage(registry.storage, view, query));
+    if (verb === 'get') {
+      const object = registry.get(kind, { name: name ?? '', namespace });
+      if (subresource === 'scale') requireReplicas(kind, object);
+      reply(200, subresource === 'scale' ? scaleOf(kind, object) : view.object(object));
+    } else if (verb === 'list') reply(200, listPage(registry.storage, view, query));
     else if (verb === 'watch') {
       const open = (): ServerResponse => {
         response.writeHead(200, JSON_HEADERS).flushHeaders();
@@ -82,10 +89,13 @@ export async function handle(
     } else {
       const contentType = type.replace(/;.*/, '');
       const before = name === undefined ? undefined : registry.storage.get(kind, { name, namespace });
-      const { statusCode, object, intent } = serveWrite(registry, { ...request, kind, contentType, userAgent, body });
-      if (!verb.startsWith('delete'))
+      const call = { ...request, kind, contentType, userAgent, body, view, warn: warnerFor(response) };
+      const { statusCode, object, intent } = serveWrite(registry, call);
+      const isObjectOfKind = object.kind === kind.kind;
+      if (isObjectOfKind && verb !== 'delete') {
         interceptor?.wrote({ kind, before, after: object as Stored, intent }, incoming.headers);
-      reply(statusCode, object.kind === 'Status' ? object : view.object(object));
+      }
+      reply(statusCode, isObjectOfKind ? view.object(object) : object);
     }
   } catch (error) {
     const { status } =
@@ -94,6 +104,17 @@ export async function handle(
     if (response.headersSent) response.destroy();
     else reply(status.code, status, retryAfter === undefined ? {} : { 'retry-after': retryAfter });
   }
+}
+
+/** Returns the function that adds a `Warning` header. Like a real server, it keeps to a size that clients accept. */
+function warnerFor(response: ServerResponse): (text: string) => void {
+  const warnings: string[] = [];
+  return (text) => {
+    if (warnings.join().length > MAX_WARNING_BYTES) return;
+    // Node sends each character of a header as one byte.
+    warnings.push(Buffer.from(`299 - ${JSON.stringify(text.slice(0, 256))}`).toString('latin1'));
+    response.setHeader('warning', warnings);
+  };
 }
 
 async function readBody(incoming: AsyncIterable<Buffer>): Promise<string> {

@@ -1,11 +1,15 @@
 import type { JsonObject } from '../../formats/index.js';
 import * as resources from '../../resources/index.js';
 import type { Resource } from '../../resources/index.js';
+import type { Schema } from '../schema/schema.js';
 
 /** The ways in which a real server treats one kind differently from another. */
 interface Traits {
   /** What kubectl calls it, besides its kind and plural. */
   readonly shortNames?: readonly string[] | undefined;
+  readonly singular?: string | undefined;
+  /** The names, such as `all`, under which kubectl gets it along with other kinds. */
+  readonly categories?: readonly string[] | undefined;
   /** Whether `status` is written through its subresource alone. */
   readonly hasStatus?: boolean;
   /** Whether `metadata.generation` counts the changes to its spec. */
@@ -24,6 +28,17 @@ interface Traits {
   readonly isComputed?: boolean;
   /** Whether it comes from a CRD. */
   readonly isCustom?: boolean;
+  /** The schemas of this version of a CRD, and of the version in which its objects are stored. */
+  readonly schemas?: { readonly served: Schema; readonly stored: Schema } | undefined;
+  /** Where the `scale` subresource finds its fields, if there is one. */
+  readonly scale?: ScalePaths | undefined;
+}
+
+/** As in a CRD, each is a path such as `.spec.replicas`. */
+export interface ScalePaths {
+  readonly specReplicasPath: string;
+  readonly statusReplicasPath: string;
+  readonly labelSelectorPath?: string;
 }
 
 /** A resource that the server serves. */
@@ -31,6 +46,11 @@ export interface Kind extends Resource, Traits {}
 
 const withStatus = { hasStatus: true, initialStatus: {} };
 const workload = { ...withStatus, hasGeneration: true };
+const scale = {
+  specReplicasPath: '.spec.replicas',
+  statusReplicasPath: '.status.replicas',
+  labelSelectorPath: '.spec.selector',
+};
 const claim = { hasStatus: true, initialStatus: { phase: 'Pending' }, returnsDeleted: true };
 const rbac = { hasFreeNames: true };
 const computed = { isComputed: true };
@@ -47,7 +67,7 @@ const TRAITS: Readonly<Record<string, Traits>> = {
   cronjobs: { ...workload, shortNames: ['cj'] },
   customresourcedefinitions: { ...workload, shortNames: ['crd', 'crds'], returnsDeleted: true },
   daemonsets: { ...workload, shortNames: ['ds'] },
-  deployments: { ...workload, shortNames: ['deploy'] },
+  deployments: { ...workload, scale, shortNames: ['deploy'] },
   endpoints: { shortNames: ['ep'] },
   endpointslices: { hasGeneration: true },
   events: {
@@ -84,8 +104,14 @@ const TRAITS: Readonly<Record<string, Traits>> = {
   },
   priorityclasses: { shortNames: ['pc'] },
   prioritylevelconfigurations: workload,
-  replicasets: { ...workload, shortNames: ['rs'], fields: ['status.replicas'] },
-  replicationcontrollers: { ...workload, shortNames: ['rc'], fields: ['status.replicas'], orphansByDefault: true },
+  replicasets: { ...workload, scale, shortNames: ['rs'], fields: ['status.replicas'] },
+  replicationcontrollers: {
+    ...workload,
+    scale,
+    shortNames: ['rc'],
+    fields: ['status.replicas'],
+    orphansByDefault: true,
+  },
   resourceclaims: withStatus,
   resourcequotas: { ...withStatus, shortNames: ['quota'], returnsDeleted: true },
   rolebindings: rbac,
@@ -97,13 +123,24 @@ const TRAITS: Readonly<Record<string, Traits>> = {
   serviceaccounts: { shortNames: ['sa'], returnsDeleted: true },
   servicecidrs: withStatus,
   services: { ...withStatus, shortNames: ['svc'], returnsDeleted: true, fields: under('spec', 'clusterIP', 'type') },
-  statefulsets: { ...workload, shortNames: ['sts'] },
+  statefulsets: { ...workload, scale, shortNames: ['sts'] },
   storageclasses: { shortNames: ['sc'], returnsDeleted: true },
   subjectaccessreviews: computed,
   tokenreviews: computed,
   validatingadmissionpolicies: workload,
   volumeattachments: withStatus,
   volumeattributesclasses: { shortNames: ['vac'] },
+};
+
+const CATEGORIES = {
+  all: [
+    ...['cronjobs', 'daemonsets', 'deployments', 'horizontalpodautoscalers', 'jobs', 'pods', 'replicasets'],
+    ...['replicationcontrollers', 'services', 'statefulsets'],
+  ],
+  'api-extensions': [
+    ...['apiservices', 'customresourcedefinitions', 'mutatingwebhookconfigurations', 'validatingwebhookconfigurations'],
+    ...['validatingadmissionpolicies', 'validatingadmissionpolicybindings'],
+  ],
 };
 
 /** Every resource that the library exports. */
@@ -113,7 +150,9 @@ export const BUILT_IN_KINDS: readonly Kind[] = Object.values<unknown>(resources)
 
 /** The server's kind for one of the library's resources. */
 export function builtIn(resource: Resource): Kind {
-  return { ...resource, ...TRAITS[resource.plural], ...TRAITS[`${resource.plural}.${resource.group}`] };
+  const [category] = Object.entries(CATEGORIES).find(([, plurals]) => plurals.includes(resource.plural)) ?? [];
+  const categories = category ? [category] : undefined;
+  return { ...resource, categories, ...TRAITS[resource.plural], ...TRAITS[`${resource.plural}.${resource.group}`] };
 }
 
 /** Whether `kind` is that resource, in any version. */

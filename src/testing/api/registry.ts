@@ -1,5 +1,5 @@
 import { randomInt, randomUUID } from 'node:crypto';
-import { equalJson, stringifyJson, type JsonObject } from '../../formats/index.js';
+import { equalJson, stringifyJson } from '../../formats/index.js';
 import {
   CustomResourceDefinitions,
   Deployments,
@@ -11,23 +11,29 @@ import {
 } from '../../resources/index.js';
 import { formatTimestamp, type Clock } from '../../time/index.js';
 import { trackFields, type Writer } from '../patch/managers.js';
-import { kindsOf } from './crds.js';
+import { withSchemaDefaults } from '../schema/coerce.js';
+import { schemaCauses } from '../schema/validate.js';
+import { Collector } from './collector.js';
+import { asServed, kindsOf } from './crds.js';
 import { withDefaults } from './defaults.js';
+import { isReleased, markDeleted, type Deletion } from './deletion.js';
 import { BUILT_IN_KINDS, isKind, type Kind } from './kinds.js';
-import { alreadyExists, conflict, Failure, invalid, notFound, unimplemented } from './status.js';
+import {
+  alreadyExists,
+  conflict,
+  Failure,
+  forbidden,
+  invalid,
+  invalidFields,
+  notFound,
+  unimplemented,
+} from './status.js';
 import { Storage, withMetadata, type Stored } from './storage.js';
 import { validate } from './validate.js';
 
 /** Who writes, and how. */
 export interface Write extends Writer {
   readonly dryRun?: boolean;
-}
-
-/** The body of a deletion. */
-export interface Deletion {
-  readonly dryRun?: boolean;
-  readonly gracePeriodSeconds?: number | undefined;
-  readonly preconditions?: { readonly uid?: string; readonly resourceVersion?: string } | undefined;
 }
 
 const MODIFIED = 'the object has been modified; please apply your changes to the latest version and try again';
@@ -37,15 +43,22 @@ const NAME_LETTERS = 'bcdfghjklmnpqrstvwxz2456789';
 /** The life of objects: the rules between a request to write and the storage. */
 export class Registry {
   readonly storage = new Storage();
+  readonly #collector = new Collector(this);
   readonly #clock: Clock;
+  readonly #appliesSchemas: boolean;
 
-  constructor(clock: Clock) {
+  constructor(clock: Clock, { schemas }: { readonly schemas: boolean }) {
     this.#clock = clock;
+    this.#appliesSchemas = schemas;
   }
 
   /** The kinds that are served now. */
   get kinds(): Kind[] {
-    return [...BUILT_IN_KINDS, ...this.storage.list(CustomResourceDefinitions).flatMap(kindsOf)];
+    const custom = this.storage.list(CustomResourceDefinitions).flatMap(kindsOf);
+    return [
+      ...BUILT_IN_KINDS,
+      ...custom.map((kind) => (this.#appliesSchemas ? kind : { ...kind, schemas: undefined })),
+    ];
   }
 
   /** The time, to the second, as objects state it. */
@@ -56,30 +69,28 @@ export class Registry {
   get(kind: Kind, name: ObjectName): Stored {
     const object = this.storage.get(kind, name);
     if (!object) throw notFound(kind, name.name);
-    return object;
+    return asServed(kind, object);
   }
 
   create(kind: Kind, object: Stored, write: Write): Stored {
     const { namespace, generateName, resourceVersion } = object.metadata;
-    if (kind.namespaced) this.get(Namespaces, { name: namespace ?? '' });
+    if (kind.namespaced && this.get(Namespaces, { name: namespace ?? '' }).metadata.deletionTimestamp) {
+      throw namespaceTerminating(kind, object);
+    }
     const suffix = (): string => Array.from({ length: 5 }, () => NAME_LETTERS[randomInt(NAME_LETTERS.length)]).join('');
     const name = object.metadata.name || (generateName ? generateName.slice(0, 58) + suffix() : '');
     const owned = { name, uid: randomUUID(), creationTimestamp: this.timestamp() };
     const fresh = withServerFields(object, { ...owned, generation: kind.hasGeneration ? 1 : undefined });
 
-    const created = this.#admit(
-      kind,
-      kind.hasStatus ? { ...fresh, status: kind.initialStatus } : fresh,
-      undefined,
-      write,
-    );
+    const wanted = kind.hasStatus ? { ...fresh, status: kind.initialStatus } : fresh;
+    const created = asServed(kind, this.#admit(kind, wanted, undefined, write));
     if (resourceVersion) throw new Failure(500, 'resourceVersion should not be set on objects to be created');
     if (this.storage.get(kind, created.metadata)) throw alreadyExists(kind, name);
-    return write.dryRun ? created : this.storage.put(kind, created);
+    return write.dryRun ? created : this.#put(kind, created);
   }
 
   update(kind: Kind, object: Stored, write: Write): Stored {
-    const before = { ...this.get(kind, object.metadata), apiVersion: kind.apiVersion } as Stored;
+    const before = this.get(kind, object.metadata);
     const { name, uid, resourceVersion } = object.metadata;
     checkPreconditions(kind, before, { uid });
     if (resourceVersion && resourceVersion !== before.metadata.resourceVersion) throw conflict(kind, name, MODIFIED);
@@ -96,49 +107,65 @@ export class Registry {
       write.subresource === 'status'
         ? withStatusOf(kind, before, object)
         : { ...withServerFields(object, before.metadata), ...(kind.hasStatus && { status: before.status }) };
-    let after = this.#admit(kind, wanted, before, write);
-    if (equalJson(after, before)) return before;
-    if (kind.hasGeneration && !write.subresource && !equalJson(specOf(kind, after), specOf(kind, before))) {
+    const admitted = this.#admit(kind, wanted, before, write);
+    let after = asServed(kind, admitted);
+    if (
+      kind.hasGeneration &&
+      write.subresource !== 'status' &&
+      !equalJson(specOf(kind, admitted), specOf(kind, before))
+    ) {
       after = withMetadata(after, { generation: (before.metadata.generation ?? 0) + 1 });
     }
+    if (equalJson(after, before)) return before;
     if (write.dryRun) return after;
-    if (!isReleased(after)) return this.storage.put(kind, after);
+    if (!isReleased(kind, after)) return this.#put(kind, after);
     this.#remove(kind, before);
     return after;
+  }
+
+  /** Stores an object that has lost a finalizer or an owner, or removes it if nothing holds it back. */
+  release(kind: Kind, object: Stored): void {
+    if (isReleased(kind, object)) this.#remove(kind, object);
+    else this.#put(kind, asJson(object));
   }
 
   /** Deletes an object, or marks it if something holds it back. `isGone` tells which. */
   delete(kind: Kind, name: ObjectName, deletion: Deletion = {}): { object: Stored; isGone: boolean } {
     const before = this.get(kind, name);
     checkPreconditions(kind, before, deletion.preconditions ?? {});
-    if (isKind(kind, Namespaces)) throw unimplemented('the deletion of namespaces');
-
-    const { deletionTimestamp, deletionGracePeriodSeconds = Infinity, generation } = before.metadata;
-    const graceSeconds = isKind(kind, Pods) ? gracePeriodOf(before, deletion) : 0;
-    if (graceSeconds >= deletionGracePeriodSeconds) return { object: before, isGone: false };
-    const marked = withMetadata(before, {
-      deletionTimestamp: this.timestamp(graceSeconds * 1000),
-      deletionGracePeriodSeconds: graceSeconds,
-      ...(generation && !deletionTimestamp && { generation: generation + 1 }),
-    });
-    const isGone = isReleased(marked);
+    const marked = asJson(markDeleted(kind, before, deletion, (laterMs) => this.timestamp(laterMs)));
+    if (equalJson(marked, before)) return { object: before, isGone: false };
+    const isGone = isReleased(kind, marked);
     // A pod is marked first even if it goes at once, so a watch sees two events.
     const isMarked = !isGone || isKind(kind, Pods);
     if (deletion.dryRun) return { object: isMarked ? marked : before, isGone };
     const last = isMarked ? this.storage.put(kind, marked) : before;
-    return { object: isGone ? this.#remove(kind, last) : last, isGone };
+    const object = isGone ? this.#remove(kind, last) : last;
+    this.#collector.run();
+    return { object, isGone };
   }
 
   #admit(kind: Kind, object: Stored, before: Stored | undefined, write: Write): Stored {
     const now = this.timestamp();
-    const defaulted = withDefaults(kind, object, now);
-    validate(kind, defaulted, before);
-    const tracked = trackFields(kind, defaulted, before, write, now);
-    // The round trip drops undefined fields, so that objects compare as their JSON does.
-    return JSON.parse(stringifyJson(tracked)) as Stored;
+    const tracked = trackFields(kind, withDefaults(kind, object, before, now), before, write, now);
+    // An apply gets its defaults only now, so that they conflict with nobody.
+    const admitted = asJson(withSchemaDefaults(write.apply && kind.schemas?.served, tracked));
+    validate(kind, admitted, before);
+    const causes = kind.schemas
+      ? schemaCauses(kind.schemas.served, admitted, before, write.subresource === 'status')
+      : [];
+    if (causes.length > 0)
+      throw invalidFields({ group: kind.group, kind: kind.kind, name: object.metadata.name }, causes);
+    return admitted;
   }
 
-  /** Removes an object, and does the garbage collector's work at once. Returns it at the version of its removal. */
+  #put(kind: Kind, object: Stored): Stored {
+    const stored = this.storage.put(kind, object);
+    this.#collector.run();
+    return stored;
+  }
+
+  /** Removes an object, and returns it at the version of its removal. */
   #remove(kind: Kind, object: Stored): Stored {
     const [defined] = isKind(kind, CustomResourceDefinitions) ? kindsOf(object) : [];
     if (defined) {
@@ -151,14 +178,7 @@ export class Registry {
     }
     this.storage.remove(kind, object.metadata);
     const removed = withMetadata(object, { resourceVersion: String(this.storage.revision) });
-
-    for (const { resource, name } of this.storage.dependentsOf(object)) {
-      const dependent = this.storage.get(resource, name);
-      if (!dependent) continue;
-      const ownerReferences = dependent.metadata.ownerReferences?.filter(({ uid }) => uid !== object.metadata.uid);
-      if (ownerReferences?.length) this.storage.put(resource, withMetadata(dependent, { ownerReferences }));
-      else if (!isKind(resource, Namespaces)) this.delete(resource, name);
-    }
+    this.#collector.run();
     return removed;
   }
 }
@@ -185,16 +205,15 @@ function specOf(kind: Kind, { metadata, status, ...rest }: Stored): unknown {
   return [rest, kind.hasStatus || status, isKind(kind, Deployments) && metadata.annotations];
 }
 
-function isReleased({ metadata }: Stored): boolean {
-  return metadata.deletionGracePeriodSeconds === 0 && !metadata.finalizers;
+/** Drops undefined fields, so that objects compare as their JSON does. */
+function asJson(object: Stored): Stored {
+  return JSON.parse(stringifyJson(object)) as Stored;
 }
 
-/** Only a pod that a kubelet may be running is given time to stop. */
-function gracePeriodOf(pod: Stored, { gracePeriodSeconds }: Deletion): number {
-  const { nodeName, terminationGracePeriodSeconds = 30 } = (pod.spec ?? {}) as JsonObject;
-  const { phase } = (pod.status ?? {}) as JsonObject;
-  if (!nodeName || phase === 'Succeeded' || phase === 'Failed') return 0;
-  return gracePeriodSeconds ?? Number(terminationGracePeriodSeconds);
+function namespaceTerminating(kind: Kind, { metadata: { name, generateName, namespace = '' } }: Stored): Failure {
+  const problem = `unable to create new content in namespace ${namespace} because it is being terminated`;
+  const cause = { reason: 'NamespaceTerminating', message: `namespace ${namespace} is being terminated` };
+  return forbidden(kind, name || (generateName ?? ''), problem, [{ ...cause, field: 'metadata.namespace' }]);
 }
 
 function checkPreconditions(kind: Kind, { metadata }: Stored, expected: NonNullable<Deletion['preconditions']>): void {

@@ -62,18 +62,53 @@ export function conflict(resource: Resource, name: string, problem: string): Fai
   return new Failure(409, message, detailsOf(resource, name));
 }
 
-const CAUSES = { Invalid: 'Invalid value', Required: 'Required value', Forbidden: 'Forbidden' };
+/** For a write that the object's own state, or its namespace's, rules out. */
+export function forbidden(resource: Resource, name: string, problem: string, causes?: StatusCause[]): Failure {
+  const message = `${resourceName(resource)} "${name}" is forbidden: ${problem}`;
+  return new Failure(403, message, { ...detailsOf(resource, name), causes });
+}
 
-/** For a field that validation refuses. `subject` is an object, or a request's options. */
-export function invalid(
-  subject: { readonly kind: string; readonly name?: string },
-  field: string,
-  type: keyof typeof CAUSES,
-  problem: string,
-): Failure {
-  const cause = { reason: `FieldValue${type}`, message: `${CAUSES[type]}: ${problem}`, field } satisfies StatusCause;
-  const message = `${subject.kind} "${subject.name ?? ''}" is invalid: ${field}: ${cause.message}`;
-  return new Failure(422, message, { ...subject, causes: [cause] });
+const CAUSE_TYPES = {
+  Invalid: 'Invalid value',
+  TypeInvalid: 'Invalid value',
+  Required: 'Required value',
+  Forbidden: 'Forbidden',
+  NotSupported: 'Unsupported value',
+  Duplicate: 'Duplicate value',
+  TooLong: 'Too long',
+  TooMany: 'Too many',
+};
+
+/** One reason for which validation refuses a field. */
+export interface Cause {
+  readonly type: keyof typeof CAUSE_TYPES;
+  readonly field: string;
+  readonly problem?: string;
+}
+
+/** An object, or a request's options. */
+interface Subject {
+  readonly group?: string;
+  readonly kind: string;
+  readonly name?: string;
+}
+
+/** For a field that validation refuses. */
+export function invalid(subject: Subject, field: string, type: Cause['type'], problem: string): Failure {
+  return invalidFields(subject, [{ type, field, problem }]);
+}
+
+/** For all the fields that validation refuses. */
+export function invalidFields(subject: Subject, found: readonly Cause[]): Failure {
+  const causes = found.map(({ type, field, problem }) => ({
+    reason: `FieldValue${type}`,
+    message: [CAUSE_TYPES[type], problem].filter(Boolean).join(': '),
+    field,
+  }));
+  const list = causes.map(({ field, message }) => `${field}: ${message}`).join(', ');
+  const kind = [subject.kind, subject.group].filter(Boolean).join('.');
+  const message = `${kind} "${subject.name ?? ''}" is invalid: ${causes.length > 1 ? `[${list}]` : list}`;
+  return new Failure(422, message, { ...subject, causes });
 }
 
 /** For a version whose history has been compacted. */

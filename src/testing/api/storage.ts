@@ -1,6 +1,6 @@
 import type { JsonObject } from '../../formats/index.js';
 import { keyOf, resourceName, type ObjectMeta, type ObjectName, type Resource } from '../../resources/index.js';
-import { isKind } from './kinds.js';
+import { isKind, type Kind } from './kinds.js';
 import { expired } from './status.js';
 
 /** An object in the server's hands. One that has been stored is never changed. */
@@ -29,7 +29,7 @@ export class Storage {
   readonly #collections = new Map<string, Map<string, Stored>>();
   readonly #subscribers = new Set<(change: Change) => void>();
   /** The last write to each object that has owners, by its uid. */
-  readonly #owned = new Map<string | undefined, { resource: Resource; object: Stored }>();
+  readonly #owned = new Map<string | undefined, { kind: Kind; object: Stored }>();
   #history: Change[] = [];
   #revision = 1;
   #compacted = 1;
@@ -54,10 +54,10 @@ export class Storage {
   }
 
   /** The objects that name `owner` among their owners. */
-  dependentsOf(owner: Stored): { resource: Resource; name: ObjectName }[] {
-    return [...this.#owned.values()]
-      .filter(({ object }) => object.metadata.ownerReferences?.some(({ uid }) => uid === owner.metadata.uid))
-      .map(({ resource, object }) => ({ resource, name: object.metadata }));
+  dependentsOf(owner: Stored): { kind: Kind; object: Stored }[] {
+    return [...this.#owned.values()].filter(({ object }) =>
+      object.metadata.ownerReferences?.some(({ uid }) => uid === owner.metadata.uid),
+    );
   }
 
   /** The writes since `revision`. Throws a 410 if they have been compacted. */
@@ -95,7 +95,7 @@ export class Storage {
 
   #record(resource: Resource, before: Stored | undefined, after: Stored | undefined): void {
     this.#owned.delete(before?.metadata.uid);
-    if (after?.metadata.ownerReferences) this.#owned.set(after.metadata.uid, { resource, object: after });
+    if (after?.metadata.ownerReferences) this.#owned.set(after.metadata.uid, { kind: resource, object: after });
     const change = { revision: ++this.#revision, resource, before, after };
     if (this.#history.push(change) === 2 * KEPT_CHANGES) {
       this.#history = this.#history.slice(KEPT_CHANGES);

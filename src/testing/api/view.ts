@@ -1,6 +1,7 @@
 import { messageOf } from '../../errors/index.js';
 import type { JsonObject } from '../../formats/index.js';
 import { parseFieldSelector, parseLabelSelector } from '../../selectors/index.js';
+import { asServed } from './crds.js';
 import type { Kind } from './kinds.js';
 import type { TestRequest } from './request.js';
 import { Failure } from './status.js';
@@ -22,9 +23,16 @@ export class View {
     }
   }
 
-  /** An object as it is sent. All versions of a CRD share their objects, which differ in `apiVersion` alone. */
+  /** An object as it is sent. All versions of a CRD share their objects. */
   object(object: JsonObject): JsonObject {
-    return this.#metadataOnly ? { ...this.#type, metadata: object.metadata } : { ...object, ...this.#type };
+    return this.#metadataOnly
+      ? { ...this.#type, metadata: object.metadata }
+      : { ...asServed(this.kind, object), ...this.#type };
+  }
+
+  /** A bookmark, which has no content to be given defaults. */
+  bookmark(metadata: JsonObject): JsonObject {
+    return { ...this.#type, metadata };
   }
 
   /** A list as it is sent. The items of a built-in kind do not state their type. */

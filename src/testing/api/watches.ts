@@ -61,7 +61,7 @@ export class Watches {
     };
     const bookmark = (annotations?: JsonObject): void => {
       if (!isTrue(query.allowWatchBookmarks) || storage.revision < version) return;
-      send('BOOKMARK', view.object({ metadata: { resourceVersion: String(storage.revision), annotations } }));
+      send('BOOKMARK', view.bookmark({ resourceVersion: String(storage.revision), annotations }));
     };
     const report = (change: Change): void => {
       const event = change.revision > version && isKind(change.resource, view.kind) && eventFor(view, change);

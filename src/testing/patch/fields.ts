@@ -1,108 +1,107 @@
+// An object as server-side apply sees it: a tree of fields, in which each step has a name in the notation of
+// `managedFields`. That is `f:name` for a field, `k:{"name":"app"}` for an item of a keyed list, and `v:"x"` for a
+// member of a set. A path is a JSON array of steps.
 import { isObject, type JsonObject } from '../../formats/index.js';
 import type { Kind } from '../api/kinds.js';
+import { fieldSchema, identityOf, type Schema } from '../schema/schema.js';
 
-/**
- * An object as a map from the path of each leaf to its value. A path is a JSON array of steps in the notation of
- * `managedFields`: `f:name` for a field, `k:{"name":"app"}` for an item of a keyed list, `v:"x"` for a member of a set.
- */
-export type Fields = Map<string, unknown>;
+/** A place in an object. */
+export interface Field {
+  readonly value: unknown;
+  /** Undefined where the value counts as a whole. */
+  readonly children: ReadonlyMap<string, Field> | undefined;
+  /** Whether the schema names it. Such a field is there for the sake of its content, and a map's entry for its own. */
+  readonly isDeclared: boolean;
+}
 
-/** The fields that tell a list's items apart; none for a set. A list that is not named here is one value. */
-const METADATA_KEYS = new Map([
-  ['finalizers', []],
-  ['ownerReferences', ['uid']],
-]);
-const BUILT_IN_KEYS = new Map([
-  ...['containers', 'initContainers', 'env', 'volumes'].map((list): [string, string[]] => [list, ['name']]),
-  ['conditions', ['type']],
-  ['volumeMounts', ['mountPath']],
+const keyedBy = (key: string): Schema => ({ 'x-kubernetes-list-type': 'map', 'x-kubernetes-list-map-keys': [key] });
+const ATOMIC: Schema = { 'x-kubernetes-map-type': 'atomic' };
+const METADATA: Schema = {
+  properties: {
+    labels: {},
+    annotations: {},
+    finalizers: { 'x-kubernetes-list-type': 'set' },
+    ownerReferences: { ...keyedBy('uid'), items: ATOMIC },
+  },
+};
+/** Built-in kinds have no schemas here, so their commonest keyed lists are known by name. Any other is one value. */
+const BUILT_IN_LISTS = new Map([
+  ...['containers', 'initContainers', 'env', 'volumes'].map((list) => [list, keyedBy('name')] as const),
+  ['conditions', keyedBy('type')],
+  ['volumeMounts', keyedBy('mountPath')],
 ]);
 /** What lies deeper counts as one value, so that the depth of an object is no matter here. */
 const MAX_DEPTH = 32;
 
 /** Takes an object apart. */
-export function toFields(kind: Kind, object: JsonObject): Fields {
-  const fields: Fields = new Map();
-  const visit = (value: unknown, path: string[]): void => {
-    const keyed = path[0] === 'f:metadata' ? METADATA_KEYS : kind.isCustom ? undefined : BUILT_IN_KEYS;
-    const children = path.length < MAX_DEPTH ? childrenOf(value, keyed?.get(path.at(-1)?.slice(2) ?? '')) : [];
-    if (children.length === 0) fields.set(JSON.stringify(path), value);
-    for (const [step, inner] of children) visit(inner, [...path, step]);
+export function toFields(kind: Kind, object: JsonObject): Field {
+  const visit = (value: unknown, schema: Schema | undefined, isDeclared: boolean, depth: number): Field => {
+    const field = ([name, inner]: [string, unknown]): [string, Field] => {
+      const isResource = depth === 0 || schema?.['x-kubernetes-embedded-resource'];
+      if (isResource && name === 'metadata') return ['f:metadata', visit(inner, METADATA, true, depth + 1)];
+      const innerSchema = fieldSchema(schema, name) ?? (kind.isCustom ? undefined : BUILT_IN_LISTS.get(name));
+      const isNamed = !kind.isCustom || Object.hasOwn(schema?.properties ?? {}, name);
+      return [`f:${name}`, visit(inner, innerSchema, isNamed, depth + 1)];
+    };
+    const listType = schema?.['x-kubernetes-list-type'] ?? 'atomic';
+    const item = (inner: unknown): [string, Field] => [
+      `${listType === 'map' ? 'k' : 'v'}:${JSON.stringify(identityOf(schema, inner))}`,
+      visit(inner, listType === 'map' ? schema?.items : ATOMIC, false, depth + 1),
+    ];
+    let children: [string, Field][] | undefined;
+    if (depth < MAX_DEPTH && isObject(value) && schema?.['x-kubernetes-map-type'] !== 'atomic') {
+      children = Object.entries(value).flatMap((entry) => (entry[1] === undefined ? [] : [field(entry)]));
+    } else if (Array.isArray(value) && listType !== 'atomic') children = value.map(item);
+    return { value, children: children && new Map(children), isDeclared };
   };
-  visit(object, []);
+  return visit(object, kind.schemas?.served, true, 0);
+}
+
+/** The field with other children, and the value that they make. */
+export function withChildren(field: Field, children: readonly (readonly [string, Field])[]): Field {
+  const value = Array.isArray(field.value)
+    ? children.map(([, child]) => child.value)
+    : Object.fromEntries(children.map(([step, child]) => [step.slice(2), child.value]));
+  return { ...field, value, children: new Map(children) };
+}
+
+/** Every field beneath `root`, by its path. */
+export function byPath(root: Field): Map<string, Field> {
+  const fields = new Map<string, Field>();
+  const visit = ({ children = new Map<string, Field>() }: Field, path: string[]): void => {
+    for (const [step, child] of children) {
+      fields.set(JSON.stringify([...path, step]), child);
+      visit(child, [...path, step]);
+    }
+  };
+  visit(root, []);
   return fields;
 }
 
-function childrenOf(value: unknown, keys: readonly string[] | undefined): (readonly [string, unknown])[] {
-  if (isObject(value)) {
-    return Object.entries(value).flatMap(([name, inner]) => (inner === undefined ? [] : [[`f:${name}`, inner]]));
-  }
-  if (!keys || !Array.isArray(value)) return [];
-  return value.map((item) =>
-    keys.length > 0 ? [`k:${JSON.stringify(item, [...keys])}`, item] : [`v:${JSON.stringify(item)}`, item],
+/** Writes paths as the `fieldsV1` of a manager. There `.` stands for a field whose children are listed too. */
+export function toFieldsV1(paths: readonly string[]): JsonObject {
+  const root: JsonObject = {};
+  const nodes = paths.map((path) =>
+    (JSON.parse(path) as string[]).reduce((parent, step) => (parent[step] ??= {}) as JsonObject, root),
   );
-}
-
-type Tree = Map<string, unknown>;
-
-/** Where paths collide the later one wins, except that an empty object or list takes nothing away. */
-function toTree(fields: Iterable<readonly [string, unknown]>): Tree {
-  const root: Tree = new Map();
-  for (const [path, value] of fields) {
-    const steps = JSON.parse(path) as string[];
-    const last = steps.pop() ?? '';
-    const parent = steps.reduce((tree, step) => {
-      if (!(tree.get(step) instanceof Map)) tree.set(step, new Map());
-      return tree.get(step) as Tree;
-    }, root);
-    const isEmpty = typeof value === 'object' && value !== null && Object.keys(value).length === 0;
-    if (!(isEmpty && parent.get(last) instanceof Map)) parent.set(last, value);
-  }
+  for (const node of nodes) if (Object.keys(node).length > 0) node['.'] = {};
   return root;
-}
-
-/** Puts an object together from `base` and, over it, `top`. The list items that `top` names come in its order. */
-export function fromFields(base: Fields, top: Fields): JsonObject {
-  const build = (node: unknown, guide: unknown): unknown => {
-    if (!(node instanceof Map)) return node;
-    const named: Tree = guide instanceof Map ? (guide as Tree) : new Map<string, unknown>();
-    const inner = (step: string): unknown => build((node as Tree).get(step), named.get(step));
-    const steps = [...(node as Tree).keys()];
-    if (steps.every((step) => step.startsWith('f:'))) {
-      return Object.fromEntries(steps.map((step) => [step.slice(2), inner(step)]));
-    }
-    const ordered = [...named.keys()];
-    return steps.map((step) => inner(named.has(step) ? (ordered.shift() ?? step) : step));
-  };
-  return build(toTree([...base, ...top]), toTree(top)) as JsonObject;
-}
-
-/** Writes paths as the `fieldsV1` of a manager. */
-export function toFieldsV1(paths: Iterable<string>): JsonObject {
-  const build = (tree: Tree): JsonObject =>
-    Object.fromEntries([...tree].map(([step, inner]) => [step, inner instanceof Map ? build(inner as Tree) : {}]));
-  return build(toTree([...paths].map((path) => [path, {}])));
 }
 
 /** Reads the paths in a manager's `fieldsV1`. */
 export function fromFieldsV1(node: object, path: string[] = []): string[] {
   const children = Object.entries(node as Record<string, object>);
   if (children.length === 0) return [JSON.stringify(path)];
-  return children.flatMap(([step, inner]) => fromFieldsV1(inner, [...path, step]));
-}
-
-/** For the path of a field that identifies a list item, what the paths of all that item's fields begin with. */
-export function itemKeyedBy(path: string): string | undefined {
-  const steps = JSON.parse(path) as string[];
-  const field = steps.pop()?.slice(2) ?? '';
-  return steps.at(-1)?.startsWith(`k:{"${field}":`) ? JSON.stringify(steps).slice(0, -1) : undefined;
+  return children.flatMap(([step, inner]) => fromFieldsV1(inner, step === '.' ? path : [...path, step]));
 }
 
 /** A path as a message shows it: `.spec.containers[name="app"].image`. */
 export function describePath(path: string): string {
   const describe = (step: string): string => {
     if (step.startsWith('f:')) return `.${step.slice(2)}`;
-    return step.startsWith('v:') ? `[=${step.slice(2)}]` : step.replace(/^k:\{"(\w+)":(.*)\}$/s, '[$1=$2]');
+    if (step.startsWith('v:')) return `[=${step.slice(2)}]`;
+    const keys = Object.entries(JSON.parse(step.slice(2)) as JsonObject);
+    return `[${keys.map(([key, value]) => `${key}=${JSON.stringify(value)}`).join()}]`;
   };
   return (JSON.parse(path) as string[]).map(describe).join('');
 }

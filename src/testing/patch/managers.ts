@@ -1,9 +1,10 @@
+// Keeps `metadata.managedFields`: who owns which field, and whether an apply may change it.
 import { equalJson, type JsonObject } from '../../formats/index.js';
 import type { ObjectMeta } from '../../resources/index.js';
 import type { Kind } from '../api/kinds.js';
 import { Failure } from '../api/status.js';
 import { withMetadata, type Stored } from '../api/storage.js';
-import { describePath, fromFields, fromFieldsV1, itemKeyedBy, toFields, toFieldsV1, type Fields } from './fields.js';
+import { byPath, describePath, fromFieldsV1, toFields, toFieldsV1, type Field } from './fields.js';
 
 /** A field manager at work. */
 export interface Writer {
@@ -16,37 +17,57 @@ export interface Writer {
 type Entry = NonNullable<ObjectMeta['managedFields']>[number];
 
 const operationOf = (writer: Writer): string => (writer.apply ? 'Apply' : 'Update');
-const pathsOf = (entry: Entry | undefined): string[] => (entry?.fieldsV1 ? fromFieldsV1(entry.fieldsV1) : []);
-const isOf = (entry: Entry, writer: Writer): boolean =>
+
+/** The paths that a manager owns. */
+export const pathsOf = (entry: Entry | undefined): string[] => (entry?.fieldsV1 ? fromFieldsV1(entry.fieldsV1) : []);
+
+/** Whether an entry is that of the writer. */
+export const isOf = (entry: Entry, writer: Writer): boolean =>
   entry.manager === writer.manager &&
   entry.operation === operationOf(writer) &&
   entry.subresource === writer.subresource;
 
-/** The fields that a write through `subresource` can own. */
-function ownable(kind: Kind, object: Stored, subresource: string | undefined): Fields {
+/** The part of an object that a write through `subresource` can own. */
+export function ownablePart(kind: Kind, object: Stored, subresource: string | undefined): JsonObject {
   const { kind: _kind, apiVersion: _apiVersion, metadata, status, ...rest } = object;
   const { labels, annotations, finalizers, ownerReferences, generateName } = metadata;
   const main = { ...rest, metadata: { labels, annotations, finalizers, ownerReferences, generateName } };
-  const fields = toFields(kind, subresource ? { status } : kind.hasStatus ? main : { ...main, status });
-  for (const container of ['[]', '["f:metadata"]']) fields.delete(container);
+  return subresource === 'status' ? { status } : kind.hasStatus ? main : { ...main, status };
+}
+
+function ownableFields(kind: Kind, object: Stored | undefined, subresource: string | undefined): Map<string, Field> {
+  const fields = byPath(toFields(kind, object ? ownablePart(kind, object, subresource) : {}));
+  fields.delete('["f:metadata"]');
   return fields;
 }
 
-/** Merges an apply into the live object. What the manager applied before and now leaves out goes, unless shared. */
-export function mergeIntent(kind: Kind, live: Stored, intent: Stored, writer: Writer): JsonObject {
-  const entries = live.metadata.managedFields ?? [];
-  const intended = ownable(kind, intent, writer.subresource);
-  const kept = [...intended.keys(), ...entries.filter((entry) => !isOf(entry, writer)).flatMap(pathsOf)];
-  const isKept = (path: string): boolean => {
-    const item = itemKeyedBy(path);
-    return item ? kept.some((other) => other.startsWith(item)) : kept.includes(path);
-  };
+/** The paths that an apply owns. Of a declared object, set or keyed list it owns only the content, if there is any. */
+export function appliedPaths(kind: Kind, intent: Stored, subresource: string | undefined): string[] {
+  const fields = [...ownableFields(kind, intent, subresource)];
+  const isOwned = ({ isDeclared, children, value }: Field): boolean =>
+    !isDeclared || !children || (children.size === 0 && !Array.isArray(value));
+  return fields.filter(([, field]) => isOwned(field)).map(([path]) => path);
+}
 
-  const fields = toFields(kind, live);
-  for (const path of pathsOf(entries.find((entry) => isOf(entry, writer)))) if (!isKept(path)) fields.delete(path);
-  const { uid, resourceVersion } = intent.metadata;
-  const preconditions = uid || resourceVersion ? toFields(kind, { metadata: { uid, resourceVersion } }) : [];
-  return fromFields(fields, new Map([...intended, ...preconditions]));
+/** The managers of an object. If it has none, an apply finds all its fields in the hands of a stand-in. */
+export function entriesOf(kind: Kind, object: Stored | undefined, writer: Writer): readonly Entry[] {
+  if (!object || !writer.apply) return object?.metadata.managedFields ?? [];
+  const fieldsV1 = (): JsonObject => toFieldsV1([...ownableFields(kind, object, undefined).keys()]);
+  const standIn = {
+    manager: 'before-first-apply',
+    operation: 'Update',
+    apiVersion: kind.apiVersion,
+    fieldsType: 'FieldsV1',
+  };
+  return object.metadata.managedFields ?? [{ ...standIn, fieldsV1: fieldsV1() }];
+}
+
+/** An object or a keyed list stays the same field when its children change. */
+function isSame(old: Field | undefined, current: Field | undefined): boolean {
+  if (!old || !current) return false;
+  const canHoldChildren = ({ value, children }: Field): boolean => children !== undefined || value === null;
+  const hasChildren = Boolean(old.children?.size) || Boolean(current.children?.size);
+  return hasChildren ? canHoldChildren(old) && canHoldChildren(current) : equalJson(old.value, current.value);
 }
 
 /** Returns `after` with its `managedFields`. Throws if an apply would change another manager's field unforced. */
@@ -58,21 +79,23 @@ export function trackFields(
   now: string,
 ): Stored {
   const { manager, subresource, apply } = writer;
-  const old: Fields = before ? ownable(kind, before, subresource) : new Map<string, unknown>();
-  const current = ownable(kind, after, subresource);
-  const paths = [...old.keys(), ...current.keys()];
-  // An empty object that gains a field, or loses its last one, is still the same object.
-  const valueAt = (fields: Fields, path: string): unknown => (fields.has(path) ? fields.get(path) : {});
-  const changed = new Set(paths.filter((path) => !equalJson(valueAt(old, path), valueAt(current, path))));
+  // An object that has no managers gets its first with an apply.
+  if (before && !before.metadata.managedFields && !apply) return withMetadata(after, { managedFields: undefined });
+  const old = ownableFields(kind, before, subresource);
+  const current = ownableFields(kind, after, subresource);
+  const changed = new Set(
+    [...old.keys(), ...current.keys()].filter((path) => !isSame(old.get(path), current.get(path))),
+  );
+  const written = [...changed].filter((path) => current.has(path));
 
-  const entries = before?.metadata.managedFields ?? [];
+  const entries = entriesOf(kind, before, writer);
   const previous = entries.find((entry) => isOf(entry, writer));
   const others = entries.filter((entry) => entry !== previous);
-  if (apply && !apply.force) refuseConflicts(others, changed);
+  if (apply && !apply.force) refuseConflicts(others, new Set(written));
 
   const mine = apply
-    ? [...ownable(kind, apply.intent, subresource).keys()]
-    : [...pathsOf(previous), ...changed].filter((path) => current.has(path));
+    ? appliedPaths(kind, apply.intent, subresource)
+    : [...pathsOf(previous).filter((path) => current.has(path)), ...written];
   const fieldsV1 = toFieldsV1(mine);
   const entry =
     previous && changed.size === 0 && equalJson(previous.fieldsV1, fieldsV1)

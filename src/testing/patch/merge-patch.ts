@@ -3,6 +3,8 @@ import { unimplemented } from '../api/status.js';
 
 /** Applies a JSON merge patch (RFC 7386), and leaves `target` as it is. */
 export function mergePatch(target: unknown, patch: unknown): unknown {
+  // Unlike the RFC, a real server drops the fields that are `null` within a list too.
+  if (Array.isArray(patch) && !isObject(target)) return patch.map((item) => mergePatch(undefined, item));
   if (!isObject(patch)) return patch;
   const merged = new Map(Object.entries(isObject(target) ? target : {}));
   for (const [key, value] of Object.entries(patch)) {

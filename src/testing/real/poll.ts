@@ -4,7 +4,7 @@ import { formatDuration } from '../../time/index.js';
 
 /** Generous, since it only has to end a start that is broken, also on a machine under load. */
 const TIMEOUT_MS = 180_000;
-const INTERVAL_MS = 50;
+const INTERVAL_MS = 100;
 
 /** Calls `attempt` until it no longer rejects. */
 export async function poll(what: string, attempt: () => Promise<unknown>): Promise<void> {

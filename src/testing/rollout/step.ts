@@ -5,7 +5,7 @@ import { builtIn } from '../api/kinds.js';
 import type { Registry } from '../api/registry.js';
 import { withMetadata, type Stored } from '../api/storage.js';
 import { decode } from '../api/validate.js';
-import { toFields } from '../patch/fields.js';
+import { byPath, toFields } from '../patch/fields.js';
 import { deploymentStatus, isReady, podStatus, replicaSetStatus, type Progress } from './statuses.js';
 
 /**
@@ -75,7 +75,9 @@ export class RolloutStep {
   #currentReplicaSet(): Stored {
     const { metadata, spec } = this.#deployment;
     // Sorted fields, because the order of keys is no change.
-    const fields = [...toFields(Deployments, { ...spec?.template })].map(stringifyJson).sort();
+    const fields = [...byPath(toFields(Deployments, { ...spec?.template }))]
+      .map(([path, { value, children }]) => stringifyJson([path, children ? null : value]))
+      .sort();
     const hash = createHash('sha256').update(fields.join()).digest('hex').slice(0, 10);
     const name = `${metadata.name.slice(0, 242)}-${hash}`;
     const all = this.#ownedBy(this.#deployment, ReplicaSets);

@@ -22,7 +22,7 @@ export function applyContract(api: Wire, widgets: Widgets): void {
     expect(first.body.metadata.managedFields).toMatchObject([
       { manager: 'one', operation: 'Apply', apiVersion: 'v1', fieldsV1: { 'f:data': { 'f:k': {} } } },
     ]);
-    expect(await apply()).toEqual({ code: 200, body: first.body });
+    expect(await apply()).toEqual({ code: 200, body: first.body, warnings: [] });
   });
 
   test('what a manager leaves out goes, unless another has applied it too', async () => {

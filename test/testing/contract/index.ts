@@ -4,19 +4,26 @@ import { describe } from 'vitest';
 import { applyContract } from './apply.js';
 import { crdContract } from './crds.js';
 import { deletionContract } from './deletion.js';
+import { dependentsContract } from './dependents.js';
 import { installWidgets, type Subject } from './fixtures.js';
 import { historyContract } from './history.js';
 import { listContract } from './lists.js';
 import { objectContract } from './objects.js';
 import { patchContract } from './patches.js';
+import { scaleContract } from './scale.js';
+import { schemaContract } from './schemas.js';
 import { watchContract } from './watches.js';
 
 /** Declares the suite for one server. */
 export async function describeContract(subject: Subject): Promise<void> {
   const { api } = subject;
   const widgets = await installWidgets(api);
+  const minorVersion = parseInt((await api.get('/version')).minor);
   describe('objects', () => objectContract(api, widgets));
   describe('deletion', () => deletionContract(api, widgets));
+  describe('dependents, namespaces and collections', () => dependentsContract(api));
+  describe('scale', () => scaleContract(api, widgets));
+  describe('schemas', () => schemaContract(api, minorVersion));
   describe('patches', () => patchContract(api, widgets));
   describe('server-side apply', () => applyContract(api, widgets));
   describe('lists', () => listContract(api, widgets));

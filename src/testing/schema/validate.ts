@@ -1,0 +1,108 @@
+import { equalJson, isObject, stringifyJson, type JsonObject } from '../../formats/index.js';
+import type { Cause } from '../api/status.js';
+import { fieldSchema, identityOf, pathTo, type Schema } from './schema.js';
+import { toCause, validatorFor } from './validator.js';
+
+/** Of the keywords in one of these rows, a real server reports only the first that a value breaks. */
+const PRECEDENCE = [
+  ['maxLength', 'minLength', 'pattern'],
+  ['type', 'anyOf', 'oneOf', 'not'],
+];
+
+/**
+ * What is wrong with an object, or with its status alone. As since Kubernetes 1.30, an update is not refused for a value
+ * that it leaves as it was, so that a stricter schema does not freeze the objects that exist.
+ */
+export function schemaCauses(
+  schema: Schema,
+  object: JsonObject,
+  before: JsonObject | undefined,
+  isStatus: boolean,
+): Cause[] {
+  const hadDuplicates = before && causesWithin(schema, before, '', duplicatesIn).length > 0;
+  const duplicates = hadDuplicates ? [] : causesWithin(schema, object, '', duplicatesIn);
+  if (!isStatus) {
+    const values = valueCauses(schema, object, before).map((cause) => ({ ...cause, field: cause.field || '<nil>' }));
+    return [...values, ...causesWithin(schema, object, '', missingTypeIn), ...duplicates];
+  }
+  const statusSchema = fieldSchema(schema, 'status');
+  const values = statusSchema && 'status' in object ? valueCauses(statusSchema, object.status, before?.status) : [];
+  const inStatus = (cause: Cause): Cause => ({ ...cause, field: cause.field ? `status.${cause.field}` : 'status' });
+  return [...values.map(inStatus), ...duplicates];
+}
+
+function valueCauses(schema: Schema, value: unknown, before: unknown): Cause[] {
+  const validator = validatorFor(schema);
+  validator(value);
+  // Of the alternatives that have failed, a real server reports one.
+  const errors = validator.errors?.filter(({ schemaPath }) => !/\/(anyOf|oneOf)\/[1-9]/.test(schemaPath)) ?? [];
+  return errors.flatMap((error) => {
+    const row = PRECEDENCE.find((keywords) => keywords.includes(error.keyword)) ?? [];
+    const earlier = row.slice(0, row.indexOf(error.keyword));
+    const isOutranked = errors.some(
+      (other) => other.instancePath === error.instancePath && earlier.includes(other.keyword),
+    );
+    const { field, isUnchanged } = locate(error.instancePath, schema, value, before);
+    return isOutranked || isUnchanged ? [] : [toCause(error, field)];
+  });
+}
+
+/** Follows a JSON pointer through an object and its predecessor. */
+function locate(
+  pointer: string,
+  root: Schema,
+  object: unknown,
+  before: unknown,
+): { field: string; isUnchanged: boolean } {
+  let [schema, value, old, field]: [Schema | undefined, unknown, unknown, string] = [root, object, before, ''];
+  for (const escaped of pointer.split('/').slice(1)) {
+    const step = escaped.replaceAll('~1', '/').replaceAll('~0', '~');
+    if (Array.isArray(value)) {
+      const item: unknown = value[Number(step)];
+      old = equalJson(value, old) ? item : itemLike(item, schema, old);
+      [schema, value, field] = [schema?.items, item, `${field}[${step}]`];
+    } else {
+      old = isObject(old) ? old[step] : undefined;
+      [schema, value, field] = [fieldSchema(schema, step), (value as JsonObject)[step], pathTo(field, step)];
+    }
+  }
+  return { field, isUnchanged: equalJson(value, old) };
+}
+
+/** The item of a keyed list that has the same key. */
+function itemLike(item: unknown, schema: Schema | undefined, list: unknown): unknown {
+  if (schema?.['x-kubernetes-list-type'] !== 'map' || !Array.isArray(list)) return undefined;
+  return list.find((other) => equalJson(identityOf(schema, other), identityOf(schema, item)));
+}
+
+type Check = (schema: Schema, value: unknown, path: string) => Cause[];
+
+/** Runs a check that Kubernetes adds to JSON Schema on a value, and on all within it that has a schema. */
+function causesWithin(schema: Schema | undefined, value: unknown, path: string, check: Check): Cause[] {
+  if (!schema || typeof value !== 'object' || value === null) return [];
+  const inner = Object.entries(value).flatMap(([key, child]) => {
+    const childSchema = Array.isArray(value) ? schema.items : fieldSchema(schema, key);
+    return causesWithin(childSchema, child, schema.properties ? pathTo(path, key) : `${path}[${key}]`, check);
+  });
+  return [...check(schema, value, path), ...inner];
+}
+
+/** An embedded resource must state its type. */
+function missingTypeIn(schema: Schema, value: unknown, path: string): Cause[] {
+  if (!schema['x-kubernetes-embedded-resource'] || !isObject(value)) return [];
+  const missing = ['apiVersion', 'kind'].filter((name) => !value[name]);
+  return missing.map((name) => ({ type: 'Required', field: pathTo(path, name) }));
+}
+
+/** Each identity that a set or a keyed list has more than once is reported at its second item. */
+export function duplicatesIn(schema: Schema, items: unknown, path: string): Cause[] {
+  if (!Array.isArray(items)) return [];
+  const counts = new Map<string, number>();
+  return items.flatMap((item, index): Cause[] => {
+    const identity = identityOf(schema, item);
+    if (identity === undefined) return [];
+    const text = stringifyJson(identity);
+    counts.set(text, (counts.get(text) ?? 0) + 1);
+    return counts.get(text) === 2 ? [{ type: 'Duplicate', field: `${path}[${index}]`, problem: text }] : [];
+  });
+}
