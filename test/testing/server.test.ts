@@ -35,6 +35,30 @@ test("a CRD's selectable fields can be selected by", async () => {
   expect(namesIn(await api.get(`${path}?fieldSelector=spec.colour=red`))).toEqual(['red']);
 });
 
+test.for([
+  [{}, { size: 1 }],
+  [{ schemas: false }, { stray: true }],
+])('with %j, an object of a CRD that it is started with is stored as %j', async ([options, stored]) => {
+  const spec = { type: 'object', properties: { size: { type: 'integer', default: 1 } } };
+  const schema = { openAPIV3Schema: { type: 'object', properties: { spec } } };
+  const crd = widgetCrd({ group: 'example.com', versions: [{ name: 'v1', served: true, storage: true, schema }] });
+  const crds = [{ ...crd, ...named('widgets.example.com') }];
+  await using server = await startTestServer({ crds, resources: [Widgets], ...options });
+  expect((await server.direct.api(Widgets).create(named('a', {}, { spec: { stray: true } }))).spec).toEqual(stored);
+});
+
+test.for([
+  [{ type: 'string', pattern: '(?=ahead)' }, /openAPIV3Schema.*\(\?=/],
+  [{ type: 'text' }, /openAPIV3Schema.*text/],
+])('it does not start with a CRD that has the schema %j', async ([spec, problem]) => {
+  const schema = { openAPIV3Schema: { type: 'object', properties: { spec } } };
+  const crds = [widgetCrd({ versions: [{ name: 'v1', served: true, storage: true, schema }] })];
+  await expect(startTestServer({ crds })).rejects.toMatchObject({
+    code: 'INVALID',
+    message: expect.stringMatching(problem),
+  });
+});
+
 test('two servers share nothing', async () => {
   await using one = await startTestServer();
   await using two = await startTestServer();

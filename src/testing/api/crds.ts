@@ -3,7 +3,8 @@ import type { JsonObject } from '../../formats/index.js';
 import { defineResource, resourceName, type Resource } from '../../resources/index.js';
 import { prune, withSchemaDefaults } from '../schema/coerce.js';
 import type { Schema } from '../schema/schema.js';
-import type { Kind, ScalePaths } from './kinds.js';
+import { validatorFor } from '../schema/validator.js';
+import type { Kind, PrinterColumn, ScalePaths } from './kinds.js';
 import { invalid, unimplemented } from './status.js';
 import type { Stored } from './storage.js';
 
@@ -24,9 +25,12 @@ interface CrdSpec {
     readonly storage?: boolean;
     readonly subresources?: { readonly status?: object; readonly scale?: ScalePaths };
     readonly schema?: { readonly openAPIV3Schema?: Schema };
+    readonly additionalPrinterColumns?: readonly PrinterColumn[];
     readonly selectableFields?: readonly { readonly jsonPath: string }[];
   }[];
 }
+
+const AGE: PrinterColumn = { name: 'Age', type: 'date', jsonPath: '.metadata.creationTimestamp' };
 
 /** The kinds that a CRD defines, one for each version that it serves. */
 export function kindsOf(crd: Stored): Kind[] {
@@ -35,13 +39,14 @@ export function kindsOf(crd: Stored): Kind[] {
   const stored = versions.find(({ storage }) => storage)?.schema?.openAPIV3Schema;
   return versions
     .filter(({ served }) => served)
-    .map(({ name, subresources, selectableFields, schema }) => ({
+    .map(({ name, subresources, selectableFields, schema, additionalPrinterColumns = [AGE] }) => ({
       ...defineResource({ group, version: name, kind, plural, namespaced: scope === 'Namespaced' }),
       singular,
       shortNames,
       categories,
       schemas: schema?.openAPIV3Schema && stored && { served: schema.openAPIV3Schema, stored },
       scale: subresources?.scale,
+      columns: additionalPrinterColumns,
       isCustom: true,
       hasGeneration: true,
       hasStatus: subresources?.status !== undefined,
@@ -80,6 +85,18 @@ export function establish(crd: Stored, now: string): Stored {
     ([type, reason]) => ({ type, status: 'True', reason, lastTransitionTime: now }),
   );
   return { ...crd, status: { conditions, ...(crd.status as JsonObject), acceptedNames: names } };
+}
+
+/** Refuses a CRD with a schema that cannot be compiled. A real server asks more, such as a type for every field. */
+export function checkSchemas(crd: Stored): void {
+  for (const [index, { schema }] of (crd.spec as CrdSpec).versions.entries()) {
+    try {
+      if (schema?.openAPIV3Schema) validatorFor(schema.openAPIV3Schema);
+    } catch (error) {
+      const subject = { kind: 'CustomResourceDefinition', name: crd.metadata.name };
+      throw invalid(subject, `spec.versions[${index}].schema.openAPIV3Schema`, 'Invalid', messageOf(error));
+    }
+  }
 }
 
 /** A CRD for the resource, which takes any content and has a status subresource. */

@@ -72,7 +72,7 @@ export async function handle(
     if (subresource && !['status', 'scale'].includes(subresource))
       throw unimplemented(`the subresource ${JSON.stringify(subresource)}`);
     const { accept, 'content-type': type = '', 'user-agent': userAgent = '' } = incoming.headers;
-    const view = new View(kind, request, accept);
+    const view = new View(kind, request, accept, clock);
 
     if (verb === 'get' || verb === 'list') requireVersion(registry.storage, query);
     if (verb === 'get') {

@@ -32,6 +32,18 @@ interface Traits {
   readonly schemas?: { readonly served: Schema; readonly stored: Schema } | undefined;
   /** Where the `scale` subresource finds its fields, if there is one. */
   readonly scale?: ScalePaths | undefined;
+  /** What `kubectl get` prints of a custom object, after its name. */
+  readonly columns?: readonly PrinterColumn[];
+}
+
+/** One of a CRD's `additionalPrinterColumns`. */
+export interface PrinterColumn {
+  readonly name: string;
+  readonly type: string;
+  readonly jsonPath: string;
+  readonly format?: string;
+  readonly description?: string;
+  readonly priority?: number;
 }
 
 /** As in a CRD, each is a path such as `.spec.replicas`. */

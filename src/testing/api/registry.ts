@@ -14,7 +14,7 @@ import { trackFields, type Writer } from '../patch/managers.js';
 import { withSchemaDefaults } from '../schema/coerce.js';
 import { schemaCauses } from '../schema/validate.js';
 import { Collector } from './collector.js';
-import { asServed, kindsOf } from './crds.js';
+import { asServed, checkSchemas, kindsOf } from './crds.js';
 import { withDefaults } from './defaults.js';
 import { isReleased, markDeleted, type Deletion } from './deletion.js';
 import { BUILT_IN_KINDS, isKind, type Kind } from './kinds.js';
@@ -151,6 +151,7 @@ export class Registry {
     // An apply gets its defaults only now, so that they conflict with nobody.
     const admitted = asJson(withSchemaDefaults(write.apply && kind.schemas?.served, tracked));
     validate(kind, admitted, before);
+    if (this.#appliesSchemas && isKind(kind, CustomResourceDefinitions)) checkSchemas(admitted);
     const causes = kind.schemas
       ? schemaCauses(kind.schemas.served, admitted, before, write.subresource === 'status')
       : [];

@@ -1,21 +1,35 @@
 import { messageOf } from '../../errors/index.js';
 import type { JsonObject } from '../../formats/index.js';
 import { parseFieldSelector, parseLabelSelector } from '../../selectors/index.js';
+import type { Clock } from '../../time/index.js';
 import { asServed } from './crds.js';
 import type { Kind } from './kinds.js';
 import type { TestRequest } from './request.js';
 import { Failure } from './status.js';
 import type { Stored } from './storage.js';
+import { toTable } from './table.js';
 
 /** What one request sees of a kind: which objects, and in which form. */
 export class View {
   readonly kind: Kind;
   readonly #metadataOnly: boolean;
+  readonly #table: ((objects: readonly JsonObject[], metadata: JsonObject) => JsonObject) | undefined;
   readonly matches: (object: Stored) => boolean;
 
-  constructor(kind: Kind, request: TestRequest, accept: string | undefined) {
+  constructor(kind: Kind, request: TestRequest, accept: string | undefined, clock: Clock) {
     this.kind = kind;
-    this.#metadataOnly = negotiate(accept ?? '*/*').includes('as=PartialObjectMetadata');
+    const { columns } = kind;
+    const type = negotiate(accept ?? '*/*', columns ? ['PartialObjectMetadata', 'Table'] : ['PartialObjectMetadata']);
+    this.#metadataOnly = type.includes('as=PartialObjectMetadata');
+    if (columns && type.includes('as=Table')) {
+      this.#table = (objects, metadata) => {
+        const served = objects.map((object) => asServed(kind, object));
+        return {
+          ...toTable(columns, served, { includeObject: request.query.includeObject, now: clock.date() }),
+          metadata,
+        };
+      };
+    }
     try {
       this.matches = selection(kind, request);
     } catch (error) {
@@ -25,6 +39,7 @@ export class View {
 
   /** An object as it is sent. All versions of a CRD share their objects. */
   object(object: JsonObject): JsonObject {
+    if (this.#table) return this.#table([object], { resourceVersion: (object as Stored).metadata.resourceVersion });
     return this.#metadataOnly
       ? { ...this.#type, metadata: object.metadata }
       : { ...asServed(this.kind, object), ...this.#type };
@@ -32,11 +47,12 @@ export class View {
 
   /** A bookmark, which has no content to be given defaults. */
   bookmark(metadata: JsonObject): JsonObject {
-    return { ...this.#type, metadata };
+    return this.#table?.([], metadata) ?? { ...this.#type, metadata };
   }
 
   /** A list as it is sent. The items of a built-in kind do not state their type. */
   list(objects: readonly Stored[], metadata: JsonObject): JsonObject {
+    if (this.#table) return this.#table(objects, metadata);
     const untyped = this.kind.isCustom || this.#metadataOnly ? {} : { kind: undefined, apiVersion: undefined };
     const items = objects.map((object) => ({ ...this.object(object), ...untyped }));
     return { ...this.#type, kind: `${this.#type.kind}List`, metadata, items };
@@ -48,11 +64,12 @@ export class View {
   }
 }
 
-/** The first of the accepted types that is plain JSON or its metadata. kubectl asks for a Table first. */
-function negotiate(accept: string): string {
-  const type = accept
-    .split(',')
-    .find((type) => /^\s*(application\/(json|\*)|\*\/\*)/.test(type) && !/\bas=(?!PartialObjectMetadata)/.test(type));
+/** The first of the accepted types that is JSON: the object itself, or `as` one of these forms. */
+function negotiate(accept: string, forms: readonly string[]): string {
+  const isServed = (type: string): boolean =>
+    /^\s*(application\/(json|\*)|\*\/\*)/.test(type) &&
+    (!/\bas=/.test(type) || forms.some((form) => type.includes(`as=${form}`)));
+  const type = accept.split(',').find(isServed);
   if (type === undefined) throw new Failure(406, 'The test server answers in application/json alone');
   return type;
 }

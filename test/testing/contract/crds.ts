@@ -40,6 +40,53 @@ export function crdContract(api: Wire): void {
     await expect(api.post(CRDS, widgetCrd({ versions: [] }))).rejects.toMatchObject({ code: 422 });
   });
 
+  test("a CRD's names are in discovery, and its columns in a Table", async () => {
+    const additionalPrinterColumns = [
+      { name: 'Ready', type: 'string', jsonPath: '.status.conditions[?(@.type=="Ready")].status' },
+      { name: 'Size', type: 'integer', jsonPath: '.spec.size', priority: 1, description: 'How large' },
+      { name: 'Tags', type: 'string', jsonPath: '.spec.tags' },
+      { name: 'Wrong', type: 'boolean', jsonPath: '.spec.size' },
+      { name: 'Absent', type: 'string', jsonPath: '.spec.absent' },
+      { name: 'Since', type: 'date', jsonPath: '.spec.since' },
+    ];
+    const v1 = { name: 'v1', served: true, storage: true, schema: ANY_CONTENT };
+    const names = { kind: 'Widget', plural: 'widgets', singular: 'gadget', categories: ['toys'] };
+    const versions = [
+      { ...v1, additionalPrinterColumns },
+      { ...v1, name: 'v2', storage: false },
+    ];
+    const crd = widgetCrd({ scope: 'Cluster', names, versions });
+    await install(api, crd);
+    const apiVersion = `${crd.spec.group}/v1`;
+    expect((await api.get(`/apis/${apiVersion}`)).resources).toMatchObject([
+      { singularName: 'gadget', categories: ['toys'] },
+    ]);
+
+    const spec = { size: 3, tags: ['a', 'b'], since: new Date(Date.now() - 76.5 * 3_600_000).toISOString() };
+    const status = {
+      conditions: [
+        { type: 'Synced', status: 'False' },
+        { type: 'Ready', status: 'True' },
+      ],
+    };
+    await api.post(`/apis/${apiVersion}/widgets`, named('a', {}, { apiVersion, kind: 'Widget', spec, status }));
+    const table = (path: string) =>
+      api.get(`/apis/${path}`, { accept: 'application/json;as=Table;g=meta.k8s.io;v=v1' });
+    const { columnDefinitions, rows } = await table(`${apiVersion}/widgets`);
+    expect(columnDefinitions.slice(0, 3)).toMatchObject([
+      { name: 'Name', format: 'name' },
+      { name: 'Ready', priority: 0, description: expect.stringContaining('(in JSONPath format): .status.conditions') },
+      { name: 'Size', priority: 1, description: 'How large' },
+    ]);
+    const cells = ['a', 'True', 3, '["a","b"]', null, null, '3d4h'];
+    expect(rows).toMatchObject([{ cells, object: { kind: 'PartialObjectMetadata', metadata: { name: 'a' } } }]);
+    expect((await table(`${apiVersion}/widgets/a?includeObject=None`)).rows).toEqual([{ cells, object: null }]);
+    expect((await table(`${crd.spec.group}/v2/widgets`)).columnDefinitions).toMatchObject([
+      { name: 'Name' },
+      { name: 'Age' },
+    ]);
+  });
+
   test('a CRD is served in each of its versions until it is deleted, which deletes its objects', async () => {
     const version = (name: string, served: boolean) => ({ name, served, storage: name === 'v1', schema: ANY_CONTENT });
     const versions = [version('v1', true), version('v2beta1', true), version('v2', false)];
