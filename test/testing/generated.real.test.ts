@@ -6,7 +6,7 @@ import { startTestServer } from 'kube-informers/testing';
 import { expect, onTestFinished, test } from 'vitest';
 import { controlPlane } from '../support/real.js';
 import { CRDS, install, named, widgetCrd } from './contract/fixtures.js';
-import { shapes, type Shape } from './contract/generator.js';
+import { shapes } from './contract/generator.js';
 import { APPLY, MERGE, Wire, type Json } from './wire.js';
 
 const SEED = Number(process.env.CONTRACT_SEED ?? 1);
@@ -33,19 +33,23 @@ async function outcomeOf(api: Wire, apiVersion: string, name: string, { how, con
   }[how];
   try {
     const { code, body: stored, warnings } = await api.exchange(method, path, body, { 'content-type': type });
-    return { code, warnings, spec: stored.spec, status: stored.status, generation: stored.metadata.generation };
+    return {
+      code,
+      warnings: warnings.sort(),
+      spec: stored.spec,
+      status: stored.status,
+      generation: stored.metadata.generation,
+    };
   } catch (error) {
     const { code, details } = error as Json;
     const causes = details?.causes?.map(({ field, reason }: Json) => `${field} ${reason}`);
-    return Object.defineProperty({ code, causes: [...new Set(causes)].sort() }, 'message', {
-      value: (error as Json).message,
-    });
+    return { code, causes: [...new Set(causes)].sort() };
   }
 }
 
 test('generated objects are stored, warned of and refused alike', async () => {
   const { next, pick } = shapes(SEED);
-  const cases = Object.entries<Shape>(Object.fromEntries(Array.from({ length: SCHEMAS }, (_, n) => [`s${n}`, next()])));
+  const cases = Array.from({ length: SCHEMAS }, (_, n) => [`s${n}`, next()] as const);
   // One CRD holds all the schemas, each under a field of its own, since a real server is slow to take up a CRD.
   const part = { type: 'object', properties: Object.fromEntries(cases.map(([field, { schema }]) => [field, schema])) };
   const schema = { openAPIV3Schema: { type: 'object', properties: { spec: part, status: part } } };
@@ -77,19 +81,11 @@ test('generated objects are stored, warned of and refused alike', async () => {
         const [ours, theirs] = await Promise.all([send(embedded), send(real)]);
         codes.push(theirs.code);
         if (isDeepStrictEqual(ours, theirs)) continue;
-        return differences.push({
-          schema: shape.schema,
-          writes: history.slice(0, step + 1),
-          ours,
-          theirs,
-          messages: [ours.message, theirs.message],
-        });
+        return differences.push({ schema: shape.schema, writes: history.slice(0, step + 1), ours, theirs });
       }
     };
     await Promise.all(histories.map(compare));
   }
-  if (process.env.DUMP)
-    (await import('node:fs')).writeFileSync(process.env.DUMP, JSON.stringify({ codes, differences }));
   expect(differences.slice(0, 1), `${differences.length} of ${codes.length} writes differ`).toEqual([]);
   // The writes are a fair mix, and not all refused for one mistake of the generator's.
   for (const code of [200, 201, 409, 422, 500]) {

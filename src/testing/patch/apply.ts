@@ -12,11 +12,18 @@ export function mergeIntent(kind: Kind, live: Stored, intent: Stored, writer: Wr
   const others = entries.filter((entry) => !isOf(entry, writer));
   const owned = [...appliedPaths(kind, intent, writer.subresource), ...others.flatMap(pathsOf), '["f:metadata"]'];
 
+  const { uid, resourceVersion } = intent.metadata;
+  const part = ownablePart(kind, intent, writer.subresource);
+  const withPreconditions = { ...part, metadata: { ...(part.metadata as JsonObject), uid, resourceVersion } };
+  const merged = merge(toFields(kind, live), toFields(kind, withPreconditions));
+  // What nobody could own, such as an empty keyed list, goes only along with something else.
+  const removable = appliedPaths(kind, merged.value as Stored, writer.subresource);
+
   const dropGivenUp = (field: Field, path: string[]): Field | undefined => {
     const text = JSON.stringify(path);
     const isIn = (paths: string[]): boolean =>
       paths.some((other) => other === text || (field.isDeclared && other.startsWith(`${text.slice(0, -1)},`)));
-    if (isIn(appliedBefore) && !isIn(owned)) return undefined;
+    if (isIn(appliedBefore) && !isIn(owned) && isIn(removable)) return undefined;
     if (!field.children?.size) return field;
     const kept = [...field.children].flatMap(([step, child]) => {
       const rest = dropGivenUp(child, [...path, step]);
@@ -27,10 +34,7 @@ export function mergeIntent(kind: Kind, live: Stored, intent: Stored, writer: Wr
     return kind.schemas ? { ...field, value: null } : undefined;
   };
 
-  const { uid, resourceVersion } = intent.metadata;
-  const part = ownablePart(kind, intent, writer.subresource);
-  const withPreconditions = { ...part, metadata: { ...(part.metadata as JsonObject), uid, resourceVersion } };
-  return dropGivenUp(merge(toFields(kind, live), toFields(kind, withPreconditions)), [])?.value as JsonObject;
+  return dropGivenUp(merged, [])?.value as JsonObject;
 }
 
 function merge(live: Field | undefined, applied: Field): Field {

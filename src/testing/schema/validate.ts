@@ -1,13 +1,10 @@
+import type { ErrorObject } from 'ajv';
 import { equalJson, isObject, stringifyJson, type JsonObject } from '../../formats/index.js';
 import type { Cause } from '../api/status.js';
 import { fieldSchema, identityOf, pathTo, type Schema } from './schema.js';
 import { toCause, validatorFor } from './validator.js';
 
-/** Of the keywords in one of these rows, a real server reports only the first that a value breaks. */
-const PRECEDENCE = [
-  ['maxLength', 'minLength', 'pattern'],
-  ['type', 'anyOf', 'oneOf', 'not'],
-];
+const STRING_KEYWORDS = ['maxLength', 'minLength', 'pattern'];
 
 /**
  * What is wrong with an object, or with its status alone. As since Kubernetes 1.30, an update is not refused for a value
@@ -34,17 +31,19 @@ export function schemaCauses(
 function valueCauses(schema: Schema, value: unknown, before: unknown): Cause[] {
   const validator = validatorFor(schema);
   validator(value);
-  // Of the alternatives that have failed, a real server reports one.
-  const errors = validator.errors?.filter(({ schemaPath }) => !/\/(anyOf|oneOf)\/[1-9]/.test(schemaPath)) ?? [];
+  const errors = validator.errors ?? [];
   return errors.flatMap((error) => {
-    const row = PRECEDENCE.find((keywords) => keywords.includes(error.keyword)) ?? [];
-    const earlier = row.slice(0, row.indexOf(error.keyword));
-    const isOutranked = errors.some(
-      (other) => other.instancePath === error.instancePath && earlier.includes(other.keyword),
-    );
     const { field, isUnchanged } = locate(error.instancePath, schema, value, before);
-    return isOutranked || isUnchanged ? [] : [toCause(error, field)];
+    return isReported(error, errors) && !isUnchanged ? [toCause(error, field)] : [];
   });
+}
+
+/** A real server reports one alternative that has failed, the first fault of a string, and no alternatives for `null`. */
+function isReported({ keyword, data, instancePath, schemaPath }: ErrorObject, all: readonly ErrorObject[]): boolean {
+  if (/\/(anyOf|oneOf)\/[1-9]/.test(schemaPath)) return false;
+  if (data === null) return !['anyOf', 'oneOf', 'not'].includes(keyword);
+  const earlier = STRING_KEYWORDS.slice(0, Math.max(0, STRING_KEYWORDS.indexOf(keyword)));
+  return !all.some((other) => other.instancePath === instancePath && earlier.includes(other.keyword));
 }
 
 /** Follows a JSON pointer through an object and its predecessor. */

@@ -5,7 +5,7 @@ import { keyOf, type KubeObject } from '../../resources/index.js';
 import { isText } from './condition.js';
 import { ifEnded, isReplacedPod } from './ended.js';
 import { done, waiting, type Goal, type Verdict } from './goal.js';
-import { parseJsonPath } from './json-path.js';
+import { parseJsonPath } from '../../formats/json-path.js';
 
 /** A field to wait for, as with `kubectl wait --for=jsonpath=`. */
 export interface WantedField {

@@ -1,8 +1,8 @@
 // kubectl's JSONPath, for one path: fields, `*`, `..`, indexes, slices, unions and filters. It is a dialect of its own
 // (`a\.b` escapes a dot, and RFC 9535 came later), so no JSONPath library reads what users copy from kubectl.
-import { show } from '../../arguments/index.js';
-import { KubeError } from '../../errors/index.js';
-import { isObject } from '../../formats/index.js';
+import { show } from '../arguments/index.js';
+import { KubeError } from '../errors/index.js';
+import { isObject } from './json.js';
 
 /** Gives all that a path, or one step of it, matches in a value. */
 export type JsonPath = (value: unknown) => unknown[];
