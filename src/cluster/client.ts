@@ -1,9 +1,8 @@
 import { channels, traced, type RequestMessage } from '../diagnostics/index.js';
 import { hasCode, KubeError, type ApiError } from '../errors/index.js';
 import { isObject, type JsonObject } from '../formats/index.js';
-import type { Clock } from '../time/index.js';
 import type { Activity } from './activity.js';
-import { decoderFor, jsonDecoder, type Decoded, type Decoder } from '../codec/index.js';
+import { decoderFor, type Decoded, type Decoder } from '../codec/index.js';
 import {
   refusedCertificate,
   type Access,
@@ -13,7 +12,7 @@ import {
   ConnectionPool,
 } from '../transport/index.js';
 import { Exchange } from './exchange.js';
-import type { Logger } from './logger.js';
+import { Negotiation, type Decoders, type NegotiationContext } from './negotiation.js';
 import { refusalError } from './refusal.js';
 import { describeRequest, isAboutSecrets, METHODS, pathOf, requestMessage, type ApiRequest } from './request.js';
 
@@ -26,26 +25,32 @@ export interface OpenWatch extends Disposable {
 }
 
 /** What the client needs of its cluster. */
-export interface ClientContext {
+export interface ClientContext extends NegotiationContext {
   readonly server: string;
-  readonly clock: Clock;
   readonly signal: AbortSignal;
   readonly activity: Activity;
-  readonly logger: Logger;
+}
+
+/** A response with a status of success. */
+interface Answer {
+  readonly response: HttpResponse;
+  readonly access: Access;
+  readonly decoders: Decoders;
 }
 
 /** Sends requests as the configured user, and decodes the answers. It tries again only with fresh credentials. */
 export class Client {
   readonly #endpoint: Endpoint;
-  readonly #decoders: readonly [Decoder, ...Decoder[]];
   readonly #context: ClientContext;
   readonly #pool: ConnectionPool;
+  /** How caches are to read from this server. */
+  readonly negotiation: Negotiation;
 
-  constructor(endpoint: Endpoint, maxFrameBytes: number, context: ClientContext, shareWith?: Client) {
+  constructor(endpoint: Endpoint, context: ClientContext, shareWith?: Client) {
     this.#endpoint = endpoint;
-    this.#decoders = [jsonDecoder(maxFrameBytes)];
     this.#context = context;
     this.#pool = shareWith ? shareWith.#pool : new ConnectionPool(endpoint.server, context.clock);
+    this.negotiation = new Negotiation(context, (request) => this.object(request, undefined));
   }
 
   /** Sends a request whose answer is one object. */
@@ -71,10 +76,10 @@ export class Client {
   async watch(request: ApiRequest, signal: AbortSignal | undefined): Promise<OpenWatch> {
     const exchange = new Exchange(request, this.#context.clock, signal, this.#context.signal);
     try {
-      const { response, access } = await this.#send(request, exchange);
+      const answer = await this.#send(exchange);
       return {
-        frames: this.#frames(request, exchange, response),
-        refusal: (status) => refusalError(request, access, { status }),
+        frames: this.#frames(exchange, answer),
+        refusal: (status) => refusalError(request, answer.access, { status }),
         [Symbol.dispose]: () => exchange[Symbol.dispose](),
       };
     } catch (error) {
@@ -88,11 +93,11 @@ export class Client {
     return this.#pool.close();
   }
 
-  async *#frames(request: ApiRequest, exchange: Exchange, response: HttpResponse): AsyncGenerator<Decoded> {
+  async *#frames(exchange: Exchange, answer: Answer): AsyncGenerator<Decoded> {
     try {
-      yield* this.#decoderOf(response).events(exchange.read(response), request);
+      yield* decoderOf(answer).events(exchange.read(answer.response), exchange.request);
     } catch (error) {
-      throw this.#explain(exchange, error);
+      throw this.#explain(exchange, error, answer);
     }
   }
 
@@ -103,50 +108,45 @@ export class Client {
     decode: (body: AsyncIterable<Buffer>, decoder: Decoder) => Promise<T>,
   ): Promise<T> {
     using exchange = new Exchange(request, this.#context.clock, signal, this.#context.signal);
+    let answer: Answer | undefined;
     try {
-      const { response } = await this.#send(request, exchange);
-      return await decode(exchange.read(response), this.#decoderOf(response));
+      answer = await this.#send(exchange);
+      return await decode(exchange.read(answer.response), decoderOf(answer));
     } catch (error) {
-      throw this.#explain(exchange, error);
+      throw this.#explain(exchange, error, answer);
     }
   }
 
-  #decoderOf({ headers }: HttpResponse): Decoder {
-    return decoderFor(this.#decoders, headers['content-type']);
-  }
-
-  #explain(exchange: Exchange, error: unknown): unknown {
+  #explain(exchange: Exchange, thrown: unknown, answer?: Answer): unknown {
     // What swallowed one request, a NAT or a wedged proxy, has most likely got the other connections too.
     if (exchange.stalled) this.#pool.retireAll();
-    return exchange.explain(error);
+    const error = exchange.explain(thrown);
+    return answer ? this.negotiation.afterFailure(exchange.request, answer.decoders, error) : error;
   }
 
-  async #send(request: ApiRequest, exchange: Exchange): Promise<{ response: HttpResponse; access: Access }> {
+  async #send(exchange: Exchange): Promise<Answer> {
     exchange.signal.throwIfAborted();
+    const decoders = await this.negotiation.decodersFor(exchange.request, exchange.signal);
     const access = await this.#endpoint.access(exchange.signal);
     try {
-      return { response: await this.#sendAs(access, request, exchange), access };
+      return await this.#sendAs(access, decoders, exchange);
     } catch (error) {
       if (!hasCode(error, 'UNAUTHORIZED', 'TLS')) throw error;
       const fresh = await this.#endpoint.refresh(access, exchange.signal, error);
       if (!fresh) throw error;
-      return { response: await this.#sendAs(fresh, request, exchange), access: fresh };
+      return this.#sendAs(fresh, decoders, exchange);
     }
   }
 
-  #sendAs(access: Access, request: ApiRequest, exchange: Exchange): Promise<HttpResponse> {
-    const describe = (): RequestMessage => requestMessage(request, this.#context.server);
-    return traced(channels.request, describe, (message) => this.#roundTrip(access, request, exchange, message));
+  #sendAs(access: Access, decoders: Decoders, exchange: Exchange): Promise<Answer> {
+    const describe = (): RequestMessage => requestMessage(exchange.request, this.#context.server);
+    return traced(channels.request, describe, (message) => this.#roundTrip(access, decoders, exchange, message));
   }
 
-  async #roundTrip(
-    access: Access,
-    request: ApiRequest,
-    exchange: Exchange,
-    message?: RequestMessage,
-  ): Promise<HttpResponse> {
+  async #roundTrip(access: Access, decoders: Decoders, exchange: Exchange, message?: RequestMessage): Promise<Answer> {
+    const { request } = exchange;
     const { clock, activity, logger } = this.#context;
-    const httpRequest = this.#toHttp(request, access);
+    const httpRequest = this.#toHttp(request, access, decoders);
     const startedAt = clock.now();
     let response: HttpResponse | undefined;
     try {
@@ -164,26 +164,25 @@ export class Client {
     // Such as for a field that the server does not know, or an API that is going away.
     if (headers.warning && !isAboutSecrets(request))
       logger.warn({ request: describeRequest(request) }, headers.warning);
-    if (statusCode >= 200 && statusCode < 300) return response;
+    const answer = { response, access, decoders };
+    if (statusCode >= 200 && statusCode < 300) return answer;
     // A proxy's error page is no Status, and the HTTP status says enough without it.
-    const status = await this.#decoderOf(response)
+    const status = await decoderOf(answer)
       .value(exchange.read(response))
       .catch(() => undefined);
     const retryAfterMs = parseRetryAfter(headers['retry-after'], clock.date());
     throw refusalError(request, access, { status, statusCode, retryAfterMs });
   }
 
-  #toHttp(request: ApiRequest, access: Access): HttpRequest {
-    const { verb, body, metadataOnly } = request;
-    const [{ mediaType }] = this.#decoders;
-    const partial = `${mediaType};as=PartialObjectMetadata${verb === 'list' ? 'List' : ''};g=meta.k8s.io;v=v1`;
+  #toHttp(request: ApiRequest, access: Access, decoders: Decoders): HttpRequest {
+    const { verb, body } = request;
     return {
       method: METHODS[verb],
       path: this.#endpoint.server.pathname.replace(/\/$/, '') + pathOf(request),
       headers: {
         // The server also derives the default field manager from this.
         'user-agent': 'kube-informers',
-        accept: request.accept ?? (metadataOnly ? `${partial},${mediaType}` : mediaType),
+        accept: request.accept ?? acceptHeader(request, decoders),
         ...(this.#endpoint.compression && { 'accept-encoding': 'gzip' }),
         ...(body && { 'content-type': body.type, 'content-length': String(Buffer.byteLength(body.text)) }),
         ...access.headers,
@@ -192,6 +191,16 @@ export class Client {
       isWatch: verb === 'watch',
     };
   }
+}
+
+function decoderOf({ decoders, response }: Answer): Decoder {
+  return decoderFor(decoders, response.headers['content-type']);
+}
+
+function acceptHeader({ verb, metadataOnly }: ApiRequest, decoders: Decoders): string {
+  const types = decoders.map(({ mediaType }) => mediaType).reverse();
+  const partial = `;as=PartialObjectMetadata${verb === 'list' ? 'List' : ''};g=meta.k8s.io;v=v1`;
+  return [...(metadataOnly ? types.map((type) => type + partial) : []), ...types].join();
 }
 
 function isList(value: unknown): value is JsonObject {

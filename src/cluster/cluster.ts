@@ -1,6 +1,6 @@
 import { constants } from 'node:buffer';
 import { EventEmitter } from 'eventemitter3';
-import { checkArgument, checkOptions, is, type Rule } from '../arguments/index.js';
+import { checkArgument, checkOptions, is, oneOf, type Rule } from '../arguments/index.js';
 import { KubeError } from '../errors/index.js';
 import { checkResource, type AnyObject, type KubeObject, type Resource } from '../resources/index.js';
 import { systemClock, type Clock, type Random } from '../time/index.js';
@@ -11,6 +11,7 @@ import { Client } from './client.js';
 import { Discovery, type ResourcesOptions, type ServedResource, type TypeMeta } from './discovery.js';
 import type { Endpoint } from '../transport/index.js';
 import { isLogger, safeLogger, type Logger } from './logger.js';
+import type { WireFormat } from './negotiation.js';
 import { headersToActAs, type ImpersonationOptions } from './impersonation.js';
 import { rawRequest, readAnswer, type RequestOptions } from './raw.js';
 import { retryThrottled } from './throttling.js';
@@ -26,6 +27,12 @@ export interface ClusterOptions {
    * Less brings them back sooner after an outage, and costs the server more requests during it. Default: 55 s.
    */
   readonly maxBackoffMs?: number | undefined;
+  /**
+   * With `auto`, caches ask the server for its version, and then read in the way that costs both sides least: the
+   * common built-in kinds as protobuf, and a list in one response. The objects are the same. With `json`, they read
+   * JSON and prefer streaming lists, on any server. Default: `auto`.
+   */
+  readonly wireFormat?: 'auto' | 'json' | undefined;
   /** For tests: the source of time. */
   readonly clock?: Clock | undefined;
   /** For tests: the source of jitter. */
@@ -43,6 +50,7 @@ export const CLUSTER_OPTION_RULES: Readonly<Record<keyof ClusterOptions, Rule>> 
     expected: 'a number of milliseconds, 100 or more',
     test: (value) => is.duration.test(value) && (value as number) >= 100,
   },
+  wireFormat: oneOf('auto', 'json'),
   clock: { expected: 'a Clock', test: (value) => is.function.test((value as Partial<Clock> | null)?.after) },
   random: is.function,
 };
@@ -75,6 +83,10 @@ export class Cluster implements AsyncDisposable {
   /** @internal */
   readonly maxBackoffMs: number;
   /** @internal */
+  readonly maxFrameBytes: number;
+  /** @internal */
+  readonly wireFormat: WireFormat;
+  /** @internal */
   readonly logger: Logger;
   /** @internal */
   readonly activity: Activity;
@@ -93,7 +105,9 @@ export class Cluster implements AsyncDisposable {
     this.random = options.random ?? Math.random;
     this.maxBackoffMs = options.maxBackoffMs ?? DEFAULT_MAX_BACKOFF_MS;
     this.logger = safeLogger(options.logger);
-    this.#client = new Client(endpoint, options.maxFrameBytes ?? DEFAULT_MAX_FRAME_BYTES, this, parent?.client);
+    this.maxFrameBytes = options.maxFrameBytes ?? DEFAULT_MAX_FRAME_BYTES;
+    this.wireFormat = options.wireFormat ?? 'auto';
+    this.#client = new Client(endpoint, this, parent?.client);
     this.#discovery = parent ? parent.#discovery : new Discovery(this.clock);
   }
 
@@ -133,9 +147,8 @@ export class Cluster implements AsyncDisposable {
   request<T = unknown>(path: string, options?: RequestOptions): Promise<T>;
   async request(path: string, options: RequestOptions = {}): Promise<unknown> {
     const request = rawRequest(path, options);
-    const { maxFrameBytes = DEFAULT_MAX_FRAME_BYTES } = this.#options;
     return retryThrottled(this, options.signal, () =>
-      this.#client.call(request, options.signal, (body) => readAnswer(body, options, maxFrameBytes)),
+      this.#client.call(request, options.signal, (body) => readAnswer(body, options, this.maxFrameBytes)),
     );
   }
 

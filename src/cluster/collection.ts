@@ -58,9 +58,9 @@ export function collectionRequest(
   collection: Collection,
   query: ApiRequest['query'],
 ): ApiRequest {
-  const { resource, namespace, labelSelector, fieldSelector, metadataOnly, mayFreeze } = collection;
+  const { resource, namespace, labelSelector, fieldSelector, metadataOnly, mayFreeze, cached } = collection;
   const target = { resource, namespace };
-  return { verb, target, query: { labelSelector, fieldSelector, ...query }, metadataOnly, mayFreeze };
+  return { verb, target, query: { labelSelector, fieldSelector, ...query }, metadataOnly, mayFreeze, cached };
 }
 
 /** An error about a list or watch of the collection. */

@@ -14,13 +14,13 @@ const SLICE_BYTES = 128 * 1024;
 
 /** The lifetime of one request and its response: its deadlines, its body, and the words for its failure. */
 export class Exchange implements Disposable {
-  readonly #request: ApiRequest;
+  readonly request: ApiRequest;
   readonly #clock: Clock;
   readonly #scope: Scope;
   #stall: KubeError | undefined;
 
   constructor(request: ApiRequest, clock: Clock, ...signals: (AbortSignal | undefined)[]) {
-    this.#request = request;
+    this.request = request;
     this.#clock = clock;
     this.#scope = new Scope(...signals);
   }
@@ -37,15 +37,17 @@ export class Exchange implements Disposable {
 
   /** Waits for the response to begin, under a deadline. */
   async answer(response: Promise<HttpResponse>): Promise<HttpResponse> {
-    using _deadline = this.#watchdog(this.#request.answerWithinMs);
+    using _deadline = this.#watchdog(this.request.answerWithinMs);
     return await response;
   }
 
   /** The body, decompressed, in slices between which the event loop keeps turning. */
   async *read({ headers, body }: HttpResponse): AsyncGenerator<Buffer> {
-    using watchdog = this.#watchdog(this.#request.silenceMs ?? this.#request.answerWithinMs);
+    using watchdog = this.#watchdog(this.request.silenceMs ?? this.request.answerWithinMs);
     const chunks: AsyncIterable<Buffer> =
-      headers['content-encoding'] === 'gzip' ? pipeline(Readable.from(body), createGunzip(), () => undefined) : body;
+      headers['content-encoding'] === 'gzip'
+        ? pipeline(Readable.from(body), createGunzip({ chunkSize: SLICE_BYTES }), () => undefined)
+        : body;
     let bytesThisTurn = 0;
     for await (const chunk of chunks) {
       watchdog.pause();
@@ -67,7 +69,7 @@ export class Exchange implements Disposable {
     if (this.signal.aborted && !this.#stall) return this.signal.reason;
     const error = this.#stall ?? thrown;
     if (error instanceof ApiError) return error;
-    const cannot = `Cannot ${describeRequest(this.#request)}`;
+    const cannot = `Cannot ${describeRequest(this.request)}`;
     if (error instanceof KubeError) return new KubeError(error.code, `${cannot}: ${error.message}`, error);
     // No cause is kept: Node's parser errors carry the bytes that they failed on.
     return new KubeError('CONNECTION', `${cannot}: the connection failed (${messageOf(error)})`);

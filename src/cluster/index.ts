@@ -26,4 +26,5 @@ export type { ResourcesOptions, ServedResource, TypeMeta } from './discovery.js'
 export type { ImpersonationOptions } from './impersonation.js';
 export type { RequestOptions } from './raw.js';
 export { isSilent, type Logger } from './logger.js';
+export { RetryAsJson } from './negotiation.js';
 export { PAGE_SIZE, readList } from './pager.js';

@@ -19,7 +19,8 @@ import {
 } from '../cache/index.js';
 import { callbackError, KubeError, notAsync } from '../errors/index.js';
 import type { CacheStatus } from '../reflector/index.js';
-import { freezeDeep, type Identity, type Store } from '../store/index.js';
+import { freezeDeep } from '../formats/index.js';
+import type { Identity, Store } from '../store/index.js';
 import { Outputs, type DirtyKey } from './outputs.js';
 import type { Read } from './reader.js';
 import { ReadTracker, type ReadRecord } from './tracker.js';

@@ -1,2 +1,2 @@
-export { equalJson, isObject, isPlain, stringifyJson, type JsonObject } from './json.js';
+export { equalJson, freezeDeep, isObject, isPlain, stringifyJson, type JsonObject } from './json.js';
 export { decodeText } from './text.js';

@@ -72,3 +72,14 @@ function stringifyDeep(root: unknown): string {
   }
   return text;
 }
+
+/** Freezes a value's plain objects and arrays, at any depth. By default, it takes a frozen part to be so throughout. */
+export function freezeDeep<T>(value: T, isDone: (part: object) => boolean = Object.isFrozen): T {
+  const pending: unknown[] = [value];
+  while (pending.length > 0) {
+    const part = pending.pop();
+    if (!isPlain(part) || isDone(part)) continue;
+    for (const child of Object.values(Object.freeze(part))) if (typeof child === 'object') pending.push(child);
+  }
+  return value;
+}

@@ -1,4 +1,12 @@
-import { collectionError, PAGE_SIZE, readList, versionIn, type Cluster, type Collection } from '../cluster/index.js';
+import {
+  collectionError,
+  PAGE_SIZE,
+  readList,
+  RetryAsJson,
+  versionIn,
+  type Cluster,
+  type Collection,
+} from '../cluster/index.js';
 import { KubeError, messageOf } from '../errors/index.js';
 import { compareVersions, type KubeObject } from '../resources/index.js';
 import { formatDuration, Watchdog } from '../time/index.js';
@@ -75,7 +83,7 @@ export class Attempt<T> {
     using _scope = this.#scope;
     const { clock } = this.#context.cluster;
     const startedAt = clock.now();
-    const error = await this.#follow().then(
+    const error = await this.#followInAnyFormat().then(
       () => undefined,
       (thrown: unknown) => {
         if (thrown === DRAINED) return undefined;
@@ -102,9 +110,17 @@ export class Attempt<T> {
     this.#drain = drain;
   }
 
+  /** Where protobuf turns out to be unreadable, goes on at once from the same position, or else lists from the start. */
+  async #followInAnyFormat(): Promise<void> {
+    await this.#follow().catch((error: unknown) =>
+      error instanceof RetryAsJson ? this.#follow() : Promise.reject(error),
+    );
+  }
+
   async #follow(): Promise<void> {
     const { action, method, after } = this.#plan;
-    if (action === 'list' && method !== 'stream') await this.#readPages(method === 'pages' ? PAGE_SIZE : undefined);
+    if (this.#position === undefined && method !== 'stream')
+      await this.#readPages(method === 'pages' ? PAGE_SIZE : undefined);
 
     using stream = await this.#open();
     const events = stream[Symbol.asyncIterator]();

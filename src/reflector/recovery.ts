@@ -162,7 +162,7 @@ function afterFailedList(plan: Plan, outcome: Outcome, pacing: Pacing): Plan {
     const isPatient = plan.isPatient || error?.code !== 'STALLED';
     return { ...plan, ...atOnce(plan, outcome), method: 'pages', isPatient, report: !unsupported };
   }
-  if (plan.method === 'pages' && error?.code === 'FORBIDDEN' && !plan.isPatient) {
+  if (plan.method !== 'stream' && error?.code === 'FORBIDDEN' && !plan.isPatient) {
     // The streaming list was given up early, or skipped, and it is the only way for a user who may not list.
     return { ...plan, ...atOnce(plan, outcome), method: 'stream', isPatient: true, report: false };
   }

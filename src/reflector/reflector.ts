@@ -1,5 +1,6 @@
 import { checkCluster, collectionError, toCollection, type Cluster, type Collection } from '../cluster/index.js';
 import { callbackError, callSafely, KubeError, warn } from '../errors/index.js';
+import type { DecodeOptions } from '../codec/index.js';
 import { channels, type CacheMessage } from '../diagnostics/index.js';
 import { checkArgument, checkOptions, is } from '../arguments/index.js';
 import { resourceName, type KubeObject, type Resource } from '../resources/index.js';
@@ -47,7 +48,10 @@ export class Reflector<Source extends KubeObject, T = Source> {
     checkOptions(options, REFLECTOR_RULES);
     this.#cluster = cluster;
     // A transform may change its argument.
-    this.#collection = { ...toCollection(resource, options), mayFreeze: !options.transform };
+    const decoding: DecodeOptions = options.transform
+      ? {}
+      : { mayFreeze: true, cached: (name) => store.entry(name)?.object };
+    this.#collection = { ...toCollection(resource, options), ...decoding };
     this.#options = options;
     // Deferred, so that nobody hears of a bad object while the store is halfway through a write.
     const reportLater = (error: KubeError): void => queueMicrotask(() => this.#report(error));
@@ -86,7 +90,7 @@ export class Reflector<Source extends KubeObject, T = Source> {
 
     this.#publish();
 
-    let plan = this.#firstPlan();
+    let plan = await this.#firstPlan(signal);
     while (!signal.aborted) {
       this.#attempt = new Attempt(this.#attemptContext(), plan, signal);
       const outcome = await this.#attempt.run();
@@ -110,7 +114,9 @@ export class Reflector<Source extends KubeObject, T = Source> {
     await Promise.allSettled([sleep(clock, delayMs, backoff.signal), leastMs > 0 && sleep(clock, leastMs, signal)]);
   }
 
-  #firstPlan(): Plan {
+  async #firstPlan(signal: AbortSignal): Promise<Plan> {
+    const { negotiation } = this.#cluster.client;
+    if (await negotiation.prefersWholeList(this.#collection, signal)) return { ...FIRST_PLAN, method: 'whole' };
     return findingsOf(this.#cluster).streamingListsStall ? { ...FIRST_PLAN, method: 'pages' } : FIRST_PLAN;
   }
 
@@ -141,9 +147,9 @@ export class Reflector<Source extends KubeObject, T = Source> {
       signal.throwIfAborted();
       this.#noteProgress(undefined, this.#writer.stage().commit(), true);
       this.#noteLive();
-      retry = recover(this.#firstPlan(), { ...outcome, positioned: false }, cluster);
+      retry = recover(await this.#firstPlan(signal), { ...outcome, positioned: false }, cluster);
       await untilServed(cluster, resource, signal);
-      return this.#firstPlan();
+      return this.#firstPlan(signal);
     } catch (error) {
       if (error instanceof KubeError) this.#noteFailure({ ...outcome, error }, { ...retry, report: true });
       return retry;

@@ -1,7 +1,8 @@
 import { callbackError, KubeError, notAsync } from '../errors/index.js';
 import { is } from '../arguments/index.js';
+import { freezeDeep } from '../formats/index.js';
 import { keyOf, type KubeObject, type ObjectMeta } from '../resources/index.js';
-import { copyForSharing, freezeDeep, share, type Entry, type Identity } from '../store/index.js';
+import { copyForSharing, share, type Entry, type Identity } from '../store/index.js';
 
 /** What to keep of each object. `Source` is what the server sends, and `T` what is cached. */
 export interface ShapeOptions<Source, T> {

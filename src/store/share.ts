@@ -1,4 +1,4 @@
-import { isPlain } from '../formats/index.js';
+import { freezeDeep, isPlain } from '../formats/index.js';
 
 type Fields = Record<string, unknown>;
 
@@ -55,17 +55,6 @@ function shareFields(fields: Fields, like: Fields, depth: number): Fields {
 
 function adopt(fields: Fields, like: Fields, keys: readonly string[]): void {
   for (const key of keys) fields[key] = like[key];
-}
-
-/** Freezes a value's plain objects and arrays, at any depth. By default, it takes a frozen part to be so throughout. */
-export function freezeDeep<T>(value: T, isDone: (part: object) => boolean = Object.isFrozen): T {
-  const pending: unknown[] = [value];
-  while (pending.length > 0) {
-    const part = pending.pop();
-    if (!isPlain(part) || isDone(part)) continue;
-    for (const child of Object.values(Object.freeze(part))) if (typeof child === 'object') pending.push(child);
-  }
-  return value;
 }
 
 /** A copy that `share` may change, of a value whose parts may be frozen, used twice, or somebody else's. */

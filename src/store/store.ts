@@ -1,10 +1,10 @@
 import { checkArgument, checkOptions, is } from '../arguments/index.js';
 import { warn, type KubeError } from '../errors/index.js';
+import { freezeDeep } from '../formats/index.js';
 import { isNamespace, type KubeObject, type ObjectName } from '../resources/index.js';
 import { parseLabelSelector, type LabelSelectorInput } from '../selectors/index.js';
 import type { Entry } from './entry.js';
 import { Index, Indexers, type Indexer, type IndexFunctions } from './indexes.js';
-import { freezeDeep } from './share.js';
 
 /** Options of a {@link Store}. */
 export interface StoreOptions<T> {

@@ -175,8 +175,10 @@ export class TestServer implements AsyncDisposable {
 
   async #connect(context: string, options: ClusterOptions): Promise<Cluster> {
     this.#lifetime.signal.throwIfAborted();
-    const clock = this.#server instanceof EmbeddedServer ? this.#server.backend.clock : undefined;
-    const cluster = await connect({ clock, ...options, kubeConfig: this.kubeConfig, context });
+    // The embedded server speaks only JSON, so there is no need to ask it for its version.
+    const defaults: ClusterOptions =
+      this.#server instanceof EmbeddedServer ? { clock: this.#server.backend.clock, wireFormat: 'json' } : {};
+    const cluster = await connect({ ...defaults, ...options, kubeConfig: this.kubeConfig, context });
     this.#clusters.add(cluster);
     return cluster;
   }

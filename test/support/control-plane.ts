@@ -104,6 +104,16 @@ export class ControlPlane extends Access implements AsyncDisposable {
     await this.#callEtcd('kv/compaction', { revision: header.revision, physical: true });
   }
 
+  /** Writes an object straight to etcd, past validation. `key` is such as `pods/default/web`. */
+  async store(key: string, json: string): Promise<void> {
+    await this.#callEtcd('kv/put', { key: btoa(`/registry/${key}`), value: Buffer.from(json).toString('base64') });
+  }
+
+  /** The ids of the processes of kube-apiserver and etcd. */
+  get pids(): number[] {
+    return [this.#processes.apiServer, this.#processes.etcd].flatMap((program) => program?.child.pid ?? []);
+  }
+
   /** Copies etcd's data as it is now, and returns the copy's path for `restore()`. */
   snapshot(): string {
     const { etcd, etcdData } = this.#processes;

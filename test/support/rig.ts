@@ -14,7 +14,7 @@ import { createServerCertificate } from './certificates.js';
 
 /** A request as the front saw it. A `stream` is a streaming list, and a `probe` is a list of one item. */
 export interface Seen {
-  readonly kind: 'stream' | 'watch' | 'list' | 'probe' | 'write';
+  readonly kind: 'stream' | 'watch' | 'list' | 'probe' | 'version' | 'write';
   readonly path: string;
   readonly query: Record<string, string>;
   readonly headers: IncomingMessage['headers'];
@@ -87,6 +87,7 @@ export async function startRig({
   logger,
   maxFrameBytes,
   maxBackoffMs,
+  wireFormat = 'json',
   random,
   ...options
 }: RigOptions = {}) {
@@ -139,6 +140,7 @@ export async function startRig({
     logger,
     maxFrameBytes,
     maxBackoffMs,
+    wireFormat,
     random: random ?? (() => 0),
   });
   const informers = new SharedInformerFactory(cluster);
@@ -206,6 +208,7 @@ function classify({ url = '', method, headers }: IncomingMessage, at: number): S
   const { pathname: path, searchParams } = new URL(url, 'http://front');
   const query = Object.fromEntries(searchParams);
   const read = query.sendInitialEvents ? 'stream' : query.watch ? 'watch' : query.limit === '1' ? 'probe' : 'list';
+  if (path === '/version') return { kind: 'version', path, query, headers, at };
   return { kind: method === 'GET' ? read : 'write', path, query, headers, at };
 }
 

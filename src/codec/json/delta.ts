@@ -1,3 +1,4 @@
+import { Comparison } from '../comparison.js';
 import type { Decoded } from '../decoder.js';
 import { frozenObject } from '../objects.js';
 import { parseJson } from './frame.js';
@@ -33,9 +34,14 @@ const NO_PARTS: readonly Part[] = [];
  */
 export class DeltaParser {
   #last: { readonly bytes: Buffer; readonly root: Part } | undefined;
+  readonly #restFrames: number;
   #resting = 0;
   /** Emptied when it is full: keeping an order of use would cost a tenth of the parser's time. */
   readonly #shortTexts = new Map<string, string>();
+
+  constructor({ restFrames = REST_FRAMES } = {}) {
+    this.#restFrames = restFrames;
+  }
 
   /** Gives what `JSON.parse` gives, and throws where it throws. */
   readonly parse = (bytes: Buffer): Decoded => {
@@ -43,11 +49,11 @@ export class DeltaParser {
     try {
       const reader = new Reader(bytes, this.#last?.bytes ?? Buffer.alloc(0), this.#shortTexts);
       const root = reader.readAll(this.#last?.root);
-      this.#resting = this.#last && reader.reusedBytes < bytes.length / 2 ? REST_FRAMES : 0;
+      this.#resting = this.#last && reader.reusedBytes < bytes.length / 2 ? this.#restFrames : 0;
       this.#last = { bytes, root };
       return { value: root.value, isShared: true };
     } catch {
-      this.#resting = REST_FRAMES;
+      this.#resting = this.#restFrames;
       return parseJson(bytes);
     }
   };
@@ -56,20 +62,15 @@ export class DeltaParser {
 /** Reads one frame beside the last. Throughout, `like` is the counterpart of a value there, and `likeAt` its offset. */
 class Reader {
   readonly #bytes: Buffer;
-  readonly #view: DataView;
-  readonly #last: DataView;
+  readonly #comparison: Comparison;
   readonly #shortTexts: Map<string, string>;
   #at = 0;
-  /** With the last frame moved by `#shift`, the two agree from here up to `#sameUntil`. */
-  #shift = 0;
-  #sameUntil = -1;
   reusedBytes = 0;
 
   constructor(bytes: Buffer, last: Buffer, shortTexts: Map<string, string>) {
     this.#shortTexts = shortTexts;
     this.#bytes = bytes;
-    this.#view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
-    this.#last = new DataView(last.buffer, last.byteOffset, last.length);
+    this.#comparison = new Comparison(bytes, last);
   }
 
   readAll(like: Part | undefined): Part {
@@ -80,7 +81,7 @@ class Reader {
 
   #read(like: Part | undefined, likeAt: number, depth: number): Part {
     // One byte more, or the number 12 would pass for a 1.
-    if (like && this.#matches(likeAt, like.bytes + 1)) {
+    if (like && this.#comparison.matches(this.#at, likeAt, like.bytes + 1)) {
       this.#at += like.bytes;
       this.reusedBytes += like.bytes;
       return like;
@@ -140,22 +141,6 @@ class Reader {
     if (this.#bytes[this.#at] !== byte) return false;
     this.#at++;
     return true;
-  }
-
-  /** Whether the next `length` bytes are those at `likeAt`. One scan serves every part up to the next difference. */
-  #matches(likeAt: number, length: number): boolean {
-    const shift = likeAt - this.#at;
-    if (shift !== this.#shift || this.#at > this.#sameUntil) {
-      const view = this.#view;
-      const last = this.#last;
-      const end = Math.min(view.byteLength, last.byteLength - shift);
-      let at = this.#at;
-      while (at + 4 <= end && view.getInt32(at, true) === last.getInt32(at + shift, true)) at += 4;
-      while (at < end && view.getUint8(at) === last.getUint8(at + shift)) at++;
-      this.#shift = shift;
-      this.#sameUntil = at;
-    }
-    return this.#at + length <= this.#sameUntil;
   }
 }
 

@@ -1,5 +1,5 @@
 import { KubeError } from '../../errors/index.js';
-import type { Decoded } from '../decoder.js';
+import { checkFrameSize, type Decoded } from '../decoder.js';
 
 /** Turns the bytes of one JSON value into that value. */
 export type Parse = (bytes: Buffer) => Decoded;
@@ -23,12 +23,7 @@ export class Frame {
   add(piece: Buffer): void {
     if (piece.length === 0) return;
     this.#bytes += piece.length;
-    if (this.#bytes > this.#maxBytes) {
-      throw new KubeError(
-        'FRAME_TOO_LARGE',
-        `one object is larger than the limit of ${this.#maxBytes} bytes. If that is expected, raise maxFrameBytes in connect()`,
-      );
-    }
+    checkFrameSize(this.#bytes, this.#maxBytes);
     this.#pieces.push(piece);
   }
 

@@ -1,0 +1,131 @@
+// Kubernetes' framing of protobuf. A body is four magic bytes and an envelope, which holds the type and then the
+// object or list. A watch is a run of frames, each a length and an event, and each event holds such a body.
+import { KubeError } from '../../errors/index.js';
+import type { Decoded, DecodeOptions, Decoder } from '../decoder.js';
+import type { ServerVersion } from './coverage.js';
+import { Input } from './input.js';
+import { MessageReader, type Like } from './reader.js';
+import { readText, ScalarReader } from './scalars.js';
+import { Schema, type Struct } from './schema.js';
+import { Cursor, expect, tagOf } from './wire.js';
+
+const MAGIC = Buffer.from('k8s\0');
+/** The envelope ends with a content encoding and a content type, which the server leaves empty. */
+const TRAILER = Buffer.from([tagOf(3), 0, tagOf(4), 0]);
+
+const schemas = new Map<string, Schema>();
+
+/**
+ * The decoder for the protobuf of one version. It gives exactly what that server's JSON would, deeply frozen,
+ * or else throws `PROTOCOL`.
+ */
+export function protobufDecoder(version: ServerVersion, maxFrameBytes: number): Decoder {
+  const release = `${version.minor}.${version.patch}`;
+  const schema = schemas.get(release) ?? new Schema(version);
+  schemas.set(release, schema);
+  return {
+    mediaType: 'application/vnd.kubernetes.protobuf',
+
+    async value(body) {
+      const input = new Input(body, maxFrameBytes);
+      const struct = structOf(schema, await openEnvelope(input));
+      const bytes = await input.take(await input.enter(tagOf(2)));
+      await closeEnvelope(input);
+      return new ObjectReader().read(struct, bytes);
+    },
+
+    async list(body, onItem) {
+      const input = new Input(body, maxFrameBytes);
+      const { apiVersion, kind } = await openEnvelope(input);
+      expect(kind.endsWith('List'));
+      const struct = structOf(schema, { apiVersion, kind: kind.slice(0, -'List'.length) });
+      const end = (await input.enter(tagOf(2))) + input.position;
+      const reader = new ObjectReader();
+      const metadata = reader.read(schema.struct('meta.ListMeta'), await input.take(await input.enter(tagOf(1))));
+      while (input.position < end) {
+        const bytes = await input.take(await input.enter(tagOf(2)));
+        onItem({ value: reader.read(struct, bytes), isShared: true });
+      }
+      expect(input.position === end);
+      await closeEnvelope(input);
+      return { kind, apiVersion, metadata, items: [] };
+    },
+
+    async *events(body, { cached } = {}) {
+      const input = new Input(body, maxFrameBytes);
+      const reader = new ObjectReader();
+      while (await input.hasMore()) {
+        const frame = await input.take((await input.take(4)).readUInt32BE());
+        yield readEvent(frame, schema, reader, cached);
+      }
+    },
+  };
+}
+
+/** Reads the objects of one response, each beside the one before, unless it is given a better likeness. */
+class ObjectReader {
+  readonly #scalars = new ScalarReader();
+  #last: (Like & { readonly struct: Struct }) | undefined;
+
+  read(struct: Struct, bytes: Buffer, previousVersion?: unknown): object {
+    if (previousVersion) return new MessageReader(bytes, { object: previousVersion }, this.#scalars).read(struct);
+    const like = this.#last?.struct === struct ? this.#last : undefined;
+    const object = new MessageReader(bytes, like, this.#scalars).read(struct);
+    this.#last = { struct, bytes, object };
+    return object;
+  }
+}
+
+function readEvent(frame: Buffer, schema: Schema, reader: ObjectReader, cached: DecodeOptions['cached']): Decoded {
+  const wire = new Cursor(frame);
+  const end = frame.length;
+  const type = readText(wire, wire.enter(1, end));
+  expect(wire.enter(2, end) === end && wire.enter(1, end) === end);
+  for (const byte of MAGIC) expect(frame[wire.at++] === byte);
+  const struct = structOf(schema, readType(wire, wire.enter(1, end)));
+  const objectEnd = wire.enter(2, end);
+  const bytes = frame.subarray(wire.at, objectEnd);
+  wire.at = objectEnd;
+  for (const byte of TRAILER) expect(frame[wire.at++] === byte);
+  expect(wire.at === end);
+
+  const isChange = type === 'MODIFIED' || type === 'DELETED';
+  const object = reader.read(struct, bytes, isChange ? cached?.(nameIn(bytes)) : undefined);
+  return { value: { type, object }, isShared: true };
+}
+
+/** An object begins with its metadata, and that with its name, `generateName` and namespace. */
+function nameIn(object: Buffer): { name: string; namespace: string } {
+  const wire = new Cursor(object);
+  const end = wire.enter(1, object.length);
+  const name = readText(wire, wire.enter(1, end));
+  wire.seek(tagOf(3), wire.at, end);
+  return { name, namespace: readText(wire, wire.enter(3, end)) };
+}
+
+interface TypeMeta {
+  readonly apiVersion: string;
+  readonly kind: string;
+}
+
+async function openEnvelope(input: Input): Promise<TypeMeta> {
+  expect(MAGIC.equals(await input.take(MAGIC.length)));
+  const bytes = await input.take(await input.enter(tagOf(1)));
+  return readType(new Cursor(bytes), bytes.length);
+}
+
+async function closeEnvelope(input: Input): Promise<void> {
+  expect(TRAILER.equals(await input.take(TRAILER.length)) && !(await input.hasMore()));
+}
+
+function readType(wire: Cursor, end: number): TypeMeta {
+  const type = { apiVersion: readText(wire, wire.enter(1, end)), kind: readText(wire, wire.enter(2, end)) };
+  expect(wire.at === end);
+  return type;
+}
+
+function structOf(schema: Schema, { apiVersion, kind }: TypeMeta): Struct {
+  const struct = schema.kind(apiVersion, kind);
+  if (!struct) throw new KubeError('PROTOCOL', 'the answer is of an unknown kind');
+  return struct;
+}

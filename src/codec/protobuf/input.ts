@@ -1,0 +1,63 @@
+import { KubeError } from '../../errors/index.js';
+import { checkFrameSize } from '../decoder.js';
+import { expect } from './wire.js';
+
+/** The body of a response, read in pieces of known lengths. It holds only bytes that have arrived, whatever a length claims. */
+export class Input {
+  readonly #chunks: AsyncIterator<Buffer>;
+  readonly #maxFrameBytes: number;
+  #chunk: Buffer = Buffer.alloc(0);
+  #at = 0;
+  /** How many bytes have been taken. */
+  position = 0;
+
+  constructor(body: AsyncIterable<Buffer>, maxFrameBytes: number) {
+    this.#chunks = body[Symbol.asyncIterator]();
+    this.#maxFrameBytes = maxFrameBytes;
+  }
+
+  /** Waits for another byte. Resolves to false if the body ends instead. */
+  async hasMore(): Promise<boolean> {
+    while (this.#at === this.#chunk.length) {
+      const next = await this.#chunks.next();
+      if (next.done) return false;
+      this.#chunk = next.value;
+      this.#at = 0;
+    }
+    return true;
+  }
+
+  /** The next `length` bytes. */
+  async take(length: number): Promise<Buffer> {
+    checkFrameSize(length, this.#maxFrameBytes);
+    this.position += length;
+    if (this.#at + length <= this.#chunk.length) return this.#chunk.subarray(this.#at, (this.#at += length));
+    const pieces: Buffer[] = [];
+    for (let missing = length; missing > 0;) {
+      if (!(await this.hasMore())) throw cutShort();
+      const piece = this.#chunk.subarray(this.#at, this.#at + missing);
+      pieces.push(piece);
+      this.#at += piece.length;
+      missing -= piece.length;
+    }
+    return Buffer.concat(pieces);
+  }
+
+  /** Reads the tag of the field that must come next, and resolves to its length. */
+  async enter(tag: number): Promise<number> {
+    let length = 0;
+    for (let index = 0; ; index++) {
+      if (this.#at === this.#chunk.length && !(await this.hasMore())) throw cutShort();
+      const byte = this.#chunk[this.#at++] as number;
+      this.position++;
+      expect(index === 0 ? byte === tag : index <= 7);
+      if (index === 0) continue;
+      length += (byte & 0x7f) * 0x80 ** (index - 1);
+      if (byte < 0x80) return length;
+    }
+  }
+}
+
+function cutShort(): KubeError {
+  return new KubeError('PROTOCOL', 'the answer is cut short. Is a proxy in the way?');
+}
