@@ -6,11 +6,12 @@ import { promisify } from 'node:util';
 import { install, which } from '../test/support/binaries.js';
 
 export const LIBRARY = 'kube-informers';
+export const LIBRARY_JSON = 'kube-informers-json';
 export const CLIENT_NODE = 'client-node';
 export const FLUENT = 'fluent-client';
 export const GO_JSON = 'client-go-json';
 export const GO_PROTOBUF = 'client-go-protobuf';
-export const CONTENDERS = [LIBRARY, CLIENT_NODE, FLUENT, GO_JSON, GO_PROTOBUF] as const;
+export const CONTENDERS = [LIBRARY, LIBRARY_JSON, CLIENT_NODE, FLUENT, GO_JSON, GO_PROTOBUF] as const;
 export type Contender = (typeof CONTENDERS)[number];
 
 const BENCH = fileURLToPath(new URL('.', import.meta.url));

@@ -1,16 +1,19 @@
-import { mkdirSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { availableParallelism, cpus, tmpdir, totalmem, type } from 'node:os';
 import { dirname, join } from 'node:path';
+import { fileURLToPath } from 'node:url';
 import { Command, InvalidArgumentError, Option } from 'commander';
 import { createServerCertificate } from '../test/support/certificates.js';
 import { Workspace } from '../test/support/workspace.js';
 import { buildField, CONTENDERS, type Contender } from './contenders.js';
 import { toChart } from './report/chart.js';
+import { withResult } from './report/docs.js';
 import { toMarkdown } from './report/markdown.js';
 import { SCENARIOS, type Setup } from './scenarios.js';
 import { findRealServer, type RealServer } from './servers/real.js';
 
 const SIZES = { small: { pods: 1000, rounds: 2 }, full: { pods: 20_000, rounds: 3 } };
+const DOCS = fileURLToPath(new URL('../docs', import.meta.url));
 const NAMES = [...(Object.keys(SCENARIOS) as (keyof typeof SCENARIOS)[]), 'controller' as const];
 
 interface Options {
@@ -21,6 +24,7 @@ interface Options {
   readonly contenders: Contender[];
   readonly markdown?: string;
   readonly chart?: string;
+  readonly docs?: boolean;
   readonly profile?: string;
 }
 
@@ -42,11 +46,13 @@ const program = new Command('npm run bench --')
   .addOption(new Option('--contenders <names...>', 'whom to measure').choices(CONTENDERS).default(CONTENDERS, 'all'))
   .option('--markdown <file>', 'also write the tables to this file')
   .option('--chart <file>', 'write an SVG chart of the sync scenario')
+  .option('--docs', 'with --full, write the figures to docs/performance.md and its chart')
   .option('--profile <folder>', "write CPU profiles of the library's processes, which slows them")
   .addHelpText('after', '\nETCD names an etcd of 3.5 or later, if none is on PATH. client-go runs if go is on PATH.')
   .parse();
 const options = program.opts<Options>();
 if (options.chart && !options.scenarios.includes('sync')) program.error('error: --chart needs the sync scenario');
+if (options.docs && (!options.full || options.pods)) program.error('error: --docs needs --full, and no --pods');
 
 function save(file: string, content: string): void {
   mkdirSync(dirname(file), { recursive: true });
@@ -80,6 +86,10 @@ async function compare(scenarios: (keyof typeof SCENARIOS)[]): Promise<void> {
     if (result.samples.size === 0) continue;
     publish(toMarkdown(result));
     if (name === 'sync' && options.chart) save(options.chart, toChart(result));
+    if (!options.docs) continue;
+    const page = join(DOCS, 'performance.md');
+    save(page, withResult(readFileSync(page, 'utf8'), name, result));
+    if (name === 'sync') save(join(DOCS, 'images/performance.svg'), toChart(result));
   }
 
   const machine = `${availableParallelism()} cores of ${cpus()[0]?.model}, ${Math.round(totalmem() / 2 ** 30)} GB, ${type()}`;

@@ -4,6 +4,8 @@ import { createInterface } from 'node:readline';
 import type { KubeObject } from 'kube-informers';
 import type { Contender, Field } from './contenders.js';
 import type { Truth } from './data/truth.js';
+import type { Sample } from './results.js';
+import { cpuSeconds, megabytesRead } from './servers/usage.js';
 
 /** Only ends a run that is broken. */
 const LIFETIME_MS = 15 * 60_000;
@@ -38,9 +40,17 @@ export class Puppet implements AsyncDisposable {
     this.#answers = createInterface({ input: this.#child.stdout })[Symbol.asyncIterator]();
   }
 
-  /** Starts the informer, and measures until it has synced. */
-  async sync(listeners = 1): Promise<Cost & { retained: number }> {
-    return { ...(await this.#ask<Cost>('sync', listeners)), retained: await this.retained() };
+  /** Starts the informer, and measures until it has synced. `serverPids` are the processes that serve it. */
+  async sync(listeners = 1, serverPids: readonly number[] = []): Promise<Cost & Sample & { retained: number }> {
+    // Once it answers, it has loaded its code.
+    await this.retained();
+    const [readBefore, serverBefore] = [megabytesRead(this.#child.pid!), cpuSeconds(serverPids)];
+    const cost = await this.#ask<Cost>('sync', listeners);
+    const outside = {
+      wire: megabytesRead(this.#child.pid!) - readBefore,
+      serverCpu: cpuSeconds(serverPids) - serverBefore,
+    };
+    return { ...cost, ...outside, retained: await this.retained() };
   }
 
   /** Measures from the start of `cause` until the informer tells of `version`. */

@@ -5,6 +5,8 @@ export const METRICS = {
   retained: 'Retained MB',
   rss: 'Peak RSS MB',
   stall: 'Longest stall ms',
+  serverCpu: 'Server CPU s',
+  wire: 'On the wire MB',
   cpuPerEvent: 'CPU µs per event',
   events: 'Events',
   fresh: 'Fresh sync MB',
@@ -38,7 +40,10 @@ export interface Result {
 
 /** The median and the range of a cell, if it was measured. */
 export function summarize(samples: Samples, [row, metric]: Cell) {
-  const values = (samples.get(row) ?? []).flatMap((sample) => sample[metric] ?? []).sort((a, b) => a - b);
+  const values = (samples.get(row) ?? [])
+    .flatMap((sample) => sample[metric] ?? [])
+    .filter(Number.isFinite)
+    .sort((a, b) => a - b);
   if (values.length === 0) return undefined;
   const middle = (values.length - 1) / 2;
   const median = (values[Math.floor(middle)]! + values[Math.ceil(middle)]!) / 2;

@@ -9,6 +9,7 @@ import {
   GO_JSON,
   GO_PROTOBUF,
   LIBRARY,
+  LIBRARY_JSON,
   type Contender,
   type Field,
 } from './contenders.js';
@@ -41,22 +42,25 @@ async function sync(setup: Setup): Promise<Result> {
   const truth = new Truth(await listPods(server));
   const samples = await race(setup, CONTENDERS, async (contender) => {
     await using puppet = new Puppet(setup.field, contender, server.kubeConfig);
-    const sample = await puppet.sync();
+    const sample = await puppet.sync(1, server.pids);
     await puppet.check(truth);
     return sample;
   });
   const targets = [
-    ...against(CLIENT_NODE, '≤', { wall: 0.6, cpu: 0.5, retained: 0.2, rss: 0.3, stall: 0.02 }),
+    ...against(CLIENT_NODE, '≤', { wall: 0.35, cpu: 0.3, retained: 0.18, rss: 0.25, stall: 0.006 }),
     ...against(GO_JSON, '<', { wall: 1, cpu: 1, retained: 1, rss: 1 }),
-    ...against(GO_PROTOBUF, '<', { retained: 1, rss: 1 }),
+    ...against(GO_PROTOBUF, '≤', { wall: 1.25, cpu: 1.25, retained: 1, rss: 1 }),
+    ...against(LIBRARY_JSON, '≤', { serverCpu: 0.6 }),
   ];
-  return { title: `Sync of ${format(setup.pods)} pods from kube-apiserver`, metrics: SYNC_METRICS, samples, targets };
+  const metrics = [...SYNC_METRICS, 'serverCpu', 'wire'] as const;
+  return { title: `Sync of ${format(setup.pods)} pods from kube-apiserver`, metrics, samples, targets };
 }
 
 async function distinct(setup: Setup): Promise<Result> {
   const { pods } = setup;
   const list = listOf(pods, stranger);
   const deletions = list.map((_, index) => stranger(index, { version: pods + index + 1 }));
+  ReplayServer.prepare(deletions);
   const truth = new Truth(list);
   const samples = await race(setup, [LIBRARY, CLIENT_NODE, FLUENT], (contender) =>
     replay(setup, contender, list, async (puppet, server) => {
@@ -82,6 +86,7 @@ async function updates(setup: Setup): Promise<Result> {
   const count = pods * UPDATES_PER_POD;
   const list = listOf(pods, replica);
   const { updates, final } = restartsOf(pods, count);
+  ReplayServer.prepare(updates);
   const truth = new Truth(final);
   const samples = await race(setup, [LIBRARY, CLIENT_NODE, FLUENT], async (contender) => {
     const sample = await replay(setup, contender, list, async (puppet, server) => {
@@ -96,7 +101,7 @@ async function updates(setup: Setup): Promise<Result> {
     return { ...sample, fresh: (await replay(setup, contender, final, (puppet) => puppet.sync(LISTENERS))).retained };
   });
   const targets: Target[] = [
-    ...against(CLIENT_NODE, '≤', { cpuPerEvent: 0.8 }),
+    ...against(CLIENT_NODE, '≤', { cpuPerEvent: 0.5 }),
     { cell: [LIBRARY, 'retained'], over: [LIBRARY, 'fresh'], bound: ['≤', 1.2] },
   ];
   const title = `${format(count)} updates to ${format(pods)} pods with ${LISTENERS} listeners, replayed`;
@@ -153,10 +158,10 @@ async function scale(setup: Setup): Promise<Result> {
       return sample;
     }),
   );
-  const targets = (['wall', 'cpu', 'retained', 'rss'] as const).map((metric): Target => ({
+  const targets = SYNC_METRICS.map((metric): Target => ({
     cell: [large, metric],
     over: [small, metric],
-    bound: ['≤', 11],
+    bound: ['≤', metric === 'stall' ? 2 : 11],
   }));
   return { title: `Sync of ${SCALE} times as many pods, replayed`, metrics: SYNC_METRICS, samples, targets };
 }

@@ -2,10 +2,10 @@ import { LIBRARY } from '../contenders.js';
 import { format, METRICS, summarize, type Metric, type Result } from '../results.js';
 
 const MARGIN = 16;
-const NAMES_WIDTH = 140;
-const PANEL_WIDTH = 150;
+const NAMES_WIDTH = 145;
+const PANEL_WIDTH = 118;
 /** Leaves room for the figure after the longest bar. */
-const BAR_WIDTH = 95;
+const BAR_WIDTH = 68;
 const ROW_HEIGHT = 26;
 const FIRST_ROW = 80;
 
@@ -16,7 +16,7 @@ const text = (x: number, y: number, content: string, isBold = false) =>
 export function toChart({ title, metrics, samples }: Result): string {
   const rows = [...samples.keys()];
   const yOf = (row: string) => FIRST_ROW + rows.indexOf(row) * ROW_HEIGHT;
-  const isOurs = (row: string) => row.startsWith(LIBRARY);
+  const isOurs = (row: string) => row === LIBRARY;
 
   function panel(metric: Metric, column: number): string[] {
     const x = MARGIN + NAMES_WIDTH + column * PANEL_WIDTH;
