@@ -4,6 +4,9 @@ import { defineConfig, type Plugin } from 'vitest/config';
 const src = fileURLToPath(new URL('src', import.meta.url));
 const REAL = 'test/**/*.real.test.ts';
 
+// Go collects garbage less often, which takes 30% off the work of starting a kube-apiserver.
+process.env.GOGC ??= '400';
+
 /** Where the global setup found no server, a real-server file cannot even be imported, so a skip stands in for it. */
 const skipWithoutServer: Plugin = {
   name: 'skip-without-server',
