@@ -23,13 +23,22 @@ for (const folder of ['cli', 'codegen']) rmSync(join(cjs, folder), { recursive: 
 cpSync(cjs, esm, { recursive: true, filter: (path) => !path.endsWith('.js') });
 writeFileSync(join(cjs, 'package.json'), '{ "type": "commonjs", "sideEffects": false }\n');
 
-// Node takes longer to load a hundred small modules than a script takes to wait, so they are joined into a few.
+// Node 20 defines these two only in its main context, and Jest 29 runs tests in another. These are Node's own values.
+const disposeSymbols =
+  "Symbol.dispose ??= Symbol.for('nodejs.dispose'); Symbol.asyncDispose ??= Symbol.for('nodejs.asyncDispose');";
 const { exports, bin } = JSON.parse(readFileSync('package.json', 'utf8'));
+for (const target of Object.values(exports).flatMap((entry) => entry.require?.default ?? [])) {
+  const file = target.replace('./dist/cjs', cjs);
+  writeFileSync(file, readFileSync(file, 'utf8').replace('"use strict";', `$&\n${disposeSymbols}`));
+}
+
+// Node takes longer to load a hundred small modules than a script takes to wait, so they are joined into a few.
 const targets = [...Object.values(exports).flatMap((entry) => entry.import?.default ?? []), ...Object.values(bin)];
 await build({
   entryPoints: targets.map((path) => path.replace('./dist/esm/', 'src/').replace(/\.js$/, '.ts')),
   outdir: esm,
   chunkNames: 'chunks/[hash]',
+  banner: { js: disposeSymbols },
   bundle: true,
   splitting: true,
   packages: 'external',

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
-import { ROOT } from '../package/checkout.js';
+import { ROOT, shippedFiles } from '../package/checkout.js';
 import { allPages, readPage, type Page } from './page.js';
 
 /** Links to other sites are left alone, since tests stay on this machine. */
@@ -22,6 +22,20 @@ const pages = allPages();
 test('every relative link leads to a file, and to a heading if it names one', () => {
   expect(pages.flatMap(({ links }) => links).length).toBeGreaterThan(20);
   expect(pages.flatMap(brokenLinks)).toEqual([]);
+});
+
+test('no link in a page that the package ships leads to what the package lacks', () => {
+  const shipped = shippedFiles();
+  const isShipped = (path: string) => shipped.some((file) => `${file}/`.startsWith(join(path, '/')));
+  const linksOut = ({ path, links }: Page) =>
+    links
+      .filter(({ text }) => !/^((https?|mailto):|#)/.test(text))
+      .filter(({ text }) => !isShipped(join(dirname(path), decodeURIComponent(text.replace(/#.*/, '')))))
+      .map(({ line, text }) => `${path}:${line}: ${text}`);
+  expect(linksOut(readPage('docs/sample.md', '[a](../src) [b](../examples/) [c](errors.md#a)'))).toEqual([
+    'docs/sample.md:1: ../src',
+  ]);
+  expect(pages.filter(({ path }) => isShipped(path)).flatMap(linksOut)).toEqual([]);
 });
 
 test("the README's table leads to every page of the manual", () => {

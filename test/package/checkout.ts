@@ -10,6 +10,7 @@ export const MANIFEST = JSON.parse(readFileSync(join(ROOT, 'package.json'), 'utf
   name: string;
   version: string;
   engines: { node: string };
+  files: string[];
   exports: Record<string, unknown>;
 };
 
@@ -20,6 +21,12 @@ export const ENTRY_POINTS = Object.keys(MANIFEST.exports)
     specifier: posix.join(MANIFEST.name, subpath),
     source: join(ROOT, 'src', subpath, 'index.ts'),
   }));
+
+/** The files of the project that go into the package as they are. npm adds the first three by itself. */
+export function shippedFiles(): string[] {
+  const roots = ['LICENSE', 'README.md', 'package.json', ...MANIFEST.files];
+  return projectFiles().filter((path) => roots.some((root) => `${path}/`.startsWith(`${root}/`)));
+}
 
 /** The files that the project wrote, from the root: nothing that was installed or generated. */
 export function projectFiles(folder = ''): string[] {

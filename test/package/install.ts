@@ -1,6 +1,6 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { cp, mkdir, symlink, writeFile } from 'node:fs/promises';
+import { cp, mkdir, writeFile } from 'node:fs/promises';
 import { delimiter, join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { pathToFileURL } from 'node:url';
@@ -31,19 +31,24 @@ export async function run([command = '', ...args]: readonly string[], { cwd, env
 /** The path of one of the checkout's dev tools. */
 export const tool = (name: string): string => join(ROOT, 'node_modules', '.bin', name);
 
+/** The other runtimes that the package is tried on, in their makers' own packages. */
+const RUNTIMES = ['jest@29.7.0', 'deno@2.9.6', 'bun@1.5.0'];
+/** In the environment, so that these also reach the install that npm runs to build from git. */
+const NPM_SETTINGS = { npm_config_prefer_offline: 'true', npm_config_audit: 'false', npm_config_fund: 'false' };
+
 /** Packs the working tree, and installs it into empty projects under `dir`. The checkout is left as it is. */
 export async function installEverywhere(dir: string) {
-  const repository = await commitWorkingTree(join(dir, 'repository'));
-  const tarball = pack(repository, dir);
+  const tarball = commitWorkingTree(join(dir, 'repository')).then((repository) => pack(repository, dir));
   const installs = [
-    tarball.then((path) => project(join(dir, 'from-tarball'), path)),
-    project(join(dir, 'from-git'), `git+${pathToFileURL(repository)}`),
+    tarball.then((path) => project(join(dir, 'project'), path)),
     tarball.then((path) => project(join(dir, 'with-client-node-2'), path, '@kubernetes/client-node@2')),
+    npmInstall(join(dir, 'runtimes'), RUNTIMES),
   ] as const;
   // A failure must not leave the others writing to a folder that is about to be removed.
   await Promise.allSettled(installs);
-  const [fromTarball, fromGit, withClientNode2] = await Promise.all(installs);
-  return { tarball: await tarball, fromTarball, fromGit, withClientNode2 };
+  const [plain, withClientNode2, runtimes] = await Promise.all(installs);
+  const runtime = (name: string): string => join(runtimes, 'node_modules', '.bin', name);
+  return { tarball: await tarball, project: plain, withClientNode2, runtime };
 }
 
 /** A repository of the working tree, so that what is tested is the code at hand, committed or not. */
@@ -57,19 +62,22 @@ async function commitWorkingTree(cwd: string): Promise<string> {
   return cwd;
 }
 
-async function pack(repository: string, destination: string): Promise<string> {
-  await symlink(join(ROOT, 'node_modules'), join(repository, 'node_modules'));
-  await run(['npm', 'pack', '--pack-destination', destination], { cwd: repository });
-  return join(destination, `${MANIFEST.name}-${MANIFEST.version}.tgz`);
+/** By its git URL. That is how npm installs from git too, so one build tests both ways to get the package. */
+async function pack(repository: string, cwd: string): Promise<string> {
+  await run(['npm', 'pack', `git+${pathToFileURL(repository)}`], { cwd, env: NPM_SETTINGS });
+  return join(cwd, `${MANIFEST.name}-${MANIFEST.version}.tgz`);
+}
+
+async function npmInstall(cwd: string, packages: string[]): Promise<string> {
+  await mkdir(cwd);
+  await writeFile(join(cwd, 'package.json'), '{ "private": true, "type": "module" }\n');
+  await run(['npm', 'install', ...packages], { cwd, env: NPM_SETTINGS });
+  return cwd;
 }
 
 /** An empty project that installs `packages`, and then gets a user's programs and the type tests. */
 async function project(cwd: string, ...packages: string[]): Promise<string> {
-  await mkdir(cwd);
-  await writeFile(join(cwd, 'package.json'), '{ "private": true, "type": "module" }\n');
-  // In the environment, so that they also reach the install that npm runs to build from git.
-  const env = { npm_config_prefer_offline: 'true', npm_config_audit: 'false', npm_config_fund: 'false' };
-  await run(['npm', 'install', ...packages], { cwd, env });
+  await npmInstall(cwd, packages);
   await cp(join(ROOT, 'test/package/project'), cwd, { recursive: true });
   await cp(join(ROOT, 'test/types'), join(cwd, 'types'), { recursive: true });
   return cwd;

@@ -1,13 +1,14 @@
-import { cp, readFile, readdir, writeFile } from 'node:fs/promises';
+import { cp, readFile, readdir, stat, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { delimiter, dirname, join, relative } from 'node:path';
 import { build } from 'esbuild';
 import { startTestServer, type TestTls } from 'kube-informers/testing';
 import { afterAll, beforeAll, describe, expect, test, vi, type TestContext } from 'vitest';
 import { install, NoBinariesError } from '../support/binaries.js';
+import { startControlPlane, type ControlPlane } from '../support/control-plane.js';
 import { Workspace } from '../support/workspace.js';
 import { installEverywhere, run, tool } from './install.js';
-import { ENTRY_POINTS, MANIFEST } from './checkout.js';
+import { ENTRY_POINTS, MANIFEST, shippedFiles } from './checkout.js';
 import expected from './project/expected.json' with { type: 'json' };
 
 vi.setConfig({ testTimeout: 300_000, hookTimeout: 900_000, maxConcurrency: 2 });
@@ -15,6 +16,10 @@ vi.setConfig({ testTimeout: 300_000, hookTimeout: 900_000, maxConcurrency: 2 });
 const NEWEST_NODE = '24';
 /** Checks the types of every package, but not TypeScript's own, which only takes time. */
 const checkLibraries = { skipLibCheck: false, skipDefaultLibCheck: true };
+/** Any ESM bundle that holds CommonJS dependencies needs this. */
+const REQUIRE_BANNER = {
+  js: "import { createRequire } from 'node:module'; const require = createRequire(import.meta.url);",
+};
 
 let workspace: Workspace;
 let installed: Awaited<ReturnType<typeof installEverywhere>>;
@@ -63,22 +68,52 @@ async function expectScenario(file: string, cwd: string, env?: NodeJS.ProcessEnv
 }
 
 describe.concurrent.for([
-  { title: 'the tarball, on this Node', project: 'fromTarball', node: undefined },
-  { title: `the tarball, on Node ${NEWEST_NODE}`, project: 'fromTarball', node: NEWEST_NODE },
-  { title: 'a git URL, on this Node', project: 'fromGit', node: undefined },
-] as const)('installed from $title', ({ project, node }) => {
+  { title: 'this Node', node: undefined },
+  { title: `Node ${NEWEST_NODE}`, node: NEWEST_NODE },
+] as const)('on $title', ({ node }) => {
   const envOf = async (context: TestContext) => (node ? { PATH: await pathWithNode(node, context) } : {});
 
   test.for(['main.mjs', 'main.cjs'])('%s uses every entry point', async (file, context) => {
-    await expectScenario(file, installed[project], await envOf(context));
+    await expectScenario(file, installed.project, await envOf(context));
   });
 
   test('the command runs', async (context) => {
     const env = await envOf(context);
     const command = (...args: string[]) =>
-      runOnCluster(['node_modules/.bin/kube-informers', ...args], installed[project], env);
+      runOnCluster(['node_modules/.bin/kube-informers', ...args], installed.project, env);
     expect(await command('--version')).toBe(`${MANIFEST.version}\n`);
     expect(await command('wait', 'namespace/default')).toContain('default');
+  });
+});
+
+describe.concurrent('an informer and a wait run on a real server', () => {
+  let controlPlane: ControlPlane | undefined;
+  beforeAll(async () => {
+    controlPlane = await startControlPlane().catch((error: unknown) =>
+      error instanceof NoBinariesError && process.env.CI !== 'true' ? undefined : Promise.reject(error),
+    );
+  });
+  afterAll(() => controlPlane?.stop());
+
+  function runUnder(name: string, args: string[], { skip }: TestContext) {
+    if (!controlPlane) return skip('needs a real control plane');
+    // Deno and Bun would otherwise look for updates, report crashes, and write to the home folder.
+    const quiet = { DENO_NO_UPDATE_CHECK: '1', DO_NOT_TRACK: '1', XDG_CACHE_HOME: workspace.dir };
+    const env = { ...quiet, KUBECONFIG: controlPlane.kubeConfig };
+    return run([installed.runtime(name), ...args], { cwd: installed.project, env });
+  }
+
+  test('under Jest 29, with no set-up file', async (context) => {
+    const args = ['--cacheDirectory', join(workspace.dir, 'jest-29'), 'runtime.spec'];
+    expect((await runUnder('jest', args, context)).stderr).toMatch(/Tests: +1 passed, 1 total/);
+  });
+
+  test.for([
+    ['deno', 'run', '--allow-all'],
+    ['bun', 'run'],
+  ])('under %s', async ([name, ...args], context) => {
+    const output = await runUnder(name, [...args, 'runtime.mjs', name], context);
+    expect(output).toEqual({ stdout: 'off on on live\n', stderr: '' });
   });
 });
 
@@ -87,9 +122,9 @@ describe.concurrent("a user's tools", () => {
     { module: 'nodenext', types: ['module', 'commonjs'] },
     { module: 'preserve', types: ['module'], moduleResolution: 'bundler', exactOptionalPropertyTypes: true },
   ])('TypeScript passes the type tests with skipLibCheck off: $module, $types', async ({ types, ...options }) => {
-    const cwd = join(installed.fromTarball, options.module);
+    const cwd = join(installed.project, options.module);
     for (const type of types) {
-      await cp(join(installed.fromTarball, 'types'), join(cwd, type), { recursive: true });
+      await cp(join(installed.project, 'types'), join(cwd, type), { recursive: true });
       await writeFile(join(cwd, type, 'package.json'), JSON.stringify({ type }));
     }
     const compilerOptions = { ...options, target: 'es2022', types: ['node'], strict: true, ...checkLibraries };
@@ -104,22 +139,43 @@ describe.concurrent("a user's tools", () => {
   });
 
   test('Jest needs no configuration', async () => {
-    const cwd = installed.fromTarball;
+    const cwd = installed.project;
     const { stderr } = await run([tool('jest'), '--cacheDirectory', join(workspace.dir, 'jest'), 'jest.spec'], { cwd });
     expect(stderr).toMatch(/Tests: +1 passed, 1 total/);
   });
 
   test.for(['cjs', 'esm'] as const)("esbuild's %s bundle runs without node_modules", async (format) => {
     const outfile = join(workspace.dir, 'bundles', format === 'esm' ? 'main.mjs' : 'main.cjs');
-    // Any ESM bundle that holds CommonJS dependencies needs this.
-    const js = "import { createRequire } from 'node:module'; const require = createRequire(import.meta.url);";
     const { warnings } = await build({
-      entryPoints: [join(installed.fromTarball, 'main.mjs')],
+      entryPoints: [join(installed.project, 'main.mjs')],
       ...{ bundle: true, platform: 'node', minify: true, format, outfile },
-      ...(format === 'esm' && { banner: { js } }),
+      ...(format === 'esm' && { banner: REQUIRE_BANNER }),
     });
     expect(warnings).toEqual([]);
     await expectScenario(outfile, dirname(outfile));
+  });
+
+  test("a wait script's bundle is under 1.5 MB without client-node, and says so if it needs that", async () => {
+    const outfile = join(workspace.dir, 'bundles', 'wait.mjs');
+    await build({
+      entryPoints: [join(installed.project, 'wait.mjs')],
+      ...{ bundle: true, platform: 'node', format: 'esm', banner: REQUIRE_BANNER, outfile },
+      external: ['@kubernetes/client-node'],
+    });
+    expect((await stat(outfile)).size).toBeLessThan(1_500_000);
+    expect(await runOnCluster(['node', outfile], dirname(outfile))).toBe('default\n');
+
+    const KUBECONFIG = join(workspace.dir, 'auth-provider.json');
+    const config = {
+      'current-context': 'a',
+      contexts: [{ name: 'a', context: { cluster: 'a', user: 'a' } }],
+      clusters: [{ name: 'a', cluster: { server: 'https://127.0.0.1:1' } }],
+      users: [{ name: 'a', user: { 'auth-provider': { name: 'oidc' } } }],
+    };
+    await writeFile(KUBECONFIG, JSON.stringify(config));
+    await expect(run(['node', outfile], { cwd: dirname(outfile), env: { KUBECONFIG } })).rejects.toThrow(
+      /KubeError: .*need @kubernetes\/client-node.*If your bundle leaves it out/,
+    );
   });
 
   test(`client-node 2 gives and takes a KubeConfig on Node ${NEWEST_NODE}`, async (context) => {
@@ -139,13 +195,11 @@ describe.concurrent('the package', () => {
   test.for(['import', 'require'])(
     "%s of the root loads no other entry point, nor any one's dependencies",
     async (how) => {
-      const { stdout } = await run(['node', 'loaded.mjs', how, MANIFEST.name], { cwd: installed.fromTarball });
-      const captured = (pattern: RegExp) =>
-        [...new Set(Array.from(stdout.matchAll(pattern), ([, name]) => name))].sort();
-      expect(captured(/node_modules\/([^/]+)/g)).toEqual(['eventemitter3', 'kube-informers', 'lru-cache']);
-      expect(
-        captured(/\/dist\/(?:esm|cjs)\/(cli|codegen|controller|manifests|metrics|operations|rxjs|testing)\//g),
-      ).toEqual([]);
+      const others = ENTRY_POINTS.map(({ specifier }) => specifier.split('/')[1]).filter(Boolean);
+      const root = await loadedBy(how, MANIFEST.name);
+      expect(root.packages).toEqual(['eventemitter3', 'kube-informers', 'lru-cache']);
+      expect(root.folders.filter((folder) => [...others, 'cli', 'codegen'].includes(folder))).toEqual([]);
+      expect(root.folders).toContain('informer');
     },
   );
 
@@ -159,18 +213,27 @@ describe.concurrent('the package', () => {
     expect(stdout).toContain('No problems found');
   });
 
-  test('holds only what users need, and the same from git', async () => {
-    const [packed = [], built] = await Promise.all([installed.fromTarball, installed.fromGit].map(filesOfPackage));
+  test('holds only its code, docs and examples', async () => {
     const isCode = (path: string) => /^dist\/(esm\/.*\.js|(esm|cjs)\/(?!cli\/|codegen\/).*\.(js|d\.ts))$/.test(path);
-    expect(packed.filter((path) => !isCode(path))).toEqual([
-      'LICENSE',
-      'README.md',
-      'dist/cjs/package.json',
-      'package.json',
-    ]);
-    expect(built).toEqual(packed);
+    const rest = (await filesOfPackage(installed.project)).filter((path) => !isCode(path));
+    expect(rest).toEqual([...shippedFiles(), 'dist/cjs/package.json'].sort());
+    expect(rest).toContain('docs/waits.md');
   });
 });
+
+/** The packages that loading a specifier brings in, and the folders of `src/` whose code is among it. */
+async function loadedBy(how: string, specifier: string) {
+  const { stdout } = await run(['node', 'loaded.mjs', how, specifier], { cwd: installed.project });
+  const captured = (text: string, pattern: RegExp) =>
+    [...new Set(Array.from(text.matchAll(pattern), ([, name]) => name))].sort();
+  // The ES modules are joined into chunks, in which a comment names the source of each part.
+  const chunks = stdout.split('\n').filter((url) => url.includes('/dist/esm/'));
+  const code = await Promise.all(chunks.map((url) => readFile(new URL(url), 'utf8')));
+  return {
+    packages: captured(stdout, /node_modules\/([^/]+)/g),
+    folders: captured([stdout, ...code].join('\n'), /(?:\/dist\/cjs|^\/\/ src)\/([\w-]+)\//gm),
+  };
+}
 
 async function filesOfPackage(project: string): Promise<string[]> {
   const paths = await readdir(join(project, 'node_modules', MANIFEST.name), { recursive: true, withFileTypes: true });

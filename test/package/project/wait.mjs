@@ -1,0 +1,4 @@
+import { connect, Namespaces, waitFor } from 'kube-informers';
+
+const cluster = await connect();
+console.log((await waitFor(cluster, Namespaces, 'default', () => true)).metadata.name);
