@@ -6,11 +6,13 @@ export {
   type CollectionOptions,
   type ConnectOptions,
   type DeepPartial,
+  type DeleteCollectionOptions,
   type DeleteOptions,
   type ImpersonationOptions,
   type KubeConfigLike,
   type ListOptions,
   type Logger,
+  type MergePatch,
   type ObjectList,
   type ObjectOptions,
   type PatchOptions,
@@ -56,6 +58,7 @@ export {
 } from './informer/index.js';
 export { Reflector, type CacheStatus, type Change, type ReflectorOptions, type WatchEvent } from './reflector/index.js';
 export * from './resources/builtin.js';
+export type * from './resources/parts.js';
 export {
   defineResource,
   type AnyObject,

@@ -13,6 +13,10 @@ export interface ObjectOptions {
 
 /** Options of `list`. */
 export interface ListOptions extends CollectionOptions {
+  /** Asks for at most this many objects. If there may be more, the result has `metadata.continue`. */
+  readonly limit?: number | undefined;
+  /** The `metadata.continue` of an earlier list, to read on. After some minutes it is refused with `EXPIRED`. */
+  readonly continue?: string | undefined;
   readonly signal?: AbortSignal | undefined;
 }
 
@@ -48,29 +52,36 @@ export interface DeleteOptions extends Omit<ObjectOptions, 'subresource'> {
   readonly dryRun?: boolean | undefined;
 }
 
+/** Options of `deleteCollection`. */
+export interface DeleteCollectionOptions
+  extends Omit<DeleteOptions, 'preconditions'>, Omit<CollectionOptions, 'namespace'> {}
+
 const isSubresource: Rule = {
   expected: 'a subresource such as "status"',
   test: (value) => typeof value === 'string' && /^[a-z][a-z\d-]*$/i.test(value),
 };
 const common = { namespace: isNamespace, signal: is.signal };
 const get = { ...common, subresource: isSubresource };
-const write = { ...get, fieldManager: is.string, dryRun: is.boolean };
+const patchStatus = { ...common, fieldManager: is.string, dryRun: is.boolean };
+const write = { ...get, ...patchStatus };
+const deletion = {
+  ...common,
+  propagationPolicy: oneOf('Background', 'Foreground', 'Orphan'),
+  gracePeriodSeconds: {
+    expected: 'a whole number, 0 or more',
+    test: (value) => value === 0 || is.count.test(value),
+  } satisfies Rule,
+  dryRun: is.boolean,
+};
 
 /** The rules for the options of each call. */
 export const API_RULES = {
   get,
   write,
-  list: { ...COLLECTION_RULES, signal: is.signal },
+  list: { ...COLLECTION_RULES, limit: is.count, continue: is.string, signal: is.signal },
   apply: { ...write, force: is.boolean },
   patch: { ...write, type: oneOf('merge', 'json', 'strategic') },
-  delete: {
-    ...common,
-    propagationPolicy: oneOf('Background', 'Foreground', 'Orphan'),
-    gracePeriodSeconds: {
-      expected: 'a whole number, 0 or more',
-      test: (value) => value === 0 || is.count.test(value),
-    } satisfies Rule,
-    preconditions: is.object,
-    dryRun: is.boolean,
-  },
+  patchStatus,
+  delete: { ...deletion, preconditions: is.object },
+  deleteCollection: { ...deletion, ...COLLECTION_RULES },
 };

@@ -117,7 +117,7 @@ export class Cluster implements AsyncDisposable {
   }
 
   /** Reads and writes the objects of one resource. */
-  api<T extends KubeObject>(resource: Resource<T>): ResourceApi<T> {
+  api<T extends KubeObject, Input extends KubeObject = never>(resource: Resource<T, Input>): ResourceApi<T, Input> {
     checkResource(resource);
     return new ResourceApi(resource, this.#client, this);
   }

@@ -1,13 +1,15 @@
 export type { ResponseRecord, Write } from './activity.js';
 export type {
   ApplyOptions,
+  DeleteCollectionOptions,
   DeleteOptions,
   ListOptions,
   ObjectOptions,
   PatchOptions,
   WriteOptions,
 } from './api-options.js';
-export type { DeepPartial, ObjectList, ResourceApi } from './api.js';
+export type { ObjectList, ResourceApi } from './api.js';
+export type { DeepPartial, MergePatch } from './write-types.js';
 export type { KubeConfigLike, TokenFunction } from '../connection/index.js';
 export type { OpenWatch } from './client.js';
 export { checkCluster, type Cluster, type ClusterOptions } from './cluster.js';

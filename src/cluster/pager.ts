@@ -12,6 +12,12 @@ const MAX_IDLE_PAGES = 100;
 export interface PagerOptions {
   /** Without it, the server sends everything in one response. */
   readonly pageSize: number | undefined;
+  /** Stops after this many items, though the list may go on. */
+  readonly limit?: number | undefined;
+  /** The token at which an earlier list stopped. */
+  readonly after?: string | undefined;
+  /** Hears the token at which this list stopped, if `limit` ended it. */
+  readonly onLimit?: (token: string) => void;
   readonly answerWithinMs?: number;
   readonly signal: AbortSignal | undefined;
   /** Called before each request. */
@@ -25,20 +31,25 @@ export interface PagerOptions {
 export async function readList(
   client: Client,
   collection: Collection,
-  { pageSize, answerWithinMs, signal, onRequest }: PagerOptions,
+  { pageSize, limit, after, onLimit, answerWithinMs, signal, onRequest }: PagerOptions,
   onItem: (item: JsonObject, isShared: boolean) => void,
 ): Promise<string | undefined> {
   const tokens = new Set<string>();
-  let token: string | undefined;
+  let token = after;
+  let wanted = limit ?? Infinity;
   let version: string | undefined;
   const lastKeys = new Set<string | undefined>([undefined]);
   let idlePages = 0;
   for (;;) {
-    const request = collectionRequest('list', collection, { limit: pageSize, continue: token });
+    const request = collectionRequest('list', collection, {
+      limit: wanted < (pageSize ?? Infinity) ? wanted : pageSize,
+      continue: token,
+    });
     let last: JsonObject | undefined;
     onRequest?.();
     const metadata = await client.list({ ...request, answerWithinMs }, signal, ({ value, isShared }) => {
       last = withType(collection, isObject(value) ? value : {});
+      wanted--;
       onItem(last, isShared);
     });
     // Should a server's pages differ in version, only a watch from the first one misses nothing.
@@ -46,6 +57,10 @@ export async function readList(
     if (typeof metadata.continue !== 'string' || metadata.continue === '') return version;
 
     token = metadata.continue;
+    if (wanted <= 0) {
+      onLimit?.(token);
+      return version;
+    }
     const lastKey = isObject(last?.metadata) ? keyOf(last.metadata as unknown as ObjectName) : undefined;
     idlePages = lastKeys.has(lastKey) ? idlePages + 1 : 0;
     lastKeys.add(lastKey);

@@ -4,7 +4,7 @@ import { holdsSecrets, resourceName, type Resource } from '../resources/index.js
 import type { DecodeOptions } from '../codec/index.js';
 
 /** What RBAC calls a request. */
-export type Verb = 'get' | 'list' | 'watch' | 'create' | 'update' | 'patch' | 'delete';
+export type Verb = 'get' | 'list' | 'watch' | 'create' | 'update' | 'patch' | 'delete' | 'deletecollection';
 
 /** The part of a resource that a request is about. */
 export interface Target {
@@ -41,6 +41,7 @@ export const METHODS: Readonly<Record<Verb, string>> = {
   update: 'PUT',
   patch: 'PATCH',
   delete: 'DELETE',
+  deletecollection: 'DELETE',
 };
 
 /** The path under which a group's version is served. */

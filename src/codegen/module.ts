@@ -68,7 +68,7 @@ function declarations(resource: Resource, version: JsonObject): string[] {
   const schema = objectOr(objectOr(version.schema).openAPIV3Schema, { 'x-kubernetes-preserve-unknown-fields': true });
   const fields = objectOr(schema.properties);
   const name = exportName(resource.kind);
-  const writer = new TypeWriter();
+  const writer = new TypeWriter('object');
 
   const parts = new Map(
     ['spec', 'status'].filter((field) => field in fields).map((field) => [field, name + exportName(field)]),
@@ -77,27 +77,37 @@ function declarations(resource: Resource, version: JsonObject): string[] {
     ([field, typeName]) =>
       `${describe(fields[field])}export type ${typeName} = ${writer.type(fields[field], [resource.version, field])};`,
   );
-  const members = [
-    `readonly apiVersion: ${literal(resource.apiVersion)};`,
-    `readonly kind: ${literal(resource.kind)};`,
-    ...writer.resourceMembers(schema, [resource.version], parts),
+  const interfaceOf = (typeName: string, members: string[]): string =>
+    `export interface ${typeName} extends KubeObject ${block([
+      `readonly apiVersion: ${literal(resource.apiVersion)};`,
+      `readonly kind: ${literal(resource.kind)};`,
+      ...members,
+    ])}`;
+  const types = [
+    describe(schema) + interfaceOf(name, writer.resourceMembers(schema, [resource.version], parts)),
+    ...partTypes,
   ];
+  if (writer.hasRequiredDefault) {
+    const comment = docComment(`A ${resource.kind} to write, which may leave out the fields that have a default.`);
+    types.push(
+      comment + interfaceOf(`${name}Input`, new TypeWriter('input').resourceMembers(schema, [resource.version])),
+    );
+  }
   return [
     `import { defineResource, type KubeObject${writer.usesObjectMeta ? ', type ObjectMeta' : ''} } from 'kube-informers';`,
-    resourceValue(resource, version),
-    `${describe(schema)}export interface ${name} extends KubeObject ${block(members)}`,
-    ...partTypes,
+    resourceValue(resource, version, writer.hasRequiredDefault ? `${name}, ${name}Input` : name),
+    ...types,
   ];
 }
 
-function resourceValue(resource: Resource, { deprecated, deprecationWarning }: JsonObject): string {
+function resourceValue(resource: Resource, { deprecated, deprecationWarning }: JsonObject, types: string): string {
   const { group, version, kind, plural, namespaced } = resource;
   const summary = `The ${kind} objects of ${resource.apiVersion}.`;
   const warning = typeof deprecationWarning === 'string' ? deprecationWarning : '';
   const comment = deprecated === true ? docComment(summary, ['deprecated', warning]) : docComment(summary);
   const fields = Object.entries({ group, version, kind, plural, namespaced });
   const definition = block(fields.map(([field, value]) => `${field}: ${literal(value)},`));
-  return `${comment}export const ${pluralName(resource)} = defineResource<${exportName(kind)}>(${definition});`;
+  return `${comment}export const ${pluralName(resource)} = defineResource<${types}>(${definition});`;
 }
 
 /** The plural with the capitals of the kind: `NetworkPolicy` and `networkpolicies` give `NetworkPolicies`. */

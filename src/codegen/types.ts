@@ -20,6 +20,14 @@ const STANDARD_FIELDS = ['apiVersion', 'kind', 'metadata'];
 export class TypeWriter {
   /** Whether a type that was written refers to `ObjectMeta`. */
   usesObjectMeta = false;
+  /** Whether a type that was written has a field that is required but has a default. */
+  hasRequiredDefault = false;
+  readonly #isInput: boolean;
+
+  /** In the type of an `input`, such a field is optional. It repeats no comments. */
+  constructor(purpose: 'object' | 'input') {
+    this.#isInput = purpose === 'input';
+  }
 
   /** The type of the values that `schema` allows. `path` is where it stands, for messages. */
   type(schema: unknown, path: readonly string[]): string {
@@ -81,8 +89,11 @@ export class TypeWriter {
       .filter((name) => !omitted.includes(name))
       .map((name) => {
         const type = named?.get(name) ?? this.type(fields[name], [...path, name]);
-        const mark = Array.isArray(required) && required.includes(name) ? '' : '?';
-        return `${describe(fields[name])}readonly ${memberName(name)}${mark}: ${type};`;
+        const isRequired = Array.isArray(required) && required.includes(name);
+        const hasDefault = isObject(fields[name]) && fields[name].default != null;
+        if (isRequired && hasDefault) this.hasRequiredDefault = true;
+        const mark = isRequired && !(this.#isInput && hasDefault) ? '' : '?';
+        return `${this.#isInput ? '' : describe(fields[name])}readonly ${memberName(name)}${mark}: ${type};`;
       });
 
     if (isObject(values) && names.length + omitted.length === 0)

@@ -39,37 +39,44 @@ export function equalJson(
   return true;
 }
 
-/** `JSON.stringify`, at any depth. */
-export function stringifyJson(value: unknown): string {
+/** `JSON.stringify`, at any depth. With `bigints`, a bigint is written as its digits rather than refused. */
+export function stringifyJson(value: unknown, { bigints = false } = {}): string {
   try {
     return JSON.stringify(value);
-  } catch (error) {
-    if ((error as Error).name !== 'RangeError') throw error;
-    return stringifyDeep(value);
+  } catch {
+    return stringifyByHand(value, bigints);
   }
 }
 
-function stringifyDeep(root: unknown): string {
+function stringifyByHand(root: unknown, bigints: boolean): string {
   const isContainer = (value: unknown): value is object =>
     typeof value === 'object' && value !== null && typeof (value as JsonObject).toJSON !== 'function';
-  const textOrContainer = (value: unknown): string | object =>
-    isContainer(value) ? value : JSON.stringify(value ?? null);
-
+  const isWritten = (value: unknown): boolean => !['undefined', 'function', 'symbol'].includes(typeof value);
+  const open = new Set<object>();
   let text = '';
-  const pending = [textOrContainer(root)];
-  for (let next = pending.pop(); next !== undefined; next = pending.pop()) {
-    if (typeof next === 'string') {
-      text += next;
-      continue;
+  const steps = [() => write('', root)];
+
+  function write(prefix: string, value: unknown): void {
+    text += prefix;
+    if (!isContainer(value)) {
+      text += bigints && typeof value === 'bigint' ? String(value) : JSON.stringify(isWritten(value) ? value : null);
+      return;
     }
-    const isArray = Array.isArray(next);
-    const members = Object.entries(next).filter(([, value]) => isArray || value !== undefined);
+    if (open.has(value)) throw new TypeError('it has a circular structure');
+    open.add(value);
+    const isArray = Array.isArray(value);
+    const members = isArray ? [...value.entries()] : Object.entries(value).filter(([, member]) => isWritten(member));
     text += isArray ? '[' : '{';
-    pending.push(isArray ? ']' : '}');
-    for (const [index, [key, value]] of [...members.entries()].reverse()) {
-      pending.push(textOrContainer(value), (index > 0 ? ',' : '') + (isArray ? '' : `${JSON.stringify(key)}:`));
+    steps.push(() => {
+      text += isArray ? ']' : '}';
+      open.delete(value);
+    });
+    for (const [index, [key, member]] of [...members.entries()].reverse()) {
+      steps.push(() => write((index > 0 ? ',' : '') + (isArray ? '' : `${JSON.stringify(key)}:`), member));
     }
   }
+
+  for (let step = steps.pop(); step; step = steps.pop()) step();
   return text;
 }
 

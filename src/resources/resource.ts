@@ -15,12 +15,14 @@ export interface ResourceDefinition {
   readonly namespaced: boolean;
 }
 
-/** A kind of object, as a plain value that carries the type of its objects. */
-export interface Resource<T extends KubeObject = KubeObject> extends ResourceDefinition {
+/** A kind of object, as a plain value that carries the type of its objects. `Input` is a looser type that may be written too. */
+export interface Resource<T extends KubeObject = KubeObject, Input = never> extends ResourceDefinition {
   /** The `apiVersion` of its objects, such as `apps/v1`. */
   readonly apiVersion: string;
   /** Never set: it only carries the type. */
   readonly objectType?: T;
+  /** Never set: it only carries the type. */
+  readonly inputType?: (input: Input) => void;
 }
 
 /** The type of a resource's objects: `ObjectOf<typeof Pods>` is `Pod`. */
@@ -52,6 +54,7 @@ export function checkResource(resource: ResourceDefinition): void {
 
 /**
  * Describes a custom resource. `T` is the type of its objects; `apiVersion`, `kind` and `metadata` are added to it.
+ * If the server fills in fields that `T` requires, `Input` is the type in which they are optional, for writing.
  *
  * @example
  * ```ts
@@ -59,9 +62,9 @@ export function checkResource(resource: ResourceDefinition): void {
  * const Foos = defineResource<Foo>({ group: 'example.com', version: 'v1', kind: 'Foo', plural: 'foos', namespaced: true });
  * ```
  */
-export function defineResource<T extends object = AnyObject>(
+export function defineResource<T extends object = AnyObject, Input extends KubeObject = never>(
   definition: ResourceDefinition,
-): Resource<T extends KubeObject ? T : T & KubeObject> {
+): Resource<T extends KubeObject ? T : T & KubeObject, Input> {
   checkResource(definition);
   const { group, version, kind, plural, namespaced } = definition;
   const apiVersion = group ? `${group}/${version}` : version;

@@ -96,7 +96,30 @@ describe('cluster.api()', () => {
   });
 });
 
+it('cluster.request() reaches a path as the user of cluster.as()', async () => {
+  const identity = { groups: ['a,b', 'system:authenticated'], uid: '7', extra: { 'example.com/scope': ['view'] } };
+  const zoe = cluster.as('Zoë', identity);
+  const review = await zoe.request('/apis/authentication.k8s.io/v1/selfsubjectreviews', { method: 'POST', body: {} });
+  expect(review.status.userInfo).toEqual({ username: 'Zoë', ...identity });
+  await expect(zoe.request('/api/v1/secrets')).rejects.toMatchObject({ code: 'FORBIDDEN' });
+  const accept = 'application/json;as=Table;g=meta.k8s.io;v=v1';
+  expect(await cluster.request('/api/v1/namespaces/default', { accept })).toMatchObject({ kind: 'Table' });
+  expect(await cluster.request('/livez', { responseType: 'text' })).toBe('ok');
+});
+
 describe('cluster.resolve()', () => {
+  it('has its names from cluster.resources()', async () => {
+    const served = await cluster.resources({ onError() {} });
+    expect(served.filter(({ kind }) => kind === 'HorizontalPodAutoscaler')).toMatchObject([
+      {
+        apiVersion: 'autoscaling/v2',
+        shortNames: ['hpa'],
+        categories: ['all'],
+        verbs: expect.arrayContaining(['watch']),
+      },
+    ]);
+  });
+
   it.each([
     'deploy',
     'Deployment',

@@ -45,6 +45,22 @@ describe('a call', () => {
     expect(rig.requests.map(({ query }) => query.limit)).toEqual(['500', '500', undefined]);
   });
 
+  it.each(['HTTP/2', 'HTTP/1.1'])('succeeds with a thousand warnings, over %s', async (protocol) => {
+    const logged = [];
+    const logger = { debug() {}, info() {}, warn: (_, message) => logged.push(message), error() {} };
+    const rig = await startRig({ logger, tls: protocol === 'HTTP/2' ? await loopbackTls() : undefined });
+    const warning = Array.from({ length: 1000 }, (_, index) => `299 - "${index}"`);
+    rig.answer('write', reply(201, configMap('a', 1), { warning }));
+    expect(await rig.cluster.api(ConfigMaps).create({ metadata: { name: 'a' } })).toEqual(configMap('a', 1));
+    expect(logged.join()).toContain('"999"');
+  });
+
+  it('refuses an object that holds itself', async () => {
+    const object = { metadata: { name: 'a' }, id: 1n, items: [] };
+    object.items.push(object.items);
+    await expect((await startRig()).cluster.api(ConfigMaps).create(object)).rejects.toThrow('circular');
+  });
+
   it('waits when it is throttled, but not for ever', async () => {
     const rig = await startRig();
     rig.answer('*', reply(429, status(429), { 'retry-after': '2' }), Infinity);

@@ -28,7 +28,8 @@ const codegen = (stdin: string, out: string, ...flags: string[]) =>
   command(['codegen', '-', '--out', out, ...flags], { stdin });
 
 const USE = `
-import type { Manifest, ObjectOf } from 'kube-informers';
+import type { Manifest, ObjectOf, Resource } from 'kube-informers';
+import { Bars, type Bar, type BarInput } from './bars.js';
 import { WidgetPolicies, type WidgetPolicy, type WidgetPolicySpec as Spec } from './${V1.replace(/ts$/, 'js')}';
 import type { WidgetPolicy as Open } from './${V1BETA1.replace(/ts$/, 'js')}';
 
@@ -58,6 +59,12 @@ export const noSpec: Manifest<WidgetPolicy> = {};
 export const pruned: Spec = { size: 'small', marker: { a: 1 } };
 // @ts-expect-error
 least.spec.size = 'large';
+
+export const defaulted: Same<Bar['spec']['ports'][number]['protocol'], string> = true;
+export const bars: Resource<Bar, BarInput> = Bars;
+export const short: Manifest<BarInput> = { spec: { ports: [{ port: 80 }] } };
+// @ts-expect-error
+export const tooShort: Manifest<BarInput> = { spec: { ports: [{}] } };
 `;
 
 test('writes a module for each served version, whose types say what the schema says', async () => {
@@ -76,6 +83,13 @@ test('writes a module for each served version, whose types say what the schema s
   for (const [kind, plural] of Object.entries(odd)) {
     writeFileSync(join(out, `${plural}.ts`), generate(crd(embedded, { kind, plural })));
   }
+  const allRequired = (properties) => ({ type: 'object', required: Object.keys(properties), properties });
+  const items = allRequired({ port: { type: 'integer' }, protocol: { type: 'string', default: 'TCP' } });
+  const bars = crd({}, { kind: 'Bar', plural: 'bars' });
+  bars.spec.versions[0].schema.openAPIV3Schema = allRequired({
+    spec: allRequired({ ports: { type: 'array', items } }),
+  });
+  writeFileSync(join(out, 'bars.ts'), generate(bars));
   writeFileSync(join(out, 'use.ts'), USE);
   const files = readdirSync(out).map((name) => join(out, name));
   const program = ts.createProgram(files, {

@@ -2,6 +2,9 @@ import type { IncomingHttpHeaders } from 'node:http';
 import type { Socket } from 'node:net';
 import type { Clock } from '../../time/index.js';
 
+/** Each of the server's warnings is a header. A write that drew thousands has still succeeded, and must be heard. */
+export const HEADER_LIMITS = { count: 10_000, bytes: 1024 * 1024 };
+
 /** One request, ready for the wire. */
 export interface HttpRequest {
   readonly method: string;

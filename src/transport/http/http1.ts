@@ -3,7 +3,7 @@ import type { Socket } from 'node:net';
 import { onAbort } from '../../cancellation/index.js';
 import type { Clock } from '../../time/index.js';
 import { http } from '../node-http.js';
-import { Connection, type HttpRequest, type HttpResponse } from './connection.js';
+import { Connection, HEADER_LIMITS, type HttpRequest, type HttpResponse } from './connection.js';
 
 /** An HTTP/1.1 connection: one request at a time, kept alive in between. */
 export class Http1Connection extends Connection {
@@ -29,6 +29,7 @@ export class Http1Connection extends Connection {
     return new Promise((resolve, reject) => {
       const request = http.request({
         agent: this.#agent,
+        maxHeaderSize: HEADER_LIMITS.bytes,
         method,
         path,
         headers: { host: this.#host, ...(headers as OutgoingHttpHeaders) },

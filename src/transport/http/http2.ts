@@ -3,7 +3,7 @@ import type { Socket } from 'node:net';
 import { KubeError } from '../../errors/index.js';
 import { every, formatDuration, Watchdog, type Clock } from '../../time/index.js';
 import { onAbort } from '../../cancellation/index.js';
-import { Connection, type HttpRequest, type HttpResponse } from './connection.js';
+import { Connection, HEADER_LIMITS, type HttpRequest, type HttpResponse } from './connection.js';
 
 const PING_INTERVAL_MS = 5_000;
 /** Long enough for a PING to go unanswered for 6 s. */
@@ -34,7 +34,8 @@ export class Http2Connection extends Connection {
     super(socket, clock);
     this.#session = connect(server.origin, {
       createConnection: () => socket,
-      settings: { enablePush: false, initialWindowSize: STREAM_WINDOW_BYTES },
+      settings: { enablePush: false, initialWindowSize: STREAM_WINDOW_BYTES, maxHeaderListSize: HEADER_LIMITS.bytes },
+      maxHeaderListPairs: HEADER_LIMITS.count,
       maxSessionMemory: SESSION_MEMORY_MB,
     });
     this.#session.once('connect', () => {
