@@ -104,8 +104,9 @@ describe.concurrent('an informer and a wait run on a real server', () => {
   }
 
   test('under Jest 29, with no set-up file', async (context) => {
-    const args = ['--cacheDirectory', join(workspace.dir, 'jest-29'), 'runtime.spec'];
-    expect((await runUnder('jest', args, context)).stderr).toMatch(/Tests: +1 passed, 1 total/);
+    // Jest 29 does not look for .cjs by itself. The other file uses every entry point on the embedded server.
+    const args = ['--cacheDirectory', join(workspace.dir, 'jest-29'), '--runInBand', '--testMatch', '**/*.spec.cjs'];
+    expect((await runUnder('jest', args, context)).stderr).toMatch(/Tests: +2 passed, 2 total/);
   });
 
   test.for([
@@ -126,6 +127,8 @@ describe.concurrent("a user's tools", () => {
     for (const type of types) {
       await cp(join(installed.project, 'types'), join(cwd, type), { recursive: true });
       await writeFile(join(cwd, type, 'package.json'), JSON.stringify({ type }));
+      const imports = ENTRY_POINTS.map(({ specifier }, index) => `export * as entry${index} from '${specifier}';`);
+      await writeFile(join(cwd, type, 'all.ts'), imports.join('\n'));
     }
     const compilerOptions = { ...options, target: 'es2022', types: ['node'], strict: true, ...checkLibraries };
     await writeFile(join(cwd, 'tsconfig.json'), JSON.stringify({ compilerOptions }));
