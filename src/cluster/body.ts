@@ -1,6 +1,6 @@
 // The body of a write: JSON that the server stores exactly as it was meant, or else an error.
 import { KubeError, messageOf } from '../errors/index.js';
-import { stringifyJson } from '../formats/index.js';
+import { stringifyWithBigInts } from '../formats/index.js';
 import type { ApiRequest } from './request.js';
 
 /** The server reads the body of an apply as YAML, which takes these for line breaks or refuses them, unless escaped. */
@@ -14,7 +14,7 @@ const INT64_LIMIT = 2 ** 63;
 export function jsonBody(value: unknown, type = 'application/json'): ApiRequest['body'] {
   let text: string;
   try {
-    text = stringifyJson(value, { bigints: true });
+    text = stringifyWithBigInts(value);
   } catch (error) {
     throw new KubeError('INVALID_ARGUMENT', `The object cannot be written as JSON: ${messageOf(error)}`);
   }

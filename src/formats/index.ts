@@ -1,2 +1,10 @@
-export { equalJson, freezeDeep, isObject, isPlain, stringifyJson, type JsonObject } from './json.js';
+export {
+  equalJson,
+  freezeDeep,
+  isObject,
+  isPlain,
+  stringifyJson,
+  stringifyWithBigInts,
+  type JsonObject,
+} from './json.js';
 export { decodeText } from './text.js';

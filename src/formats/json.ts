@@ -39,8 +39,17 @@ export function equalJson(
   return true;
 }
 
-/** `JSON.stringify`, at any depth. With `bigints`, a bigint is written as its digits rather than refused. */
-export function stringifyJson(value: unknown, { bigints = false } = {}): string {
+/** `JSON.stringify`, at any depth. */
+export function stringifyJson(value: unknown): string {
+  return stringify(value, false);
+}
+
+/** The same, but a bigint is written as its digits rather than refused. */
+export function stringifyWithBigInts(value: unknown): string {
+  return stringify(value, true);
+}
+
+function stringify(value: unknown, bigints: boolean): string {
   try {
     return JSON.stringify(value);
   } catch {
