@@ -1,21 +1,23 @@
-import type { SharedCache, SharedInformerFactory } from '../informer/index.js';
-import { resourceName } from '../resources/index.js';
+import type { Cache as AnyCache } from '../cache/index.js';
 import type { Instruments, Sample } from './instruments.js';
 
-type Cache = SharedCache<unknown>;
+type Cache = AnyCache<unknown>;
+
+/** A metric that every `Metrics` has from the start. */
+export const CACHE_OBJECTS = 'kube_informers_cache_objects';
 
 const LABELS = ['resource', 'namespaces'];
 
-/** The size and health of a factory's caches. Those that differ only in selectors or shape share a series. */
-export function measureCaches(informers: SharedInformerFactory, instruments: Instruments): void {
+/** The size and health of caches. Those that differ only in selectors or shape share a series. */
+export function measureCaches(caches: () => Cache[], instruments: Instruments): void {
   const each = (read: (cache: Cache) => number) => (): Sample[] =>
-    Array.from(new Set(informers.caches().flatMap(({ resource }) => informers.cachesOf(resource))), (cache) => {
-      const { resource, namespaces = [] } = cache.query;
-      return [{ resource: resourceName(resource), namespaces: namespaces.join(',') }, read(cache)];
+    caches().map((cache) => {
+      const { name, namespaces = [] } = cache.description;
+      return [{ resource: name, namespaces: namespaces.join(',') }, read(cache)];
     });
 
   instruments.gauge(
-    'kube_informers_cache_objects',
+    CACHE_OBJECTS,
     'Cached objects.',
     LABELS,
     each(({ size }) => size),
@@ -24,15 +26,15 @@ export function measureCaches(informers: SharedInformerFactory, instruments: Ins
     'kube_informers_cache_stale',
     '1 while a cache is unsynced or stale, and 0 while it is live.',
     LABELS,
-    each(({ status }) => Number(status.state !== 'live')),
+    each(({ state }) => Number(state !== 'live')),
     Math.max,
   );
   instruments.gauge(
     'kube_informers_cache_stale_seconds',
     'How long a cache has been unsynced or stale.',
     LABELS,
-    each(({ status, cluster }) =>
-      status.state === 'live' ? 0 : (cluster.clock.date().getTime() - status.since.getTime()) / 1000,
+    each(({ state, since, description: { clock } }) =>
+      state === 'live' ? 0 : (clock.date().getTime() - since.getTime()) / 1000,
     ),
     Math.max,
   );
@@ -56,6 +58,7 @@ function growthOf(count: 'relists' | 'reconnects'): (cache: Cache) => number {
   return (cache) => {
     const [before, now] = [counted.get(cache) ?? 0, cache.status[count]];
     counted.set(cache, now);
-    return now - before;
+    // The count of a whole falls when one of its parts leaves.
+    return Math.max(0, now - before);
   };
 }

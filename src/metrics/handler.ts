@@ -1,8 +1,9 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import type { Registry, RegistryContentType } from 'prom-client';
+import type { Cache } from '../cache/index.js';
 import { callbackError, warn } from '../errors/index.js';
-import type { SharedInformerFactory } from '../informer/index.js';
-import { resourceName } from '../resources/index.js';
+import type { Clock } from '../time/index.js';
+import type { Labelled } from './subjects.js';
 
 /** A `node:http` listener, and middleware too: a path that is not its own goes to `next`, or without one gets 404. */
 export type Handler = (request: IncomingMessage, response: ServerResponse, next?: () => void) => void;
@@ -13,21 +14,27 @@ interface Answer {
   readonly headers?: Record<string, string>;
 }
 
+/** What the probes answer for. */
+export interface Watched {
+  readonly factories: ReadonlySet<Labelled>;
+  readonly clock: Clock;
+  caches(): Cache<unknown>[];
+}
+
 const OK: Answer = { statusCode: 200, body: 'ok\n' };
 const NOT_FOUND: Answer = { statusCode: 404, body: 'not found\n' };
 const NOT_ALLOWED: Answer = { statusCode: 405, body: 'only GET and HEAD\n', headers: { allow: 'GET, HEAD' } };
 
 /** The handler of `/healthz`, `/readyz` and `/metrics`. */
-export function createHandler(informers: SharedInformerFactory, registry: Registry<RegistryContentType>): Handler {
-  const { clock, logger } = informers.cluster;
-
+export function createHandler(registry: Registry<RegistryContentType>, watched: Watched): Handler {
   async function scrape(): Promise<Answer> {
     try {
       return { statusCode: 200, body: await registry.metrics(), headers: { 'content-type': registry.contentType } };
     } catch (thrown) {
       const error = callbackError({ role: "A metric's collect()" }, thrown);
-      logger.error({ code: error.code }, error.message);
-      warn(error, registry, clock);
+      const [first] = watched.factories;
+      first?.informers.cluster.logger.error({ code: error.code }, error.message);
+      warn(error, registry, watched.clock);
       return { statusCode: 500, body: 'a metric could not be collected\n' };
     }
   }
@@ -35,7 +42,7 @@ export function createHandler(informers: SharedInformerFactory, registry: Regist
   const routes = new Map<string | undefined, () => Answer | Promise<Answer>>([
     // A restart cures no outage of the API server, so liveness asks only that the event loop turns.
     ['/healthz', () => OK],
-    ['/readyz', () => readiness(informers)],
+    ['/readyz', () => readiness(watched)],
     ['/metrics', scrape],
   ]);
 
@@ -51,15 +58,19 @@ export function createHandler(informers: SharedInformerFactory, registry: Regist
 }
 
 /** Anyone who reaches the port can read this, so it gives an error's code and not its message. */
-function readiness(informers: SharedInformerFactory): Answer {
-  if (informers.cluster.signal.aborted) return { statusCode: 503, body: 'the cluster is closed\n' };
-  const problems = informers
-    .caches()
-    .filter(({ status }) => status.state !== 'live')
-    .map(({ resource, status: { state, lastError } }) => {
-      return `${resourceName(resource)} is ${state}${lastError ? ` (${lastError.code})` : ''}\n`;
-    });
+function readiness(watched: Watched): Answer {
+  const problems = [...[...watched.factories].flatMap(problemsOfFactory), ...watched.caches().flatMap(problemOfCache)];
   return problems.length === 0 ? OK : { statusCode: 503, body: problems.join('') };
+}
+
+function problemsOfFactory({ informers, name }: Labelled): string[] {
+  const isClosed = informers.cluster.signal.aborted;
+  const problems = isClosed ? ['the cluster is closed\n'] : informers.running.flatMap(problemOfCache);
+  return name === undefined ? problems : problems.map((problem) => `cluster ${JSON.stringify(name)}: ${problem}`);
+}
+
+function problemOfCache({ description, status: { state, lastError } }: Cache<unknown>): string[] {
+  return state === 'live' ? [] : [`${description.name} is ${state}${lastError ? ` (${lastError.code})` : ''}\n`];
 }
 
 function send(response: ServerResponse, { statusCode, body, headers }: Answer): void {

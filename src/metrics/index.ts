@@ -1,2 +1,3 @@
 export type { Handler } from './handler.js';
 export { Metrics, type MetricsOptions } from './metrics.js';
+export type { MetricsSubject } from './subjects.js';
