@@ -1,9 +1,12 @@
 import { distinctUntilChanged, map, Observable, throttle } from 'rxjs';
-import { checkArgument, is } from '../arguments/index.js';
+import { checkArgument, checkOptions, is } from '../arguments/index.js';
+import { isReadableCache, toHandle } from '../cache/index.js';
+import type { CacheEvent, CacheLookupOptions, ReadableCache } from '../cache/index.js';
+import type { ClusterSet } from '../compose/index.js';
 import { checkFactory, type Received, type SharedInformerFactory } from '../informer/index.js';
-import type { CacheStatus, WatchEvent } from '../reflector/index.js';
+import type { CacheStatus } from '../reflector/index.js';
 import { isName, isNamespace, type KubeObject, type Resource } from '../resources/index.js';
-import { afterSync, changesOf, eventsOf, withInformer, type ObserveOptions } from './subscription.js';
+import { afterSync, changesOf, eventsOf, withCache, type ObserveOptions, type Origin } from './subscription.js';
 
 /** Options of {@link observeList}. */
 export interface ObserveListOptions<Source, T = Source, MetadataOnly extends boolean = boolean> extends ObserveOptions<
@@ -28,6 +31,8 @@ export interface ObserveObjectOptions<
 /** Too short for a person to notice, and long enough for a burst to pass in a few lists. */
 const DEFAULT_THROTTLE_MS = 50;
 
+/** The objects of a cache as ADDED, then every change. Unsubscribing does not stop the cache. */
+export function observeEvents<T>(cache: ReadableCache<T>): Observable<CacheEvent<T>>;
 /**
  * The existing objects as ADDED, then every change.
  *
@@ -41,13 +46,20 @@ export function observeEvents<
   MetadataOnly extends boolean = false,
   T = Received<Kind, MetadataOnly>,
 >(
-  informers: SharedInformerFactory,
+  informers: SharedInformerFactory | ClusterSet,
   resource: Resource<Kind>,
-  options: ObserveOptions<Received<Kind, MetadataOnly>, T, MetadataOnly> = {},
-): Observable<WatchEvent<NoInfer<T>>> {
-  return withInformer(informers, resource, options, (informer) => afterSync(informer, eventsOf(informer)));
+  options?: ObserveOptions<Received<Kind, MetadataOnly>, T, MetadataOnly>,
+): Observable<CacheEvent<NoInfer<T>>>;
+export function observeEvents(origin: Origin, resource?: Resource, options = {}): Observable<CacheEvent<unknown>> {
+  return withCache(origin, resource, options, (cache) => afterSync(cache, eventsOf(cache)));
 }
 
+/** One object of a cache, now and whenever it changes, and `undefined` while the cache does not have it. */
+export function observeObject<T>(
+  cache: ReadableCache<T>,
+  name: string,
+  options?: CacheLookupOptions,
+): Observable<T | undefined>;
 /**
  * One object, now and whenever it changes, and `undefined` while it does not exist.
  * It reads from the informer of its namespace, so any number of objects there share one watch.
@@ -60,20 +72,30 @@ export function observeObject<
   informers: SharedInformerFactory,
   resource: Resource<Kind>,
   name: string,
-  options: ObserveObjectOptions<Received<Kind, MetadataOnly>, T, MetadataOnly> = {},
-): Observable<NoInfer<T> | undefined> {
-  checkFactory(informers);
-  const { namespace = informers.cluster.namespace } = options;
+  options?: ObserveObjectOptions<Received<Kind, MetadataOnly>, T, MetadataOnly>,
+): Observable<NoInfer<T> | undefined>;
+export function observeObject(origin: ReadableCache | SharedInformerFactory, ...rest: unknown[]): Observable<unknown> {
+  const valuesOf = (name: string, options?: CacheLookupOptions) => (cache: ReadableCache) =>
+    afterSync(cache, changesOf(cache)).pipe(
+      map(() => cache.get(name, options)),
+      distinctUntilChanged(),
+    );
+  if (isReadableCache(origin))
+    return withCache(origin, undefined, {}, valuesOf(...(rest as [string, CacheLookupOptions?])));
+
+  checkFactory(origin);
+  const [resource, name, options = {}] = rest as [Resource, string, ObserveObjectOptions<never, unknown>?];
+  const { namespace = origin.cluster.namespace } = options;
   checkArgument('name', name, isName);
   checkArgument('namespace', namespace, isNamespace);
-  return withInformer(informers, resource, { ...options, namespace }, (informer) =>
-    afterSync(informer, changesOf(informer)).pipe(
-      map(() => informer.get(name)),
-      distinctUntilChanged(),
-    ),
-  );
+  return withCache(origin, resource, { ...options, namespace }, valuesOf(name));
 }
 
+/** The objects of a cache, now and after changes, at most once in `throttleMs`. */
+export function observeList<T>(
+  cache: ReadableCache<T>,
+  options?: { readonly throttleMs?: number | undefined },
+): Observable<T[]>;
 /**
  * The current objects, in no particular order: once the cache has synced, and after changes. The first change after a
  * quiet time gives a list at once, and those that follow within `throttleMs` give one more between them.
@@ -83,38 +105,46 @@ export function observeList<
   MetadataOnly extends boolean = false,
   T = Received<Kind, MetadataOnly>,
 >(
-  informers: SharedInformerFactory,
+  informers: SharedInformerFactory | ClusterSet,
   resource: Resource<Kind>,
-  options: ObserveListOptions<Received<Kind, MetadataOnly>, T, MetadataOnly> = {},
-): Observable<NoInfer<T>[]> {
+  options?: ObserveListOptions<Received<Kind, MetadataOnly>, T, MetadataOnly>,
+): Observable<NoInfer<T>[]>;
+export function observeList(origin: Origin, second: object = {}, third: object = {}): Observable<unknown[]> {
+  if (isReadableCache(origin)) checkOptions(second, { throttleMs: is.duration });
+  const options: ObserveListOptions<never, unknown> = isReadableCache(origin) ? second : third;
   const { throttleMs = DEFAULT_THROTTLE_MS, ...rest } = options;
   checkArgument('throttleMs', throttleMs, is.duration);
-  const pause = new Observable<void>((subscriber) =>
-    informers.cluster.clock.after(throttleMs, () => subscriber.next()),
-  );
-  return withInformer(informers, resource, rest, (informer) =>
-    afterSync(informer, changesOf(informer)).pipe(
+  return withCache(origin, second, rest, (cache) => {
+    const { clock } = toHandle('cache', cache).cache.description;
+    const pause = new Observable<void>((subscriber) => clock.after(throttleMs, () => subscriber.next()));
+    return afterSync(cache, changesOf(cache)).pipe(
       throttle(() => pause, { leading: true, trailing: true }),
-      map(() => informer.list()),
-    ),
-  );
+      map(() => cache.list()),
+    );
+  });
 }
 
+/** The status of a cache: now, and whenever its state or last error changes. It reports failures, and never fails. */
+export function observeStatus(cache: ReadableCache): Observable<CacheStatus>;
 /** The informer's status: now, and whenever its state or last error changes. It reports failures, and never fails. */
 export function observeStatus<
   Kind extends KubeObject,
   MetadataOnly extends boolean = false,
   T = Received<Kind, MetadataOnly>,
 >(
-  informers: SharedInformerFactory,
+  informers: SharedInformerFactory | ClusterSet,
   resource: Resource<Kind>,
-  options: ObserveOptions<Received<Kind, MetadataOnly>, T, MetadataOnly> = {},
-): Observable<CacheStatus> {
-  return withInformer(informers, resource, { onError: () => undefined, ...options }, (informer) =>
+  options?: ObserveOptions<Received<Kind, MetadataOnly>, T, MetadataOnly>,
+): Observable<CacheStatus>;
+export function observeStatus(origin: Origin, resource?: Resource, options = {}): Observable<CacheStatus> {
+  return withCache(origin, resource, { onError: () => undefined, ...options }, (cache) =>
     new Observable<CacheStatus>((subscriber) => {
-      const report = (): void => subscriber.next(informer.status);
-      informer.on('status', report).on('error', report);
+      const report = (): void => subscriber.next(cache.status);
+      cache.on('status', report).on('error', report);
       report();
-    }).pipe(distinctUntilChanged((a, b) => a.state === b.state && a.lastError === b.lastError)),
+      return () => cache.off('status', report).off('error', report);
+    }).pipe(
+      distinctUntilChanged((a, b) => a.state === b.state && a.lastError === b.lastError && a.served === b.served),
+    ),
   );
 }

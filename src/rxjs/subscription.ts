@@ -1,8 +1,9 @@
 import { from, Observable, switchMap } from 'rxjs';
 import { checkArgument, is } from '../arguments/index.js';
+import { isReadableCache, toHandle, type CacheEvent, type ReadableCache } from '../cache/index.js';
+import type { ClusterSet } from '../compose/index.js';
 import { isPermanent, warn, type KubeError } from '../errors/index.js';
-import { checkFactory, type Informer, type QueryOptions, type SharedInformerFactory } from '../informer/index.js';
-import type { WatchEvent } from '../reflector/index.js';
+import { checkFactory, type QueryOptions, type SharedInformerFactory } from '../informer/index.js';
 import type { Resource } from '../resources/index.js';
 
 /** Options of every observable: an informer's query, and what ends it or hears of its trouble. */
@@ -13,60 +14,71 @@ export interface ObserveOptions<Source, T = Source, MetadataOnly extends boolean
 > {
   /** Completes the observable. */
   readonly signal?: AbortSignal | undefined;
+  /** Keeps the cache running this long after a subscriber has left, so that the next one need not list again. */
+  readonly lingerMs?: number | undefined;
   /** Hears of each failure that the informer is recovering from. Default: a rate-limited process warning. */
   readonly onError?: ((error: KubeError) => unknown) | undefined;
 }
 
-/** Gives each subscriber a handle of its own, for as long as it is subscribed. The factory does the sharing. */
-export function withInformer<Source, T, Value>(
-  informers: SharedInformerFactory,
-  resource: Resource,
-  { onError = (error) => warn(error, informers, informers.cluster.clock), ...query }: ObserveOptions<Source, T>,
-  observe: (informer: Informer<T>) => Observable<Value>,
-): Observable<Value> {
-  checkFactory(informers);
-  checkArgument('onError', onError, is.function);
-  return new Observable((subscriber) => {
-    const informer = informers.informer(resource, query as QueryOptions<unknown, T>);
-    subscriber.add(() => informer.stop());
-    // What fails the observable is not reported as well.
-    informer.on('error', (error) =>
-      informer.status.state === 'syncing' && isPermanent(error) ? undefined : onError(error),
-    );
-    observe(informer).subscribe(subscriber);
+/** What an observable reads from: a cache that the caller keeps, or where to open an informer. */
+export type Origin = ReadableCache | SharedInformerFactory | ClusterSet;
 
-    const completeIfStopped = (): void => {
-      if (informer.status.state === 'stopped') subscriber.complete();
-    };
-    informer.on('status', completeIfStopped);
-    completeIfStopped();
+/** Observes a cache until it stops. From a factory, each subscriber gets a handle of its own for as long as it stays. */
+export function withCache<Value>(
+  origin: Origin,
+  resource: unknown,
+  { onError, ...query }: ObserveOptions<never, unknown>,
+  observe: (cache: ReadableCache) => Observable<Value>,
+): Observable<Value> {
+  if (isReadableCache(origin)) return untilStopped(origin, observe(origin));
+  checkFactory(origin as SharedInformerFactory);
+  if (onError !== undefined) checkArgument('onError', onError, is.function);
+  return new Observable((subscriber) => {
+    const informer = origin.informer(resource as Resource, query as QueryOptions<unknown, unknown>);
+    subscriber.add(() => informer.stop());
+    informer.on('error', (error) => {
+      // What fails the observable is not reported as well.
+      if (informer.status.state === 'syncing' && isPermanent(error)) return undefined;
+      return onError ? onError(error) : warn(error, origin, informer.cache.description.clock);
+    });
+    untilStopped(informer, observe(informer)).subscribe(subscriber);
   });
 }
 
 /** Subscribes to `values` once the cache has synced. Fails on what a retry will not cure before then. */
-export function afterSync<Value>(informer: Informer<unknown>, values: Observable<Value>): Observable<Value> {
-  return from(informer.synced()).pipe(switchMap(() => values));
-}
-
-/** The cached objects as ADDED, then every change. The listeners go when the handle does. */
-export function eventsOf<T>(informer: Informer<T>): Observable<WatchEvent<T>> {
+export function afterSync<Value>(cache: ReadableCache, values: Observable<Value>): Observable<Value> {
   return new Observable((subscriber) => {
-    informer
-      .on('update', (object, previous) => subscriber.next({ type: 'MODIFIED', object, previous }))
-      .on('delete', (object, { inferred }) => subscriber.next({ type: 'DELETED', object, inferred }))
-      .on('add', (object) => subscriber.next({ type: 'ADDED', object }));
+    const unsubscribed = new AbortController();
+    subscriber.add(() => unsubscribed.abort());
+    from(cache.synced({ signal: unsubscribed.signal }))
+      .pipe(switchMap(() => values))
+      .subscribe(subscriber);
   });
 }
 
+/** The cached objects as ADDED, then every change. */
+export function eventsOf<T>(cache: ReadableCache<T>): Observable<CacheEvent<T>> {
+  return new Observable((subscriber) => toHandle('cache', cache).onEvent((event) => subscriber.next(event)));
+}
+
 /** Emits once now, and then whenever the cache has changed. */
-export function changesOf(informer: Informer<unknown>): Observable<void> {
+export function changesOf(cache: ReadableCache): Observable<void> {
   return new Observable((subscriber) => {
     let replaying = true;
-    const changed = (): void => {
-      if (!replaying) subscriber.next();
-    };
-    informer.on('add', changed).on('update', changed).on('delete', changed);
+    subscriber.add(eventsOf(cache).subscribe(() => replaying || subscriber.next()));
     replaying = false;
-    changed();
+    subscriber.next();
+  });
+}
+
+function untilStopped<Value>(cache: ReadableCache, values: Observable<Value>): Observable<Value> {
+  return new Observable((subscriber) => {
+    const completeIfStopped = (): void => {
+      if (cache.status.state === 'stopped') subscriber.complete();
+    };
+    values.subscribe(subscriber);
+    cache.on('status', completeIfStopped);
+    subscriber.add(() => cache.off('status', completeIfStopped));
+    completeIfStopped();
   });
 }

@@ -1,4 +1,4 @@
-import { ConfigMaps, SharedInformerFactory, type ConfigMap, type WatchEvent } from 'kube-informers';
+import { ClusterSet, ConfigMaps, derive, SharedInformerFactory, type ConfigMap, type WatchEvent } from 'kube-informers';
 import { observeEvents, observeList, observeObject, observeStatus } from 'kube-informers/rxjs';
 import { ManualClock, startTestServer } from 'kube-informers/testing';
 import { firstValueFrom, type Observable } from 'rxjs';
@@ -177,4 +177,29 @@ test('wrong arguments are refused', async () => {
   expect(() => observeEvents(informers.cluster, ConfigMaps)).toThrow(/informers must be a SharedInformerFactory/);
   // @ts-expect-error: likewise
   expect(record(observeEvents(informers, ConfigMaps, { lableSelector: 'a' })).seen).toEqual(['error INVALID_ARGUMENT']);
+});
+
+test('any cache can be observed, outlives its subscribers, and completes them when it stops', async () => {
+  const { api, clock, informers } = await setUp('a');
+  const values = derive(informers.informer(ConfigMaps), ({ data }) => data.value);
+  const leaver = record(observeEvents(values));
+  const [list, object] = [record(observeList(values, { throttleMs: 0 })), record(observeObject(values, 'b'))];
+  const status = record(observeStatus(values), ({ state }) => state);
+  await clock.advance(0);
+  leaver.subscription.unsubscribe();
+  await api.create(configMap('b', '2'));
+  await clock.advance(0);
+  values.stop();
+  expect(leaver.seen).toEqual([{ type: 'ADDED', object: '1', name: 'a', namespace: 'default' }]);
+  expect(list.seen).toEqual([['1'], ['1', '2'], 'complete']);
+  expect(object.seen).toEqual([undefined, '2', 'complete']);
+  expect(status.seen).toEqual(['syncing', 'live', 'stopped', 'complete']);
+});
+
+test('a set of clusters goes where a factory goes', async () => {
+  const { clock, informers } = await setUp('a');
+  using clusters = new ClusterSet().add('east', informers.cluster);
+  const { seen } = record(observeEvents(clusters, ConfigMaps), (event) => `${eventText(event)} in ${event.cluster}`);
+  await clock.advance(0);
+  expect(seen).toEqual(['ADDED a in east']);
 });
