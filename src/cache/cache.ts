@@ -1,7 +1,7 @@
 // What stands behind a handle. A cache holds objects and knows whether they can be trusted. It tells its subscribers,
 // which are handles and other caches, of every change. It never calls a user's listener: handles do that.
 import { Scope } from '../cancellation/index.js';
-import type { KubeError } from '../errors/index.js';
+import type { KubeError, ObjectOrigin } from '../errors/index.js';
 import type { CacheStatus } from '../reflector/index.js';
 import type { Delta, Entry, Indexer, Store } from '../store/index.js';
 import type { Clock } from '../time/index.js';
@@ -43,6 +43,8 @@ export interface CacheDescription {
   readonly title: string;
   /** The kind that its objects come from, if there is one. */
   readonly kind?: string | undefined;
+  /** The namespaces to which its objects are limited, if those are fixed. */
+  readonly namespaces?: readonly string[] | undefined;
   readonly keySpace: KeySpace;
   readonly clock: Clock;
 }
@@ -90,6 +92,12 @@ export abstract class Cache<T> {
   /** Whether it has ever been readable. Until then, nobody hears of any object. */
   get synced(): boolean {
     return this.#synced;
+  }
+
+  /** What an error of a function that was given one of its objects is to say, or to keep back. */
+  origin(): ObjectOrigin {
+    const { kind } = this.description;
+    return { kind, sawSecrets: kind === 'Secret' };
   }
 
   /** Whether some part of it is still on its first try, and has neither synced nor failed. */

@@ -53,7 +53,7 @@ export class CacheHandle<T, IndexName extends string = string> implements Readab
   constructor(cache: Cache<T>, { indexes = {} as IndexFunctions<T, IndexName>, signal }: HandleOptions<T, IndexName>) {
     this.#cache = cache;
     this.listeners = new Listeners(cache, this.#delivery);
-    this.indexers = new Indexers<T>(indexes, this.listeners.reportLater, cache.description.kind);
+    this.indexers = new Indexers<T>(indexes, this.listeners.reportLater, () => cache.origin());
     this.#announced = { state: cache.state, served: cache.served };
     this.scope = new Scope(signal);
     const unsubscribe = this.scope.signal.aborted ? undefined : this.#subscribe();
@@ -156,6 +156,12 @@ export class CacheHandle<T, IndexName extends string = string> implements Readab
   follow(follower: Subscriber<T>): () => void {
     this.#followers.add(follower);
     return () => this.#followers.delete(follower);
+  }
+
+  /** @internal The events of `events()`, through a listener. Returns the way to remove it. */
+  onEvent(listener: (event: CacheEvent<T>) => void): () => void {
+    this.listeners.addForChanges('event', listener, false, (delta) => [this.eventFor(delta)], this.#cache.snapshot());
+    return () => this.listeners.remove('event', listener);
   }
 
   /** @internal Has the cache keep a further index, until it is removed or the handle stops. */

@@ -121,8 +121,8 @@ export class Listeners<T> {
     callSafely(
       () => context.runInAsyncScope(listener as (...args: unknown[]) => unknown, undefined, ...args),
       (thrown) => {
-        const site = { role: `A listener for "${name}"`, kind: this.#cache.description.kind };
-        const error = callbackError({ ...site, key: delta && keyOf(identityIn(delta)) }, thrown);
+        const key = delta && keyOf(identityIn(delta));
+        const error = callbackError({ role: `A listener for "${name}"`, key, ...this.#cache.origin() }, thrown);
         if (name === 'error') this.#warn(error);
         else this.reportLater(error);
       },

@@ -17,7 +17,7 @@ import {
   type Region,
   type Segment,
 } from '../cache/index.js';
-import { callbackError, KubeError, notAsync } from '../errors/index.js';
+import { callbackError, KubeError, notAsync, type ObjectOrigin } from '../errors/index.js';
 import type { CacheStatus } from '../reflector/index.js';
 import { freezeDeep } from '../formats/index.js';
 import type { Identity, Store } from '../store/index.js';
@@ -76,13 +76,21 @@ export abstract class DerivedCache<T, Source = unknown> extends Cache<T> {
     };
   }
 
+  override origin(): ObjectOrigin {
+    const sawSecrets = this.#tracker.sawSecrets || this.source?.cache.origin().sawSecrets;
+    return { kind: this.description.kind, sawSecrets };
+  }
+
   override get isStarting(): boolean {
     return this.#inputs.some(({ cache }) => cache.isStarting);
   }
 
-  override unsynced(region: Region): CacheStatus | undefined {
+  override unsynced(region: Region | CacheKey): CacheStatus | undefined {
+    // A key that could not be computed yet is not absent.
+    const isBlocked = 'name' in region && this.#records.get(keyText(region))?.isBlocked && !this.entry(region);
+    if (!this.synced || isBlocked) return this.status;
     const sharesKeys = this.source?.cache.description.keySpace === this.description.keySpace;
-    return super.unsynced(region) ?? (sharesKeys ? this.source.cache.unsynced(region) : undefined);
+    return sharesKeys ? this.source.cache.unsynced(region) : undefined;
   }
 
   segments(region: Region): Segment<T>[] {
@@ -195,10 +203,12 @@ export abstract class DerivedCache<T, Source = unknown> extends Cache<T> {
       if (previous && isDeepStrictEqual(object, previous.object)) object = previous.object;
     } catch (thrown) {
       object = undefined;
-      const { title, kind } = this.description;
-      if (!record?.isBlocked) this.report(callbackError({ role: title, kind, key: text || undefined }, thrown));
+      const site = { role: this.description.title, key: text || undefined, ...this.origin() };
+      if (!record?.isBlocked) this.report(callbackError(site, thrown));
     }
     last?.release();
+    // Whoever has waited for this key hears of it with the status.
+    this.#statusIsSuspect ||= last?.isBlocked ?? false;
     // What could not be computed stays as it was, and the status says that it is stale.
     if (record?.isBlocked) object = previous?.identity.uid === job?.identity.uid ? previous?.object : undefined;
     return this.#outputs.write(key, job && object !== undefined ? { identity: job.identity, object } : undefined);

@@ -25,7 +25,12 @@ export function groupBy<Source, T, IndexName extends string = string>(
   const handle = toHandle('source', source);
   const { description } = handle.cache;
   const names = checkDerivation({ groupsOf, toOutput }, options, `groupBy(${description.name})`);
-  const cache = new OnePerGroup({ ...description, ...names, keySpace: NAMES_ONLY }, handle, groupsOf, toOutput);
+  const cache = new OnePerGroup(
+    { ...description, ...names, kind: undefined, keySpace: NAMES_ONLY },
+    handle,
+    groupsOf,
+    toOutput,
+  );
   return new CacheHandle(cache, options);
 }
 
@@ -44,7 +49,12 @@ class OnePerGroup<Source, T> extends DerivedCache<T, Source> {
   ) {
     super(description, source);
     const role = `The grouping of ${description.name}`;
-    this.#grouping = toIndexer(role, groupsOf, (error) => this.report(error), description.kind);
+    this.#grouping = toIndexer(
+      role,
+      groupsOf,
+      (error) => this.report(error),
+      () => source.cache.origin(),
+    );
     this.#toOutput = toOutput;
     this.scope.defer(() => {
       this.#groups.clear();

@@ -20,6 +20,8 @@ export class ReadTracker {
   readonly #inputs = new Map<CacheHandle<unknown>, { readonly input: Input; unfollow(): void }>();
   /** The records that met a cache, or a part of one, that had not synced. */
   readonly #waiting = new Map<ReadRecord, { readonly handle: CacheHandle<unknown>; readonly region: Region }>();
+  /** Whether any run has read a cache that may hold a Secret's data. A message must not quote what such a run throws. */
+  sawSecrets = false;
 
   constructor(hooks: TrackerHooks = {}) {
     this.#hooks = hooks;
@@ -43,6 +45,7 @@ export class ReadTracker {
   /** @internal */
   open(handle: CacheHandle<unknown>): void {
     this.#hooks.onRead?.(handle);
+    this.sawSecrets ||= handle.cache.origin().sawSecrets ?? false;
   }
 
   /** @internal The input for one more read of `handle`. */

@@ -1,20 +1,26 @@
 import { KubeError, messageOf } from './kube-error.js';
 
-/** Which of the caller's functions failed, and on what. */
-export interface CallbackSite {
-  /** The function's role, as the start of a sentence: `The index "node"`. */
-  readonly role: string;
+/** What a function of the caller's was working on. */
+export interface ObjectOrigin {
   /** The kind of the object, if it is known. */
   readonly kind?: string | undefined;
+  /** Whether it had a Secret's data at hand, although the object may be of another kind. */
+  readonly sawSecrets?: boolean | undefined;
+}
+
+/** Which of the caller's functions failed, and on what. */
+export interface CallbackSite extends ObjectOrigin {
+  /** The function's role, as the start of a sentence: `The index "node"`. */
+  readonly role: string;
   /** The object's key, if the function was called for one. */
   readonly key?: string | undefined;
 }
 
 /** The error for a function of the caller's that threw. What it threw is the `cause`. */
-export function callbackError({ role, kind, key }: CallbackSite, thrown: unknown): KubeError {
+export function callbackError({ role, kind, key, sawSecrets }: CallbackSite, thrown: unknown): KubeError {
   const object = key === undefined ? '' : ` for ${kind ?? 'the object'} ${key}`;
   // A function that chokes on a Secret tends to quote it, as `JSON.parse` does.
-  const detail = kind === 'Secret' ? "see this error's cause" : messageOf(thrown);
+  const detail = sawSecrets || kind === 'Secret' ? "see this error's cause" : messageOf(thrown);
   return new KubeError('CALLBACK_FAILED', `${role} failed${object}: ${detail}`, { cause: thrown, key });
 }
 

@@ -59,12 +59,17 @@ export class SharedInformerFactory implements Disposable, AsyncDisposable {
 
   /** The caches that are running now. */
   caches(): CacheSummary[] {
-    return Array.from(this.#caches.values(), ({ query: { resource, namespaces }, size, status }) => ({
+    return this.running.map(({ query: { resource, namespaces }, size, status }) => ({
       resource,
       namespaces,
       size,
       status,
     }));
+  }
+
+  /** @internal */
+  get running(): SharedCache<unknown>[] {
+    return [...this.#caches.values()];
   }
 
   /** @internal The running cache of a query, or a new one, which is shared from when it starts. */
@@ -85,9 +90,7 @@ export class SharedInformerFactory implements Disposable, AsyncDisposable {
 
   /** @internal The running caches of a resource, in any of its versions. */
   cachesOf({ group, plural }: Resource): SharedCache<unknown>[] {
-    return [...this.#caches.values()].filter(
-      ({ query: { resource } }) => resource.group === group && resource.plural === plural,
-    );
+    return this.running.filter(({ query: { resource } }) => resource.group === group && resource.plural === plural);
   }
 
   /** Stops every handle, and any that is made later. */

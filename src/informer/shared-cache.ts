@@ -17,9 +17,9 @@ export interface CacheOwner {
 }
 
 /** How messages name the cache of a query. */
-export function describeQuery({ resource }: Query<unknown>): Pick<CacheDescription, 'name' | 'title' | 'kind'> {
+export function describeQuery({ resource, namespaces }: Query<unknown>): Omit<CacheDescription, 'keySpace' | 'clock'> {
   const name = resourceName(resource);
-  return { name, title: `The informer for ${name}`, kind: resource.kind };
+  return { name, title: `The informer for ${name}`, kind: resource.kind, namespaces };
 }
 
 /** The objects of one query on one cluster. */

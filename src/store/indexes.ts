@@ -1,5 +1,5 @@
 import { checkArgument, is, show } from '../arguments/index.js';
-import { callbackError, KubeError, notAsync } from '../errors/index.js';
+import { callbackError, KubeError, notAsync, type ObjectOrigin } from '../errors/index.js';
 import { keyOf } from '../resources/index.js';
 import type { Entry } from './entry.js';
 
@@ -57,7 +57,7 @@ export function toIndexer<T>(
   role: string,
   valuesOf: IndexFunction<T>,
   onError: (error: KubeError) => void,
-  kind?: string,
+  origin: () => ObjectOrigin,
 ): Indexer<T> {
   checkArgument(role, valuesOf, is.function);
   return {
@@ -67,8 +67,8 @@ export function toIndexer<T>(
       return values;
     },
     onFailure({ identity, object }, thrown) {
-      const site = { role, kind: kind ?? (object as { kind?: string } | null)?.kind, key: keyOf(identity) };
-      onError(callbackError(site, thrown));
+      const { kind = (object as { kind?: string } | null)?.kind, sawSecrets } = origin();
+      onError(callbackError({ role, kind, key: keyOf(identity), sawSecrets }, thrown));
     },
   };
 }
@@ -77,9 +77,9 @@ export function toIndexer<T>(
 export class Indexers<T> {
   readonly #byName = new Map<string, Indexer<T>>();
 
-  constructor(functions: IndexFunctions<T>, onError: (error: KubeError) => void, kind?: string) {
+  constructor(functions: IndexFunctions<T>, onError: (error: KubeError) => void, origin = (): ObjectOrigin => ({})) {
     for (const [name, valuesOf] of Object.entries(functions)) {
-      this.#byName.set(name, toIndexer(`The index ${show(name)}`, valuesOf, onError, kind));
+      this.#byName.set(name, toIndexer(`The index ${show(name)}`, valuesOf, onError, origin));
     }
   }
 
