@@ -104,7 +104,7 @@ test('kubectl shows a run, whose apply is forced and, being the same again, sett
   const r = recorder({
     respond: () => ({
       desired: { self: configMap('a', { owner: 'pipeline' }, { namespace }) },
-      output: { nothing: null, list: [1] },
+      output: { nothing: null, list: [1, 1.7e18, 2 ** 63] },
       results: [{ severity: 'warning', message: 'look here' }],
     }),
   });
@@ -125,7 +125,7 @@ test('kubectl shows a run, whose apply is forced and, being the same again, sett
   expect(applied.metadata.managedFields.map(({ manager }) => manager)).toContain(
     `ops.crossplane.io/operation/${metadata.uid}`,
   );
-  expect(status.pipeline).toEqual([{ step: 'f', output: { nothing: null, list: [1] } }]);
+  expect(status.pipeline).toEqual([{ step: 'f', output: { nothing: null, list: [1, 1.7e18, 2 ** 63] } }]);
 
   const table = await controlPlane.kubectl(['get', `watchoperations.${group},operations.${group}`]);
   expect(table).toMatch(

@@ -4,6 +4,7 @@ import { hasCode, KubeError } from '../../errors/index.js';
 import type { Informer, SharedInformerFactory } from '../../informer/index.js';
 import { CustomResourceDefinitions, resourceName, type Manifest, type Resource } from '../../resources/index.js';
 import { onAbort } from '../../cancellation/index.js';
+import { withBigInts } from '../json.js';
 import { operationResources, SCHEMA_ANNOTATION } from '../objects/index.js';
 import { ignoring } from '../problem.js';
 import {
@@ -86,7 +87,7 @@ class ClusterObjects<T extends WithStatus> implements StoredObjects<T> {
   async setStatus({ metadata: { name, uid } }: T, status: object, signal: AbortSignal): Promise<T | undefined> {
     const patch = [
       { op: 'test', path: '/metadata/uid', value: uid },
-      { op: 'add', path: '/status', value: status },
+      { op: 'add', path: '/status', value: withBigInts(status) },
     ];
     try {
       return await this.#api.patch(name, patch, { subresource: 'status', signal }).catch(ignoring('NOT_FOUND'));
