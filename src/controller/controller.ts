@@ -1,70 +1,114 @@
-import { callbackError, callbackStack, callSafely, KubeError, warn } from '../errors/index.js';
-import { checkArgument, checkOptions, is } from '../arguments/index.js';
-import { checkFactory, type SharedInformerFactory } from '../informer/index.js';
-import { checkResource, type KubeObject, type ObjectName, type Resource } from '../resources/index.js';
-import { Scope } from '../cancellation/index.js';
-import { warnUnlessLogged } from './log.js';
-import { checkControllerOptions, type ControllerOptions } from './options.js';
-import { Run, type Definition } from './run.js';
+import { checkArgument, checkOptions, invalidArgument, is } from '../arguments/index.js';
+import type { CacheKey, ReadableCache } from '../cache/index.js';
+import { onAbort } from '../cancellation/index.js';
+import { isClusterSet, type ClusterSet } from '../compose/index.js';
+import { KubeError } from '../errors/index.js';
+import { checkFactory, toQuery, type MetadataOf, type SharedInformerFactory } from '../informer/index.js';
+import type { KubeObject, Resource } from '../resources/index.js';
+import { runOnEachCluster } from './clusters.js';
+import { define, type AnyOptions, type Definition } from './definition.js';
+import { Reporter } from './log.js';
+import type { CacheControllerOptions, ControllerOptions } from './options.js';
+import { Run } from './run.js';
+import { isSpec } from './sources.js';
 
 /**
  * Calls `reconcile` for every object of a resource, and again whenever it or something that it depends on changes.
  * An object is never reconciled twice at once, nor before the caches show what its last reconcile wrote.
+ *
+ * The type parameters are inferred: `T` is the resource's object, `W` has those of `watches`, and `Value` is what a
+ * cache of your own holds.
  */
-export class Controller<T extends KubeObject = KubeObject, W extends readonly KubeObject[] = readonly KubeObject[]> {
+export class Controller<
+  T extends KubeObject = KubeObject,
+  W extends readonly unknown[] = readonly KubeObject[],
+  Value = unknown,
+> {
+  readonly #informers: SharedInformerFactory | ClusterSet;
   readonly #definition: Definition;
-  #run: Run | undefined;
+  /** By the name of their cluster. */
+  readonly #runs = new Map<string | undefined, Run>();
+  #isRunning = false;
 
-  /** Starts nothing: the informers open in `run()`. */
-  constructor(informers: SharedInformerFactory, resource: Resource<T>, options: ControllerOptions<NoInfer<T>, W>) {
-    checkFactory(informers);
-    checkResource(resource);
-    const untyped = options as unknown as ControllerOptions<KubeObject>;
-    checkControllerOptions(untyped);
-    const { clock, logger } = informers.cluster;
-    const {
-      name = resource.kind.toLowerCase(),
-      onError = (error: KubeError): void => warnUnlessLogged(informers.cluster, error, this),
-    } = options;
-    const report = (error: KubeError): void => {
-      logger.error({ controller: name, key: error.key, code: error.code, stack: callbackStack(error) }, error.message);
-      callSafely(
-        () => onError(error),
-        (thrown) => warn(callbackError({ role: 'onError', kind: resource.kind }, thrown), this, clock),
-      );
-    };
-    this.#definition = { informers, resource, name, options: untyped, report };
+  /** Reconciles the metadata of a resource's objects. */
+  constructor(
+    informers: SharedInformerFactory | ClusterSet,
+    resource: Resource<T>,
+    options: ControllerOptions<MetadataOf<NoInfer<T>>, W> & { readonly metadataOnly: true },
+  );
+  /** Reconciles the values of a cache of your own, such as a derived one. `informers` says on which clusters. */
+  constructor(
+    informers: SharedInformerFactory | ClusterSet,
+    cache: ReadableCache<Value>,
+    options: CacheControllerOptions<NoInfer<Value>, W>,
+  );
+  /** Reconciles the objects of a resource. It starts nothing: the informers open in `run()`. */
+  constructor(
+    informers: SharedInformerFactory | ClusterSet,
+    resource: Resource<T>,
+    options: ControllerOptions<NoInfer<T>, W>,
+  );
+  constructor(informers: SharedInformerFactory | ClusterSet, primary: Resource | ReadableCache, options: unknown) {
+    if (!isClusterSet(informers)) checkFactory(informers);
+    this.#informers = informers;
+    this.#definition = define(primary, options as AnyOptions, isClusterSet(informers));
   }
 
   /**
    * Waits for every cache, then reconciles until `signal` aborts, the factory stops or the cluster closes. It then takes
    * no new work, aborts the signal of the running work, and resolves when that has ended. It can be run again.
-   * Rejects only if a cache cannot sync.
+   * Rejects only if a cache cannot sync. On a `ClusterSet` that is reported instead, and the cluster is tried again.
    */
   async run(options: { readonly signal?: AbortSignal | undefined } = {}): Promise<void> {
     checkOptions(options, { signal: is.signal });
-    const { informers, name } = this.#definition;
-    if (this.#run) throw new KubeError('INVALID_ARGUMENT', `The controller ${name} is already running`);
-    using scope = new Scope(options.signal, informers.cluster.signal);
-    this.#run = new Run(this.#definition, scope);
+    const definition = this.#definition;
+    if (this.#isRunning)
+      throw new KubeError('INVALID_ARGUMENT', `The controller ${definition.name} is already running`);
+    this.#isRunning = true;
     try {
-      await this.#run.work();
+      await runOnEachCluster(this.#informers, options.signal, async (member, scope) => {
+        const run = new Run(definition, member, scope);
+        this.#runs.set(member.name, run);
+        await run.work().finally(() => this.#runs.delete(member.name));
+      });
     } finally {
-      this.#run = undefined;
+      this.#isRunning = false;
     }
   }
 
   /**
-   * Reconciles an object for a cause outside the cluster, such as a webhook. The namespace defaults to the controller's
-   * if it has one, else to the context's. Between runs it does nothing, as a run begins with every object.
+   * Opens the controller's informers now, and keeps them open between runs, until `signal` aborts or the factory stops.
+   * A standby then starts to reconcile as soon as it leads, and lists nothing.
    */
-  enqueue(object: ObjectName): void {
+  keepWarm(options: { readonly signal?: AbortSignal | undefined } = {}): void {
+    checkOptions(options, { signal: is.signal });
+    const specs = this.#definition.sources.map(({ origin }) => origin).filter(isSpec);
+    // What follows runs in the background, where a bad selector could not be thrown.
+    for (const spec of specs) toQuery(...spec);
+    void runOnEachCluster(this.#informers, options.signal, async (member, { signal }) => {
+      const reporter = new Reporter(this.#definition, member);
+      for (const [resource, { indexes, resyncMs, ...query }] of specs) {
+        // A run hears the same errors.
+        member.informers
+          .informer(resource, { ...query, signal })
+          .on('error', (error) => this.#runs.has(member.name) || reporter.error(error));
+      }
+      await new Promise((resolve) => onAbort(signal, resolve));
+    });
+  }
+
+  /**
+   * Reconciles an object for a cause outside the cluster, such as a webhook. The namespace defaults to the controller's
+   * if it has one, else to the context's. On a `ClusterSet`, `cluster` is required. Between runs it does nothing, as a
+   * run begins with every object.
+   */
+  enqueue(object: CacheKey): void {
     checkArgument('object', object, { expected: '{ name, namespace }', test: is.object.test });
-    const { informers, options } = this.#definition;
-    const [only, another] = [options.namespace ?? []].flat();
-    const { name, namespace = (another ? undefined : only) ?? informers.cluster.namespace } = object;
+    const { name, namespace, cluster } = object;
     checkArgument('name', name, is.string);
-    checkArgument('namespace', namespace, is.string);
-    this.#run?.enqueue({ name, namespace }, 'high');
+    if (namespace !== undefined) checkArgument('namespace', namespace, is.string);
+    const isOnSet = isClusterSet(this.#informers);
+    if (isOnSet && typeof cluster !== 'string') throw invalidArgument('cluster', 'the name of a cluster', cluster);
+    this.#runs.get(isOnSet ? cluster : undefined)?.enqueue({ name, namespace }, 'high');
   }
 }

@@ -8,6 +8,7 @@ export { controllerOf, ownedBy, type OwnerReference } from './helpers/owners.js'
 export type { LeaderOptions } from './leader/options.js';
 export { runAsLeader } from './leader/run-as-leader.js';
 export type {
+  CacheControllerOptions,
   ControllerContext,
   ControllerOptions,
   ReconcileContext,
@@ -15,6 +16,7 @@ export type {
   Related,
   SourceOptions,
   Watched,
+  WatchedCache,
 } from './options.js';
 export type { AddOptions, PaceOptions, Priority, WorkQueueOptions } from './queue/options.js';
 export type { RateLimit } from './queue/token-bucket.js';

@@ -1,84 +1,113 @@
-import { PAGE_SIZE, readList, toCollection, type Write } from '../cluster/index.js';
-import { ApiError, KubeError, messageOf, type Status } from '../errors/index.js';
-import { expectWrite, type SharedCache, type SharedInformerFactory } from '../informer/index.js';
-import { compareVersions, resourceName, type KubeObject, type ObjectMeta } from '../resources/index.js';
-import { fieldSelectorText } from '../selectors/index.js';
+// Holds an object back until the caches show what its last reconcile wrote. Otherwise the next one would not find the
+// child that it has just made, and would make another.
+import { isDeepStrictEqual } from 'node:util';
 import { abortable, Scope, sleep } from '../cancellation/index.js';
+import type { Write } from '../cluster/index.js';
+import { ApiError, KubeError, messageOf, type Status } from '../errors/index.js';
+import { expectWrite, type Informer, type SharedCache, type SharedInformerFactory } from '../informer/index.js';
+import { resourceName, type KubeObject } from '../resources/index.js';
 import { exponentialBackoff, formatDuration, jitter } from '../time/index.js';
+import type { Reporter } from './log.js';
+import { ServerState, type Expectation } from './server-state.js';
 
 /** A watch takes milliseconds. After this long the cache is stale, or the server has lost the write. */
 const PATIENCE_MS = 30_000;
 
 type Cache = SharedCache<unknown>;
 
-/** Finds out when the caches show what a reconcile wrote. */
-export class OwnWrites {
-  readonly #informers: SharedInformerFactory;
-  readonly #signal: AbortSignal;
-  readonly #onError: (error: KubeError) => void;
+/** The parts of a run that this needs. */
+interface Parts {
+  readonly informers: SharedInformerFactory;
+  readonly signal: AbortSignal;
+  /** The controller's sources, and what its reconciles `read`. */
+  readonly cachesInUse: () => readonly unknown[];
+  readonly reporter: Reporter;
+}
 
-  constructor(informers: SharedInformerFactory, signal: AbortSignal, onError: (error: KubeError) => void) {
-    this.#informers = informers;
-    this.#signal = signal;
-    this.#onError = onError;
+/**
+ * Finds out when the caches show what a reconcile wrote. It waits for those that the controller uses for as long as it
+ * takes. A reconcile may look into any other of the factory too, so it also waits for those, but only while they work.
+ */
+export class OwnWrites {
+  readonly #parts: Parts;
+  readonly #serverState: ServerState;
+
+  constructor(parts: Parts) {
+    this.#parts = parts;
+    this.#serverState = new ServerState(parts.signal);
   }
 
-  /** Resolves when every synced cache of the factory shows `writes`, or the controller stops. Never rejects. */
+  /** Resolves when the caches show `writes`, or the controller stops. Never rejects. */
   async cached(writes: readonly Write[], key: string): Promise<void> {
     await Promise.allSettled(writes.map((write) => this.#cached(write, key)));
   }
 
   async #cached(write: Write, key: string): Promise<void> {
-    const { clock, random } = this.#informers.cluster;
-    if (this.#cachesFor(write).length === 0) return;
+    const { informers, signal, reporter } = this.#parts;
+    const { clock, random } = informers.cluster;
+    const cachesToAwait = (): Cache[] =>
+      informers.cachesOf(write.resource).filter((cache) => this.#counts(cache, write));
+    if (cachesToAwait().length === 0) return;
     let answer: KubeObject | Status | undefined;
     try {
-      answer = await abortable(write.answer, this.#signal);
+      answer = await abortable(write.answer, signal);
     } catch (error) {
       if (error instanceof ApiError && error.statusCode < 500) return;
     }
     if (answer && !isTelling(answer)) answer = undefined;
 
-    for (let failures = 1; !this.#signal.aborted; failures++) {
+    for (let failures = 1; !signal.aborted; failures++) {
       try {
-        await Promise.all(this.#cachesFor(write).map((cache) => this.#shownBy(cache, write, answer)));
+        const waits = cachesToAwait().map((cache) =>
+          this.#shownBy(cache, write, answer).catch((error: unknown) => {
+            if (this.#isInUse(cache)) throw error;
+          }),
+        );
+        await Promise.all(waits);
         return;
       } catch (cause) {
-        this.#signal.throwIfAborted();
+        signal.throwIfAborted();
         const message = `${key} is not reconciled until the cache of ${resourceName(write.resource)} shows what its last reconcile wrote`;
-        this.#onError(new KubeError('NOT_SYNCED', `${message}: ${messageOf(cause)}`, { cause, key }));
+        reporter.error(new KubeError('NOT_SYNCED', `${message}: ${messageOf(cause)}`, { cause, key }));
       }
       // The server may have gone back to before the write, so from now on it is asked.
       answer = undefined;
-      await sleep(clock, jitter(exponentialBackoff(failures, 250, 15_000), 1, random), this.#signal);
+      await sleep(clock, jitter(exponentialBackoff(failures, 250, 15_000), 1, random), signal);
     }
   }
 
-  #cachesFor({ resource, namespace = '' }: Write): Cache[] {
-    return this.#informers
-      .cachesOf(resource)
-      .filter(({ synced, query }) => synced && (query.namespaces?.includes(namespace) ?? true));
+  /** Whether `cache` has to show `write`. That can change meanwhile: a namespace leaves, or a cache goes stale. */
+  #counts(cache: Cache, { namespace }: Write): boolean {
+    const partition = cache.partition(namespace);
+    return cache.synced && partition?.synced === true && (partition.state === 'live' || this.#isInUse(cache));
+  }
+
+  /** By its query, since an informer of a `ClusterSet` stands on this cluster's cache without being it. */
+  #isInUse({ query }: Cache): boolean {
+    return this.#parts
+      .cachesInUse()
+      .some((used) => isDeepStrictEqual((used as Partial<Informer>).shared?.query, query));
   }
 
   async #shownBy(cache: Cache, write: Write, answer: KubeObject | Status | undefined): Promise<void> {
-    let expectation: { isMet(): boolean } | undefined = answer && expectWrite(cache, answer);
+    let expectation: Expectation | undefined = answer && expectWrite(cache, answer);
     if (expectation?.isMet()) return;
-    using scope = new Scope(this.#signal);
+    using scope = new Scope(this.#parts.signal);
     let check = (): void => undefined;
-    scope.defer(cache.subscribe({ onChanges: () => check(), onStatus: () => check(), onError: () => undefined }));
-    expectation ??= await expectServerState(cache, write, scope.signal);
+    const over = new Promise<void>((resolve) => {
+      check = () => {
+        if (expectation?.isMet() || !this.#counts(cache, write)) resolve();
+      };
+    });
+    scope.defer(cache.subscribe({ onChanges: check, onStatus: check, onError: () => undefined }));
+    expectation ??= await abortable(this.#serverState.expect(cache, write), scope.signal);
     scope.deadline(cache.cluster.clock, PATIENCE_MS, () => {
       const { state, lastError } = cache.status;
       const problem = `it is ${state}, and still behind after ${formatDuration(PATIENCE_MS)}`;
       return new KubeError('TIMEOUT', problem, { cause: lastError });
     });
-    const met = new Promise<void>((resolve) => {
-      check = () => {
-        if (expectation.isMet()) resolve();
-      };
-      check();
-    });
-    await abortable(met, scope.signal);
+    check();
+    await abortable(over, scope.signal);
   }
 }
 
@@ -86,41 +115,4 @@ export class OwnWrites {
 function isTelling(answer: KubeObject | Status): boolean {
   const { details, metadata } = answer as Partial<Status & Pick<KubeObject, 'metadata'>>;
   return Boolean(answer.kind === 'Status' ? details?.uid : metadata?.resourceVersion);
-}
-
-/**
- * A write without an answer may have happened or not. This reads what it could have touched, with the cache's own
- * query and so within its rights, and expects that much of the cache.
- */
-async function expectServerState(
-  cache: Cache,
-  { namespace, name }: Write,
-  signal: AbortSignal,
-): Promise<{ isMet(): boolean }> {
-  const { resource, labelSelector, fieldSelector } = cache.query;
-  const byName = name === undefined ? '' : fieldSelectorText({ 'metadata.name': name });
-  const collection = toCollection(resource, {
-    namespace,
-    labelSelector,
-    fieldSelector: [fieldSelector, byName].filter(Boolean).join(','),
-    metadataOnly: true,
-  });
-  let awaited: Pick<ObjectMeta, 'name' | 'resourceVersion'>[] = [];
-  const listVersion = await readList(cache.cluster.client, collection, { pageSize: PAGE_SIZE, signal }, (item) => {
-    const { name, resourceVersion } = item.metadata as ObjectMeta;
-    awaited.push({ name, resourceVersion });
-  });
-  const gone = awaited.length === 0 ? name : undefined;
-
-  const isReached = (version: string | undefined): boolean => compareVersions(cache.position(namespace), version) >= 0;
-  const cached = (name: string): ObjectMeta | undefined => cache.entry({ name, namespace })?.identity;
-  return {
-    isMet() {
-      if (gone !== undefined) return !cached(gone) || isReached(listVersion);
-      awaited = awaited.filter(
-        ({ name, resourceVersion }) => !isReached(resourceVersion) && cached(name)?.resourceVersion !== resourceVersion,
-      );
-      return awaited.length === 0;
-    },
-  };
 }

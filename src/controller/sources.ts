@@ -1,177 +1,137 @@
-import { callbackError, KubeError, notAsync } from '../errors/index.js';
+// A source says where a controller's events come from, and which of its objects each of them concerns. It is only a
+// description: `caches.ts` opens the informers.
 import { checkArgument, is } from '../arguments/index.js';
-import type { DeadlineOptions, Informer, SharedInformerFactory } from '../informer/index.js';
-import { keyOf, resourceName, type KubeObject, type ObjectName, type Resource } from '../resources/index.js';
+import { toHandle, type CacheHandle, type CacheKey } from '../cache/index.js';
+import { notAsync } from '../errors/index.js';
+import type { Informer, InformerOptions } from '../informer/index.js';
+import { resourceName, type KubeObject, type ObjectName, type Resource } from '../resources/index.js';
 import type { UpdateFilter } from './filters.js';
 import { controllerOf } from './helpers/owners.js';
-import { toRelated, type ControllerOptions, type Related } from './options.js';
-import type { Priority } from './queue/options.js';
+import type { ControllerOptions, Related, SourceOptions, Watched, WatchedCache } from './options.js';
 import { shardOf, type Shard } from './shard.js';
 
-/** Where the events of a controller's informers go. */
-export interface Sink {
-  enqueue(name: ObjectName, priority: Priority): void;
-  /** One of the controller's own objects has left the cache. */
-  onGone(object: KubeObject): void;
-  /** A child is going, or has left `owner`. That may be the garbage collector's doing. */
-  onChildLost(owner: ObjectName): void;
-  onError(error: KubeError): void;
-  onStopped(): void;
-}
-
-/** One informer, and the objects that each of its own concerns. */
-interface Source {
-  readonly informer: Informer;
+/** One source of a controller's events. */
+export interface Source {
+  readonly role: 'primary' | 'owned' | 'watched';
+  /** The informer to open, or a cache of the user's own. */
+  readonly origin: InformerSpec | CacheHandle<KubeObject>;
+  readonly name?: string | undefined;
   readonly filters: readonly UpdateFilter[] | undefined;
-  readonly map: Mapping;
+  /** The controller's objects that a change to `object` concerns. */
+  readonly map: (object: KubeObject, key: CacheKey, primary: CacheHandle<KubeObject>) => readonly ObjectName[];
 }
 
-type Mapping = (object: KubeObject) => readonly ObjectName[];
+/** The arguments of `informers.informer()`. */
+export type InformerSpec = readonly [resource: Resource, options: InformerOptions<KubeObject>];
+
+type Options = ControllerOptions<KubeObject>;
 type Filter = (object: KubeObject) => boolean;
+type Transform = (object: KubeObject) => KubeObject;
 
-const BY_OWNER = 'controller uid';
+/** The index of children by the uid of their controller. */
+export const BY_OWNER = 'controller uid';
 
-/** The informers of one run of a controller. They stop with `signal`. */
-export class Sources {
-  readonly primary: Informer;
-  readonly #all: Source[] = [];
-  readonly #owned: Source[];
-  readonly #sink: Sink;
-
-  constructor(
-    informers: SharedInformerFactory,
-    resource: Resource,
-    options: ControllerOptions<KubeObject>,
-    sink: Sink,
-    signal: AbortSignal,
-  ) {
-    this.#sink = sink;
-    const { owns = [], watches = [], shard } = options;
-    const open = (related: Related, map: Mapping, filter?: Filter): Source => {
-      const { namespace, labelSelector, fieldSelector, metadataOnly, dropManagedFields, indexes, resyncMs } = related;
-      const query = { namespace, labelSelector, fieldSelector, metadataOnly, dropManagedFields, filter };
-      const informer = informers
-        .informer(related.resource, { ...query, indexes, resyncMs, signal })
-        .on('error', (error) => sink.onError(error))
-        .on('status', ({ state }) => state === 'stopped' && sink.onStopped());
-      const source = { informer, filters: related.filters, map };
-      this.#all.push(source);
-      return source;
-    };
-
-    const itself: Mapping = ({ metadata }) => [metadata];
-    const owner = ownerMapping(resource);
-    this.primary = open({ ...options, resource }, itself, shard && shardFilter(shard, 'itself', itself)).informer;
-    this.#owned = owns.map(toRelated).map(({ namespace = options.namespace, indexes, ...rest }) => {
-      const byOwner = { ...indexes, [BY_OWNER]: (child: KubeObject) => controllerOf(child)?.uid };
-      const filter = shard && shardFilter(shard, resourceName(resource), owner);
-      return open({ ...rest, namespace, indexes: byOwner }, owner, filter);
-    });
-    for (const { namespace = options.namespace, allNamespaces, map, ...rest } of watches) {
-      open({ ...rest, namespace: allNamespaces ? undefined : namespace }, (object) => {
-        const names = notAsync(map(object, this.primary));
-        checkArgument('Its result', names, is.array);
-        return names.map(({ name, namespace = object.metadata.namespace }) => {
-          checkArgument('The name in each result', name, is.string);
-          if (resource.namespaced) checkArgument('The namespace in each result', namespace, is.string);
-          return { name, namespace };
-        });
-      });
-    }
-  }
-
-  async synced(options: DeadlineOptions): Promise<void> {
-    await Promise.all(this.#all.map(({ informer }) => informer.synced(options)));
-  }
-
-  /** Enqueues what is cached, and from then on what changes. */
-  listen(): void {
-    this.primary.on('delete', (object) => this.#sink.onGone(object));
-    for (const { informer, map } of this.#owned) {
-      const onLost = (child: KubeObject): void => map(child).forEach((owner) => this.#sink.onChildLost(owner));
-      informer.on('delete', onLost).on('update', (child, previous) => {
-        if (child.metadata.deletionTimestamp || controllerOf(child)?.uid !== controllerOf(previous)?.uid)
-          onLost(previous);
-      });
-    }
-    for (const source of this.#all) {
-      let priority: Priority = 'low';
-      // The listener has heard of all that is cached before `on` returns.
-      source.informer.on('add', (object) => this.#enqueue(source, object, priority));
-      priority = 'high';
-      source.informer.on('delete', (object) => this.#enqueue(source, object, 'high'));
-      source.informer.on('update', (object, previous, { resync }) => {
-        if (resync) this.#enqueue(source, object, 'low');
-        else if (this.#counts(source, object, previous)) this.#enqueue(source, object, 'high', previous);
-      });
-    }
-  }
-
-  /** The first informer for `resource`. */
-  informer(resource: Resource): Informer {
-    return find(this.#all, resource, "the controller's own resource, nor in its owns or watches");
-  }
-
-  /** The cached objects of `resource` whose controller is `owner`. */
-  owned({ metadata: { uid = '', namespace } }: KubeObject, resource: Resource): KubeObject[] {
-    return find(this.#owned, resource, "in the controller's owns")
-      .byIndex(BY_OWNER, uid)
-      .filter(({ metadata }) => !namespace || metadata.namespace === namespace);
-  }
-
-  #counts(source: Source, object: KubeObject, previous: KubeObject): boolean {
-    if (!source.filters || object.metadata.deletionTimestamp !== previous.metadata.deletionTimestamp) return true;
-    try {
-      return source.filters.some((passes) => notAsync(passes(object, previous)));
-    } catch (thrown) {
-      this.#report('A filter', object, thrown);
-      return true;
-    }
-  }
-
-  /** Both sides of an update go in as one set, or an idle worker would take the key between them and run it twice. */
-  #enqueue({ map }: Source, object: KubeObject, priority: Priority, previous?: KubeObject): void {
-    const names = new Map<string, ObjectName>();
-    for (const side of previous ? [previous, object] : [object]) {
-      try {
-        for (const name of map(side)) names.set(keyOf(name), name);
-      } catch (thrown) {
-        this.#report('A map of watches', side, thrown);
-      }
-    }
-    for (const name of names.values()) this.#sink.enqueue(name, priority);
-  }
-
-  #report(role: string, { kind, metadata }: KubeObject, thrown: unknown): void {
-    this.#sink.onError(callbackError({ role, kind, key: keyOf(metadata) }, thrown));
-  }
+/** Whether the controller opens this source's informer itself. */
+export function isSpec(origin: Source['origin']): origin is InformerSpec {
+  return Array.isArray(origin);
 }
 
-function find(sources: readonly Source[], resource: Resource, where: string): Informer {
-  const found = sources.find(
-    ({ informer }) =>
-      informer.resource.apiVersion === resource.apiVersion && informer.resource.plural === resource.plural,
-  );
-  if (!found) throw new KubeError('INVALID_ARGUMENT', `${resourceName(resource)} is not ${where}`);
-  return found.informer;
+/** The controller's own resource. */
+export function primarySource(resource: Resource, name: string, options: Options): Source {
+  const filter = inShard(options.filter, options.shard, 'itself', ({ metadata }) => [metadata]);
+  const origin = toSpec(resource, { ...options, filter });
+  return { role: 'primary', origin, name, filters: options.filters, map: (_object, key) => [key] };
 }
 
-/** Maps a child to its controller, if that is of `resource` in any version. */
-function ownerMapping({ group, kind, namespaced }: Resource): Mapping {
-  return (child) => {
-    const owner = controllerOf(child);
-    if (owner?.kind !== kind || owner.apiVersion.replace(/\/?[^/]*$/, '') !== group) return [];
-    return [{ name: owner.name, namespace: namespaced ? child.metadata.namespace : undefined }];
+/** An entry of `owns`. A child leads to its controller, if that is an `owner` in any version. */
+export function ownedSource(entry: Related, owner: Resource, options: Options): Source {
+  const map = (child: KubeObject): ObjectName[] => {
+    const reference = controllerOf(child);
+    if (reference?.kind !== owner.kind || reference.apiVersion.replace(/\/?[^/]*$/, '') !== owner.group) return [];
+    return [{ name: reference.name, namespace: owner.namespaced ? child.metadata.namespace : undefined }];
   };
+  const origin = toSpec(entry.resource, {
+    ...entry,
+    ...namespacesOf(entry, options),
+    indexes: { ...entry.indexes, [BY_OWNER]: (child) => controllerOf(child)?.uid },
+    filter: inShard(entry.filter, options.shard, resourceName(owner), map),
+  });
+  return { role: 'owned', origin, name: entry.name, filters: entry.filters, map };
 }
 
-/** Informers share a cache only if their filter is the very same function. */
-const shardFilters = new Map<string, Filter>();
+/** An entry of `watches`. `hasNamespaces` says whether the controller's own objects have them. */
+export function watchedSource(
+  entry: Watched<KubeObject, KubeObject> | WatchedCache<KubeObject, KubeObject>,
+  hasNamespaces: boolean,
+  options: Options,
+): Source {
+  const map: Source['map'] = (object, key, primary) => {
+    const names = notAsync(entry.map(object, primary as Informer, key));
+    checkArgument('Its result', names, is.array);
+    return names.map(({ name, namespace = key.namespace }) => {
+      checkArgument('The name in each result', name, is.string);
+      if (hasNamespaces) checkArgument('The namespace in each result', namespace, is.string);
+      return { name, namespace };
+    });
+  };
+  const { filters } = entry;
+  if (entry.cache) return { role: 'watched', origin: toHandle('cache', entry.cache), filters, map };
+  const origin = toSpec(entry.resource, { ...entry, ...(!entry.allNamespaces && namespacesOf(entry, options)) });
+  return { role: 'watched', origin, name: entry.name, filters, map };
+}
 
-/** Keeps the objects that `map`, known as `mapName`, leads into the shard. */
-function shardFilter({ index, count }: Shard, mapName: string, map: Mapping): Filter {
+/** The entry's own choice of namespaces, or else the controller's. */
+function namespacesOf(entry: Related, options: Options): Pick<Options, 'namespace' | 'namespaceSelector'> {
+  const hasOwn = entry.namespace !== undefined || entry.namespaceSelector !== undefined;
+  const { namespace, namespaceSelector } = hasOwn ? entry : options;
+  return { namespace, namespaceSelector };
+}
+
+function toSpec(resource: Resource, options: SourceOptions<KubeObject>): InformerSpec {
+  const { namespace, namespaceSelector, labelSelector, fieldSelector, optional, filter } = options;
+  const { metadataOnly, dropManagedFields, transform, indexes, resyncMs } = options;
+  const selection = { namespace, namespaceSelector, labelSelector, fieldSelector, optional, filter };
+  const shape = { metadataOnly, dropManagedFields, transform: transform && keepingIdentity(transform) };
+  return [resource, { ...selection, ...shape, indexes, resyncMs }];
+}
+
+// Informers share a cache only if their filter and transform are the very same functions, so those made here are kept.
+const shardFilters = new WeakMap<Filter, Map<string, Filter>>();
+const transforms = new WeakMap<Transform, Transform>();
+const keepAll: Filter = () => true;
+
+/** Narrows `filter` to the objects that `map`, known as `mapName`, leads into the shard. */
+function inShard(
+  filter: Filter | undefined,
+  shard: Shard | undefined,
+  mapName: string,
+  map: (object: KubeObject) => ObjectName[],
+): Filter | undefined {
+  if (!shard) return filter;
+  const { index, count } = shard;
+  const passes = filter ?? keepAll;
+  const known = shardFilters.get(passes) ?? new Map<string, Filter>();
   const key = `${index}/${count} by ${mapName}`;
-  const filter = shardFilters.get(key) ?? ((object) => map(object).some((name) => shardOf(name, count) === index));
-  shardFilters.set(key, filter);
-  return filter;
+  const narrowed: Filter =
+    known.get(key) ?? ((object) => map(object).some((name) => shardOf(name, count) === index) && passes(object));
+  shardFilters.set(passes, known.set(key, narrowed));
+  return narrowed;
+}
+
+const KEPT_METADATA = new Set(
+  'name namespace uid resourceVersion generation ownerReferences finalizers deletionTimestamp'.split(' '),
+);
+
+/** Without this, a transform that dropped `finalizers` would have the controller erase those of others. */
+function keepingIdentity(transform: Transform): Transform {
+  const keeping: Transform =
+    transforms.get(transform) ??
+    ((object) => {
+      const { apiVersion, kind, metadata } = object;
+      const kept = Object.fromEntries(Object.entries(metadata).filter(([field]) => KEPT_METADATA.has(field)));
+      const trimmed = notAsync(transform(object));
+      return { ...trimmed, apiVersion, kind, metadata: { ...trimmed.metadata, ...kept } };
+    });
+  transforms.set(transform, keeping);
+  return keeping;
 }

@@ -27,6 +27,8 @@ export interface ReconcileMessage {
   readonly controller: string;
   /** The object, as `namespace/name` or `name`. */
   readonly key: string;
+  /** The name of the object's cluster, in a `ClusterSet`. */
+  readonly cluster?: string;
   /** Set if the reconcile fails. */
   readonly error?: unknown;
 }

@@ -2,7 +2,7 @@ import { tracingChannel } from 'node:diagnostics_channel';
 import { ConfigMaps } from 'kube-informers';
 import { Controller, generationChanged, TerminalError } from 'kube-informers/controller';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
-import { hold } from '../support/rig.js';
+import { hold, reply } from '../support/rig.js';
 import { aborted, gate, startControllerRig, track, Widgets, Zones } from './fixtures.js';
 
 describe('reconciling', () => {
@@ -221,8 +221,8 @@ describe('starting and stopping', () => {
     answer('stream', hold());
     informers.informer(ConfigMaps);
     await settle();
-    const { take, running } = await run({ owns: [ConfigMaps], syncTimeoutMs: 5000 });
-    await clock.advance(5000);
+    const { take, running } = await run({ owns: [ConfigMaps], syncTimeoutMs: 1000 });
+    await clock.advance(1000);
     expect(take()).toEqual([]);
     expect(running.outcome).toMatchObject({
       code: 'TIMEOUT',
@@ -264,6 +264,39 @@ describe('starting and stopping', () => {
     track(controller.run());
     await settle();
     expect(take()).toEqual(['a', 'b']);
+  });
+
+  test('on warm caches it lists nothing, and after an outage reconciles at once, but not from the past', async () => {
+    const { informers, widget, answer, heal, cut, clock, settle, takeRequests } = await startControllerRig();
+    const sizes: unknown[] = [];
+    const reconcile = ({ spec }) => void sizes.push(spec.size);
+    const controller = new Controller(informers, Widgets, { owns: [ConfigMaps], reconcile, onError() {} });
+    controller.keepWarm();
+    await widget('a', { size: 1 });
+    answer('*', reply(500), Infinity);
+    cut();
+    await clock.advance(40_000);
+    await widget('a', { size: 2 });
+    heal();
+    takeRequests();
+    track(controller.run());
+    await clock.advance(1000);
+    await settle();
+    expect(sizes).toEqual([2]);
+    expect(takeRequests().filter((kind) => kind !== 'probe')).toEqual(['watch', 'watch']);
+  });
+
+  test('warm caches report their errors once, and close with their signal', async () => {
+    const { run, server, settle, informers } = await startControllerRig();
+    const { controller, errors, stop } = await run({ filter: () => JSON.parse('') });
+    const warm = new AbortController();
+    controller.keepWarm({ signal: warm.signal });
+    const create = (name: string) => server.direct.api(Widgets).create({ metadata: { name } }).then(settle);
+    await create('a').then(stop).then(settle);
+    await create('b');
+    expect(errors.map(({ key }) => key)).toEqual(['default/a', 'default/b']);
+    warm.abort();
+    expect(informers.caches()).toEqual([]);
   });
 
   test.each(['factory', 'cluster'])('ends without an error when its %s does', async (what) => {

@@ -1,7 +1,9 @@
 import { Leases, type Cluster } from 'kube-informers';
 import { runAsLeader, type LeaderOptions } from 'kube-informers/controller';
-import { expect, test } from 'vitest';
-import { hold, reply, startRig } from '../support/rig.js';
+import { ManualClock, startTestServer } from 'kube-informers/testing';
+import { describe, expect, test } from 'vitest';
+import { createPlugin, execCredential, openAs, print, useEmptyHome, write } from '../connection/fixtures.js';
+import { hold, loopbackTls, reply, startRig } from '../support/rig.js';
 import { aborted, gate, track } from './fixtures.js';
 
 /** `a` reaches the server through the rig's front, which can fail it. The others go straight there. */
@@ -153,6 +155,30 @@ test('with regain, work that does not end in time still makes the call reject', 
   answer('*', reply(500), Infinity);
   await clock.advance(12_500);
   expect(a.call.outcome).toMatchObject({ code: 'LEADERSHIP_LOST' });
+});
+
+describe('with a credential plugin', () => {
+  useEmptyHome();
+
+  test('that takes longer than a try for the Lease, it leads all the same', async () => {
+    const clock = new ManualClock();
+    await using server = await startTestServer({ clock, tls: await loopbackTls() });
+    const plugin = createPlugin(
+      `until [ -e "$HOME/go" ]; do sleep 0.05; done\n${print(execCredential({ token: 't' }))}`,
+    );
+    const logger = { debug() {}, info() {}, warn() {}, error() {} };
+    const cluster = await openAs({ server: server.url, 'insecure-skip-tls-verify': true }, plugin.user, {
+      clock,
+      logger,
+    });
+    let leads = false;
+    track(runAsLeader(cluster, { name: 'lock' }, (signal) => ((leads = true), aborted(signal))));
+    await expect.poll(plugin.runs).toHaveLength(1);
+    await clock.advance(8000);
+    write('go', '');
+    await expect.poll(() => leads).toBe(true);
+    expect(plugin.runs()).toHaveLength(1);
+  });
 });
 
 test('a missing right or namespace fails at once', async () => {

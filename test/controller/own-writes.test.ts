@@ -94,3 +94,60 @@ test('writes that no cache will ever show hold nothing up', async () => {
   await widget('a', { size: 2 });
   expect([take(), errors]).toEqual([['a', 'a'], []]);
 });
+
+test('a cache that the controller does not use holds an object back only while it is live', async () => {
+  const { run, widget, cluster, informers, answer, watches, clock, settle } = await startControllerRig();
+  answer('stream', hold(endOfList(1)));
+  await informers
+    .informer(ConfigMaps)
+    .on('error', () => {})
+    .synced();
+  const [watch] = watches;
+  const { take, errors } = await run({
+    reconcile: () => cluster.api(ConfigMaps).create({ metadata: { generateName: 'note-' } }) as never,
+  });
+  await widget('a');
+  await widget('a', { size: 2 });
+  expect(take()).toEqual(['a']);
+  answer('stream watch list probe', reply(500), Infinity);
+  watch?.destroy();
+  await clock.advance(5000).then(settle);
+  await widget('a', { size: 3 });
+  expect([take(), errors]).toEqual([['a', 'a'], []]);
+});
+
+test('a stale cache that a reconcile has read does hold it back', async () => {
+  const { run, widget, cluster, observe, answer, watches, clock, settle } = await startControllerRig();
+  const { informer } = await observe();
+  const [watch] = watches;
+  const { take } = await run({
+    async reconcile(_widget, { read }) {
+      if (read(informer).size === 0) await cluster.api(ConfigMaps).create({ metadata: { generateName: 'note-' } });
+    },
+  });
+  answer('stream watch list probe', reply(500), Infinity);
+  watch?.destroy();
+  await clock.advance(5000).then(settle);
+  await widget('a');
+  await widget('a', { size: 2 });
+  expect([informer.status.state, take()]).toEqual(['stale', ['a']]);
+});
+
+test('creates with generateName that keep failing share a few lists, and all succeed in the end', async () => {
+  const { run, widgets, cluster, server, answer, heal, requests, clock, settle } = await startControllerRig();
+  for (let index = 0; index < 20; index++) await widgets.create({ metadata: { name: `w${index}` } });
+  answer('write', reply(500), Infinity);
+  await run({
+    owns: [ConfigMaps],
+    concurrency: 20,
+    async reconcile(widget, { owned }) {
+      if (owned(ConfigMaps).length > 0) return;
+      await cluster.api(ConfigMaps).create({ metadata: ownedBy(widget, { generateName: 'child-' }) });
+    },
+  });
+  await clock.advance(30_000).then(settle);
+  expect(requests.filter(({ kind }) => kind === 'list').map(({ at }) => at / 1000)).toEqual([0, 1, 3, 7, 15, 30]);
+  heal();
+  await clock.advance(20_000).then(settle);
+  expect((await server.direct.api(ConfigMaps).list()).items).toHaveLength(20);
+});

@@ -1,6 +1,6 @@
 import { ConfigMaps, Secrets } from 'kube-informers';
 import { annotationsChanged, generationChanged, labelsChanged, ownedBy, shardOf } from 'kube-informers/controller';
-import { describe, expect, test } from 'vitest';
+import { describe, expect, test, vi } from 'vitest';
 import { startControllerRig, Zones } from './fixtures.js';
 
 describe('owns', () => {
@@ -52,6 +52,28 @@ describe('owns', () => {
     await widget('a');
     expect(errors[0]?.message).toContain("secrets is not in the controller's owns");
   });
+});
+
+test('with two sources of a kind, owned() has both, and informer() takes a name or warns once', async () => {
+  const logger = { debug() {}, info() {}, warn: vi.fn(), error() {} };
+  const { run, widget, put } = await startControllerRig({ logger });
+  const a = await widget('a');
+  await put('both', '', ownedBy(a, { labels: { red: '', big: '' } }));
+  await put('big', '', ownedBy(a, { labels: { big: '' } }));
+  const sizes: number[] = [];
+  const { errors } = await run({
+    owns: [
+      { resource: ConfigMaps, labelSelector: 'red' },
+      { resource: ConfigMaps, labelSelector: 'big', name: 'big' },
+    ],
+    reconcile(_widget, { owned, informer }) {
+      sizes.push(owned(ConfigMaps).length, informer(ConfigMaps, 'big').size, logger.warn.mock.calls.length);
+      sizes.push(informer(ConfigMaps).size, informer(ConfigMaps).size, logger.warn.mock.calls.length);
+      informer(ConfigMaps, 'small');
+    },
+  });
+  expect(sizes).toEqual([2, 2, 0, 1, 1, 1]);
+  expect(errors).toMatchObject([{ message: expect.stringContaining('configmaps under the name "small" is not') }]);
 });
 
 describe('watches', () => {

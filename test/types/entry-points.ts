@@ -1,6 +1,7 @@
 import {
   ConfigMaps,
   Deployments,
+  derive,
   Pods,
   Secrets,
   type Cluster,
@@ -10,7 +11,7 @@ import {
   type Secret,
   type SharedInformerFactory,
 } from 'kube-informers';
-import { Controller, generationChanged } from 'kube-informers/controller';
+import { Controller, generationChanged, type ReconcileContext } from 'kube-informers/controller';
 import { Metrics } from 'kube-informers/metrics';
 import { grpcFunction, type OperationFunction } from 'kube-informers/operations';
 import { observeList, observeObject } from 'kube-informers/rxjs';
@@ -33,6 +34,25 @@ export function controllersKnowEachResource(informers: SharedInformerFactory) {
     async reconcile(foo, { owned }) {
       typeOf(foo).is<Foo>();
       typeOf(owned(Deployments)).is<Deployment[]>();
+    },
+  });
+}
+
+export function controllersKnowWhatIsCached(informers: SharedInformerFactory) {
+  // @ts-expect-error only the metadata is cached
+  new Controller(informers, Foos, { metadataOnly: true, reconcile: (foo) => void foo.spec });
+  new Controller(informers, Foos, { metadataOnly: true, reconcile: (foo: Foo) => void foo.metadata });
+  new Controller<Foo>(informers, Foos, { reconcile: (_foo, { signal }: ReconcileContext) => signal.throwIfAborted() });
+
+  const sizes = derive(informers.informer(Foos), (foo) => foo.metadata.name.length);
+  return new Controller(informers, sizes, {
+    watches: [
+      { cache: sizes, map: (size, _primary, key) => (typeOf(size).is<number>(), [key]) },
+      { resource: Secrets, map: (object) => (typeOf(object).is<Secret>(), []) },
+    ],
+    reconcile(size, { read }) {
+      typeOf(size).is<number>();
+      typeOf(read(sizes).list()).is<number[]>();
     },
   });
 }

@@ -1,0 +1,174 @@
+import { ConfigMaps, derive, groupBy, Namespaces, Secrets } from 'kube-informers';
+import { Controller, ownedBy } from 'kube-informers/controller';
+import { describe, expect, test } from 'vitest';
+import { endOfList, hold } from '../support/rig.js';
+import { gate, startControllerRig, track, Widgets } from './fixtures.js';
+
+describe('context.read', () => {
+  test('reconciles again when what was last read comes, changes or goes, and for nothing else', async () => {
+    const { run, widget, put, remove, settle, observe } = await startControllerRig();
+    const { informer: configs } = await observe();
+    const log: unknown[] = [];
+    await run({
+      reconcile: ({ metadata, spec }, { read }) =>
+        void log.push(read(configs).get(String(spec?.config), metadata)?.data?.value),
+    });
+    await widget('a', { config: 'one' });
+    await put('one', '1').then(settle);
+    await put('two', '2').then(settle);
+    await widget('a', { config: 'two' });
+    await put('one', 'no longer read').then(settle);
+    await remove('two').then(settle);
+    expect(log).toEqual([undefined, '1', '2', undefined]);
+  });
+
+  test('loses no change between the read and the end of the reconcile', async () => {
+    const { run, widget, put, settle, observe } = await startControllerRig();
+    const { informer: configs } = await observe();
+    const { open, opened } = gate();
+    const sizes: number[] = [];
+    await run({ reconcile: (_widget, { read }) => (sizes.push(read(configs).size), opened) });
+    await widget('a');
+    await put('late').then(open).then(settle);
+    expect(sizes).toEqual([0, 1]);
+  });
+
+  test('of a cache that has not synced puts the work off without a failure, even if the error is caught', async () => {
+    const { run, widget, widgets, informers, answer, watches, settle, settled, clock } = await startControllerRig();
+    answer('stream', hold());
+    const configs = informers.informer(ConfigMaps);
+    await settle();
+    const [watch] = watches;
+    const log: string[] = [];
+    const look = async ({ metadata }, { read, failures }) =>
+      void log.push(`${metadata.name} sees ${read(configs).size} after ${failures} failures`);
+    const cleanup = (object, context) => look(object, context).catch(() => {});
+    const { errors } = await run({ reconcile: look, finalizer: { name: 'example.com/tidy', cleanup } });
+    await widget('a');
+    await widget('b');
+    await settled(widgets.delete('b'));
+    await clock.advance(1000);
+    expect([log, errors, (await widgets.list()).items.length]).toEqual([[], [], 2]);
+    watch?.write(endOfList(1));
+    await settle();
+    expect(log.sort()).toEqual(['a sees 0 after 0 failures', 'b sees 0 after 0 failures']);
+    expect((await widgets.list()).items).toHaveLength(1);
+  });
+
+  test('of a stopped cache fails, rather than answer from the past', async () => {
+    const { run, widget, observe } = await startControllerRig();
+    const { informer: configs } = await observe();
+    const { errors } = await run({ reconcile: (_widget, { read }) => void read(configs).size });
+    configs.stop();
+    await widget('a');
+    expect(errors).toMatchObject([{ cause: { code: 'STOPPED' } }]);
+  });
+});
+
+describe('a cache of your own', () => {
+  test('can be watched, and outlives the run', async () => {
+    const { run, widget, put, settle, observe } = await startControllerRig();
+    const lengths = derive((await observe()).informer, ({ data }) => data?.value?.length);
+    await widget('a');
+    const seen: unknown[] = [];
+    const map = (length, _widgets, key) => (seen.push(length), [key]);
+    const { take, stop } = await run({ watches: [{ cache: lengths, map, filters: [(length) => length !== 3] }] });
+    for (const value of ['x', 'y', 'xx', 'xxx']) await put('a', value).then(settle);
+    stop();
+    await put('a', 'xxxx').then(settle);
+    expect([take(), seen, lengths.get('a')]).toEqual([['a', 'a', 'a'], [1, 1, 2], 4]);
+  });
+
+  test('can be what is reconciled, whatever its values and keys are', async () => {
+    const { informers, put, remove, settle, observe } = await startControllerRig();
+    const { informer } = await observe();
+    const spare = groupBy(
+      informer,
+      ({ data }) => data!.value!,
+      (group) => group.length - 1,
+    );
+    const log: string[] = [];
+    const running = track(
+      new Controller(informers, spare, {
+        reconcile: (count, { key }) => void log.push(`${key.name}=${count}`),
+        onGone: (count, { key }) => log.push(`${key.name} went at ${count}`),
+      }).run(),
+    );
+    await put('a', 'library/nginx').then(settle);
+    await put('b', 'library/nginx').then(settle);
+    await remove('a').then(settle);
+    await remove('b').then(settle);
+    expect(log).toEqual(['library/nginx=0', 'library/nginx=1', 'library/nginx=0', 'library/nginx went at 0']);
+    spare.stop();
+    await settle();
+    expect(running.outcome).toBe('resolved');
+    expect(() => new Controller(informers, spare, { reconcile() {}, owns: [] } as never)).toThrow('"owns"');
+  });
+});
+
+describe('namespaceSelector', () => {
+  async function startFollowing() {
+    const rig = await startControllerRig();
+    const label = (team: string | null) =>
+      rig.settled(rig.server.direct.api(Namespaces).patch('other', { metadata: { labels: { team } } }));
+    return { ...rig, label };
+  }
+
+  test('a namespace that leaves drops its work, with neither onGone nor a cleanup', async () => {
+    const { run, widget, label, clock } = await startFollowing();
+    const log: string[] = [];
+    await widget('outside');
+    await widget('a', {}, { namespace: 'other' });
+    const { take } = await run({
+      namespaceSelector: 'team=shop',
+      finalizer: { name: 'example.com/tidy', cleanup: () => log.push('cleanup') },
+      onGone: () => log.push('gone'),
+      reconcile: () => ({ requeueAfterMs: 1000 }),
+    });
+    await label('shop');
+    expect(new Set(take())).toEqual(new Set(['a']));
+    await label(null);
+    await clock.advance(5000);
+    expect([take(), log]).toEqual([[], []]);
+  });
+
+  test('an object waits until its children in a new namespace are cached too', async () => {
+    const { run, widget, label, server, clock, settle } = await startFollowing();
+    const owner = await widget('a', {}, { namespace: 'other' });
+    await server.direct.api(Secrets).create({ metadata: ownedBy(owner, { name: 'child' }) });
+    const counts: number[] = [];
+    const { errors } = await run({
+      namespaceSelector: 'team=shop',
+      owns: [Secrets],
+      reconcile: (_widget, { owned }) => void counts.push(owned(Secrets).length),
+    });
+    server.failNext(403, { resource: Secrets, times: Infinity });
+    await label('shop');
+    expect([counts, errors[0]?.code]).toEqual([[], 'FORBIDDEN']);
+    server.heal();
+    await clock.advance(20_000).then(settle);
+    expect(new Set(counts)).toEqual(new Set([1]));
+  });
+});
+
+test('a controller starts before an optional kind is served', async () => {
+  const { run, put } = await startControllerRig({ resources: [] });
+  await put('a');
+  const { take, errors } = await run({ owns: [{ resource: Widgets, optional: true }] }, ConfigMaps);
+  expect([take(), errors]).toEqual([['a'], []]);
+});
+
+test("filter and transform shape what is reconciled, and a transform cannot cost others' finalizers", async () => {
+  const { run, widget, widgets } = await startControllerRig();
+  const specs = new Set<unknown>();
+  await run({
+    filter: ({ spec }) => spec?.size !== 0,
+    transform: ({ spec }) => ({ spec: { size: spec?.size } }) as never,
+    finalizer: { name: 'example.com/tidy', cleanup() {} },
+    reconcile: ({ metadata, spec }) => void specs.add(`${metadata.name} ${JSON.stringify(spec)}`),
+  });
+  await widget('empty', { size: 0 });
+  await widget('a', { size: 1, bulk: 'x' }, { finalizers: ['example.com/theirs'] });
+  expect([...specs]).toEqual(['a {"size":1}']);
+  expect((await widgets.get('a')).metadata.finalizers).toEqual(['example.com/theirs', 'example.com/tidy']);
+});
