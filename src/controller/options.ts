@@ -113,7 +113,8 @@ export interface CacheControllerOptions<T, W extends readonly unknown[] = readon
   /** An update counts if any of these passes it. Default: every update counts. */
   readonly filters?: readonly UpdateFilter<T>[] | undefined;
   /** Other resources and caches that matter, each with a mapping to the objects that it concerns. */
-  readonly watches?: { readonly [K in keyof W]: Watched<W[K] & KubeObject, T> | WatchedCache<W[K], T> } | undefined;
+  readonly watches?:
+    { readonly [K in keyof W]: Watched<Extract<W[K], KubeObject>, T> | WatchedCache<W[K], T> } | undefined;
   /** Its name in messages and metrics. Default: the kind, in lower case, or the name of the cache. */
   readonly name?: string | undefined;
   /** How many objects of a cluster are reconciled at a time. Default: 1. */

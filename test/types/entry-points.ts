@@ -11,7 +11,7 @@ import {
   type Secret,
   type SharedInformerFactory,
 } from 'kube-informers';
-import { Controller, generationChanged, type ReconcileContext } from 'kube-informers/controller';
+import { Controller, generationChanged, type ReconcileContext, type Watched } from 'kube-informers/controller';
 import { Metrics } from 'kube-informers/metrics';
 import { grpcFunction, type OperationFunction } from 'kube-informers/operations';
 import { observeList, observeObject } from 'kube-informers/rxjs';
@@ -43,6 +43,9 @@ export function controllersKnowWhatIsCached(informers: SharedInformerFactory) {
   new Controller(informers, Foos, { metadataOnly: true, reconcile: (foo) => void foo.spec });
   new Controller(informers, Foos, { metadataOnly: true, reconcile: (foo: Foo) => void foo.metadata });
   new Controller<Foo>(informers, Foos, { reconcile: (_foo, { signal }: ReconcileContext) => signal.throwIfAborted() });
+
+  const watches: Watched<Secret, Foo>[] = [{ resource: Secrets, map: (secret) => [secret.metadata] }];
+  new Controller(informers, Foos, { watches, reconcile() {} });
 
   const sizes = derive(informers.informer(Foos), (foo) => foo.metadata.name.length);
   return new Controller(informers, sizes, {
