@@ -22,6 +22,11 @@ export class Delivery<T> {
   #isBusy = false;
   #nextTurn: NodeJS.Immediate | undefined;
 
+  /** Whether anything has yet to be told. */
+  get isPending(): boolean {
+    return this.#queue.length > 0;
+  }
+
   /** Adds a receiver of the batches from now on. The cache reflects the earlier ones, even those still queued. */
   join(receiver: Receiver<T>): () => void {
     this.#receivers.set(receiver, this.#batches);

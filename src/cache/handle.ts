@@ -66,6 +66,11 @@ export class CacheHandle<T, IndexName extends string = string> implements Readab
     return this.#cache;
   }
 
+  /** @internal Whether the cache, and so its `status.resourceVersion`, is ahead of what listeners have heard. */
+  get isDelivering(): boolean {
+    return this.#delivery.isPending;
+  }
+
   get status(): CacheStatus {
     return this.#cache.status;
   }

@@ -141,3 +141,22 @@ test('a WatchOperation that is created again runs for every object, though the o
   await world.watch();
   await eventually(() => expect(r.calls).toEqual(['Added a', 'Added a']));
 });
+
+test('the checkpoint never passes a change that a large relist has yet to deliver', async () => {
+  const r = recorder({ holding: true });
+  const world = await setUp('embedded', { f: r.f });
+  await world.configMaps.create(configMap('running'));
+  await world.watch({ concurrencyPolicy: 'Forbid' });
+  await eventually(() => expect(r.calls).toHaveLength(1));
+
+  world.server.failNext(503, { resource: 'configmaps', times: Infinity });
+  world.server.dropConnections();
+  // The oldest change is the last of the list, which reaches listeners in slices of 500.
+  const oldest = await world.configMaps.create(configMap('z'));
+  await Promise.all(Array.from({ length: 520 }, (_, n) => world.configMaps.create(configMap(`n${n}`))));
+  world.server.expireHistory();
+  world.server.heal();
+  await world.inTime(() => expect(world.owner().status.queuedChanges).toBe(521));
+  const { checkpoint } = world.owner().status;
+  expect(Number(checkpoint.resourceVersion)).toBeLessThan(Number(oldest.metadata.resourceVersion));
+});

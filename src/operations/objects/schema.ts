@@ -1,3 +1,5 @@
+// Builds the schemas of the CRDs, and checks a value against one. A JSON Schema validator would not shorten this:
+// dropping nulls, the keys of lists, the rules in CEL and messages that name the allowed fields would all remain.
 import { show } from '../../arguments/index.js';
 import { isObject, type JsonObject } from '../../formats/index.js';
 

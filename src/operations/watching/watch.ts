@@ -113,7 +113,8 @@ export class Watch implements WatchState {
     const { queue } = this.#options;
     const { state, resourceVersion: position } = this.#informer.status;
     const last = this.#checkpoint;
-    const resourceVersion = this.isReady ? queue.doneUpTo(position) : undefined;
+    const isAllQueued = this.isReady && !this.#informer.isDelivering;
+    const resourceVersion = isAllQueued ? queue.doneUpTo(position) : undefined;
     if (!resourceVersion || compareVersions(resourceVersion, last?.resourceVersion) < 0) return last;
     const hasSeenAll = state === 'live' && queue.size === 0;
     const createdBefore = hasSeenAll ? formatTimestamp(this.#context.cluster.clock.date()) : last?.createdBefore;
