@@ -6,37 +6,22 @@ import {
   waitForDeploymentReady,
   waitForReady,
   type Cause,
-  type KubeObject,
 } from 'kube-informers';
 import { describe, expect, test } from 'vitest';
-import { conditions, eventually, running, setUp, template, workload } from './fixtures.js';
+import { conditions, eventually, inState, running, setUp, template, warningAbout, workload, type Warning } from './fixtures.js';
 
-type Warning = [reason: string, message: string, fieldPath?: string];
-
-const inState = (state: object, rest: object = {}) => ({
-  phase: 'Running',
-  containerStatuses: [{ name: 'app', image: 'web', ready: false, restartCount: 0, state, ...rest }],
-});
 const waiting = (reason: string, message?: string) => ({
   ...inState({ waiting: { reason, message } }),
   phase: 'Pending',
 });
-const after = (exitCode: number, reason = 'Error') => ({
+const after = (exitCode: number, reason = 'Error', times: object = {}) => ({
   restartCount: 4,
-  lastState: { terminated: { exitCode, reason, message: 'password=hunter2' } },
+  lastState: { terminated: { exitCode, reason, message: 'password=hunter2', ...times } },
 });
 const BACK_OFF = { waiting: { reason: 'CrashLoopBackOff' } };
 const CREATING = waiting('ContainerCreating');
 const APP = 'spec.containers{app}';
 const unschedulable = (message: string) => conditions(['PodScheduled', 'False', { reason: 'Unschedulable', message }]);
-
-const warningAbout = ({ kind, metadata: { name, uid } }: KubeObject, [reason, message, fieldPath]: Warning) => ({
-  metadata: { generateName: `${name}.` },
-  type: 'Warning',
-  reason,
-  message,
-  involvedObject: { kind, name, uid, namespace: 'default', fieldPath },
-});
 
 // The messages in statuses and events are in the kubelet's and the scheduler's formats.
 test.each<[string, object, Warning[], Partial<Cause>]>([
@@ -85,6 +70,42 @@ test.each<[string, object, Warning[], Partial<Cause>]>([
       ['Unhealthy', 'Liveness probe failed: statuscode: 500', APP],
     ],
     { code: 'PROBE_FAILED' },
+  ],
+  [
+    'container "app" keeps crashing with exit code 1',
+    inState(BACK_OFF, after(1, 'Error', { startedAt: '2999-01-01T00:00:00Z', finishedAt: '2999-01-01T00:00:01Z' })),
+    [['Unhealthy', 'Liveness probe failed: statuscode: 500', APP]],
+    { code: 'CRASH_LOOP' },
+  ],
+  [
+    'container "app" is unhealthy: Liveness probe failed: EOF',
+    inState(BACK_OFF, after(1, 'Error', { startedAt: '2000-01-01T00:00:00Z', finishedAt: '2999-01-01T00:00:00Z' })),
+    [['Unhealthy', 'Liveness probe failed: EOF', APP]],
+    { code: 'PROBE_FAILED' },
+  ],
+  [
+    'container "app" cannot pull registry.example.com/web:v1 because the registry is unavailable (RegistryUnavailable)',
+    waiting('RegistryUnavailable'),
+    [],
+    { code: 'IMAGE_PULL' },
+  ],
+  [
+    'container "app" cannot pull registry.example.com/web:v1 because the signature validation failed (SignatureValidationFailed)',
+    waiting('SignatureValidationFailed'),
+    [],
+    { code: 'IMAGE_PULL' },
+  ],
+  [
+    'container "app" cannot pull registry.example.com/model:v2 for volume "model" (ImagePullBackOff)',
+    waiting('ImagePullBackOff', 'Back-off pulling image "registry.example.com/model:v2"'),
+    [],
+    { code: 'IMAGE_PULL', image: 'registry.example.com/model:v2' },
+  ],
+  [
+    'cannot start (FailedMount): MountVolume.SetUp failed for volume "tls" : references non-existent secret key: ca.crt',
+    CREATING,
+    [['FailedMount', 'MountVolume.SetUp failed for volume "tls" : references non-existent secret key: ca.crt']],
+    { code: 'MISSING_SECRET' },
   ],
   [
     'container "app" is running, but not ready',
@@ -139,7 +160,9 @@ test.each<[string, object, Warning[], Partial<Cause>]>([
   ],
 ])('%s', async (message, status, warnings, cause) => {
   const { cluster, clock, create } = await setUp();
-  const pod = await create(Pods, { metadata: { name: 'web-0' }, spec: template('web').spec }, status);
+  const containers = [{ ...template('web').spec.containers[0], volumeMounts: [{ name: 'model', mountPath: '/model' }] }];
+  const volumes = [{ name: 'model', image: { reference: 'registry.example.com/model:v2' } }];
+  const pod = await create(Pods, { metadata: { name: 'web-0' }, spec: { containers, volumes } }, status);
   for (const warning of warnings.toReversed()) {
     await create(Events, warningAbout(pod, warning));
     await clock.advance(1000);
@@ -177,17 +200,17 @@ describe('a workload', () => {
     await context.create(Deployments, workload('web'));
     await context.server.playRollout('web', { outcome: 'hang' });
     const wait = running((options) =>
-      waitForDeploymentReady(context.cluster, 'web', { ...options, timeoutMs: 120_000 }),
+      waitForDeploymentReady(context.cluster, 'web', { ...options, timeoutMs: 900 }),
     );
     await wait.reaches('1 of 3');
     return { ...context, wait };
   }
-  const PLAIN = 'Deployment default/web is not ready after 2m: 1 of 3 new replicas created';
+  const PLAIN = 'Deployment default/web is not ready after 900ms: 1 of 3 new replicas created';
 
   test('is explained from its pods alone if events cannot be read', async () => {
     const { server, clock, wait } = await hanging();
-    server.failNext(403, { resource: Events });
-    await clock.advance(120_000);
+    server.failNext(403, { resource: Events, times: Infinity });
+    await clock.advance(900);
     expect((await wait.failure()).message).toBe(
       `${PLAIN}\n  1 pod: container "app" cannot pull registry.example.com/web:v1 (ImagePullBackOff)`,
     );
@@ -195,7 +218,7 @@ describe('a workload', () => {
 
   test('gets the plain verdict 5 s later if the server stops answering', async () => {
     const { server, clock, wait } = await hanging();
-    await clock.advance(119_999);
+    await clock.advance(899);
     server.goSilent();
     await clock.advance(5000);
     expect(wait.isSettled).toBe(false);

@@ -41,6 +41,22 @@ export const conditions = (...list: [type: string, status: string, rest?: object
   conditions: list.map(([type, status, rest]) => ({ type, status, ...rest })),
 });
 
+export type Warning = [reason: string, message: string, fieldPath?: string];
+
+/** The status of a pod whose one container is in that state. */
+export const inState = (state: object, rest: object = {}) => ({
+  phase: 'Running',
+  containerStatuses: [{ name: 'app', image: 'web', ready: false, restartCount: 0, state, ...rest }],
+});
+
+export const warningAbout = ({ kind, metadata: { name, uid } }: KubeObject, [reason, message, fieldPath]: Warning) => ({
+  metadata: { generateName: `${name}.` },
+  type: 'Warning',
+  reason,
+  message,
+  involvedObject: { kind, name, uid, namespace: 'default', fieldPath },
+});
+
 /** A wait that is under way. */
 export interface Running<T> {
   readonly result: Promise<T>;

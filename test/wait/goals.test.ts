@@ -23,6 +23,7 @@ const crashing = { name: 'app', restartCount: 1, state: { waiting: { reason: 'Cr
 const counts = { replicas: 3, updatedReplicas: 3, readyReplicas: 3, availableReplicas: 3 };
 const observed = { observedGeneration: 1 };
 const outdated = { observedGeneration: 0 };
+const parents = (...list: [status: string, rest?: object][]) => ({ parents: list.map(([status, rest]) => conditions(['Ready', status, rest])) });
 const READY = { type: 'Ready' };
 
 // A wait that looks once ends in TIMEOUT where another would go on.
@@ -43,6 +44,14 @@ test.each<[string, WaitGoal, Resource, object, string]>([
   ['Complete of a failed Job', { type: 'Complete' }, Jobs, conditions(['Failed', 'True']), 'JOB_FAILED'],
   ['Failed of a failed Job', { type: 'Failed' }, Jobs, conditions(['Failed', 'True']), 'met'],
   ['Failed of a failing Job', { type: 'Failed' }, Jobs, conditions(['FailureTarget', 'True']), 'TIMEOUT'],
+  ['Failed of a complete Job', { type: 'Failed' }, Jobs, conditions(['Complete', 'True']), 'RESOURCE_FAILED'],
+  ['Ready of a failed Pod', READY, Pods, { phase: 'Failed' }, 'RESOURCE_FAILED'],
+  ['Ready of a Pod that has succeeded', READY, Pods, { phase: 'Succeeded' }, 'RESOURCE_FAILED'],
+  ['Running of a failed Pod', { jsonPath: '.status.phase', value: 'Running' }, Pods, { phase: 'Failed' }, 'RESOURCE_FAILED'],
+  ['a condition that all parents have', READY, Widgets, parents(['True'], ['True']), 'met'],
+  ['one that a parent lacks', READY, Widgets, parents(['True'], ['False']), 'TIMEOUT'],
+  ['one that only a former parent lacks', READY, Widgets, parents(['True', observed], ['False', outdated]), 'met'],
+  ['one that only a former parent has', READY, Widgets, parents(['True', outdated]), 'TIMEOUT'],
   ['a custom object that is Ready', 'ready', Widgets, conditions(['Ready', 'True', observed]), 'met'],
   ['one that was Ready', 'ready', Widgets, conditions(['Ready', 'True', outdated]), 'TIMEOUT'],
   ['one that is Stalled', 'ready', Widgets, conditions(['Stalled', 'True']), 'RESOURCE_FAILED'],

@@ -3,6 +3,7 @@ import {
   Deployments,
   Jobs,
   Namespaces,
+  Pods,
   waitFor,
   waitForAll,
   waitForDeletion,
@@ -11,7 +12,7 @@ import {
   type ConfigMap,
 } from 'kube-informers';
 import { describe, expect, expectTypeOf, test } from 'vitest';
-import { conditions, eventually, job, running, setUp, Widgets, workload } from './fixtures.js';
+import { conditions, eventually, job, running, setUp, template, Widgets, workload } from './fixtures.js';
 
 const flag = (name: string, value: string, metadata: object = {}) => ({
   metadata: { name, labels: { app: 'web' }, ...metadata },
@@ -170,6 +171,21 @@ describe('a selector', () => {
     expect(wait.isSettled).toBe(false);
   });
 
+  test('does not count an evicted pod that its controller replaces, but one that nobody does', async () => {
+    const { cluster, create } = await setUp();
+    const ownerReferences = [{ apiVersion: 'apps/v1', kind: 'ReplicaSet', name: 'web', uid: '1', controller: true }];
+    const createPod = (name: string, status: object, metadata: object = { ownerReferences }) =>
+      create(Pods, { metadata: { name, labels: { app: 'web' }, ...metadata }, spec: template('web').spec }, status);
+    const look = (goal: 'ready' | { type: string }) => waitForAll(cluster, [{ resource: Pods, ...WEB }], goal, { timeoutMs: 0 });
+    await createPod('evicted', { phase: 'Failed', reason: 'Evicted' });
+    await createPod('shut-down', { phase: 'Succeeded' });
+    await expect(look('ready')).rejects.toThrow('nothing matches');
+    await createPod('new', { phase: 'Running', ...conditions(['Ready', 'True']) });
+    expect([namesOf(await look('ready')), namesOf(await look({ type: 'Ready' }))]).toEqual([['new'], ['new']]);
+    await createPod('bare', { phase: 'Failed', reason: 'Evicted' }, {});
+    await expect(look('ready')).rejects.toMatchObject({ code: 'RESOURCE_FAILED', key: 'default/bare' });
+  });
+
   test('that matches nothing succeeds only if that is asked for', async () => {
     const { cluster } = await setUp();
     await expect(waitForReady(cluster, ConfigMaps, WEB, { namespace: 'default', timeoutMs: 0 })).rejects.toThrow(
@@ -239,6 +255,26 @@ describe('mixed kinds', () => {
       '  Job default/migrate failed: Too slow (DeadlineExceeded)',
       '  Deployment default/web: it does not exist',
     ]);
+  });
+
+  test('a failure that comes before the other objects are read counts only what was judged', async () => {
+    const { server, cluster, create } = await setUp();
+    await create(Jobs, job('migrate'), conditions(['Failed', 'True']));
+    server.failNext(503, { resource: ConfigMaps, times: Infinity });
+    const targets = [...numbered(35).map((name) => ({ resource: ConfigMaps, name })), { resource: Jobs, name: 'migrate' }];
+    const { message } = await running(() => waitForAll(cluster, targets, 'ready')).failure();
+    expect(message.split('\n')).toEqual([
+      '1 of 1 object is not ready',
+      '  Job default/migrate failed: no reason given (Failed)',
+      '  35 more objects had not been read yet',
+    ]);
+  });
+
+  test('a Job with a TTL that is gone is said to have maybe expired', async () => {
+    const { cluster, direct, create } = await setUp();
+    const applied = await create(Jobs, job('migrate', { ttlSecondsAfterFinished: 0 }));
+    await direct.api(Jobs).delete('migrate', { propagationPolicy: 'Background' });
+    await expect(waitForAll(cluster, [applied], 'ready')).rejects.toThrow(/it was deleted; its TTL .* may have removed it/);
   });
 
   test('the timeout covers discovery', async () => {

@@ -1,0 +1,223 @@
+import fc from 'fast-check';
+import { readiness, type ReadinessRule } from 'kube-informers';
+import { describe, expect, test } from 'vitest';
+
+/** `Ready=False/Pending@2` is a condition with a reason and an observedGeneration. */
+const conditions = (...list: string[]) => ({
+  conditions: list.map((text) => {
+    const [, type, status, reason, generation] = /^([\w.]+)=(\w+)(?:\/(\w+))?(?:@(\d+))?$/.exec(text)!;
+    return { type, status, reason, observedGeneration: generation && Number(generation) };
+  }),
+});
+
+/** An object at generation 2. `type` is `Kind` or `Kind group/version`. */
+function objectOf(type: string, status?: unknown, spec?: object) {
+  const [kind, apiVersion = 'example.com/v1'] = type.split(' ');
+  return { apiVersion, kind, metadata: { name: 'a', namespace: 'shop', generation: 2 }, spec, status };
+}
+
+type Row = [state: string, decidedBy: string, type: string, status?: unknown, spec?: object];
+const everyRow: Row[] = [];
+function check(rows: Row[]) {
+  everyRow.push(...rows);
+  test.each(rows)('%s, since %s (%s)', (state, decidedBy, type, status, spec) => {
+    expect(readiness(objectOf(type, status, spec))).toEqual({ state, message: expect.stringContaining(decidedBy) });
+  });
+}
+
+describe('the general rules', () => {
+  const W = 'Widget';
+  check([
+    ['unknown', 'it has no status', W],
+    ['unknown', 'nothing in its status', W, { url: 'https://shop.example.com', observedGeneration: 2 }],
+    ['unknown', 'nothing in its status', W, conditions('Synced=True', 'Degraded=False')],
+    ['unknown', 'nothing in its status', W, { phase: 'Mauve' }],
+    ['waiting', 'status.conditions is not a list', W, { conditions: 'fine' }],
+    ['ready', 'status is Healthy', W, 'Healthy'],
+
+    ['waiting', 'generation 2 (it is at 1)', W, { observedGeneration: 1, phase: 'Ready' }],
+    ['waiting', 'generation 2 (it is at 1)', W, { observedGeneration: '1', phase: 'Ready' }],
+    ['waiting', 'generation 2 (it is at 1)', W, { lastReconciledGeneration: 1, phase: 'Ready' }],
+    ['ready', 'status.phase is Ready', W, { observedGeneration: '6f7d9', phase: 'Ready' }],
+    ['waiting', 'Ready is old', W, conditions('Ready=True@1')],
+    ['waiting', 'Ready is old', W, { conditions: [{ type: 'Ready', status: 'True', observedGeneration: '1' }] }],
+    ['waiting', 'Stalled is old', W, conditions('Stalled=True@1')],
+    ['ready', 'Ready is True', W, conditions('Ready=True@2', 'Healthy=True@1')],
+
+    ['failed', 'Stalled is True', W, conditions('Ready=False', 'Stalled=True')],
+    ['waiting', 'status.phase is Failed', W, { phase: 'Failed' }],
+    ['ready', 'Ready is True', W, { conditions: [{ type: 'Ready', status: true }] }],
+    ['ready', 'Ready is True', W, conditions('Ready=True', 'BackupConfigured=False', 'CertificateExpired=True')],
+    ['waiting', 'Synced is False', W, conditions('Ready=True', 'Synced=False')],
+    ['waiting', 'Degraded is True', W, conditions('Ready=True', 'Degraded=True')],
+    ['waiting', 'DatabaseAvailable is Unknown', W, conditions('Deployed=True', 'DatabaseAvailable=Unknown')],
+    ['waiting', 'NotReady is True', W, conditions('NotReady=True')],
+    ['waiting', 'FailedToBecomeReady is True', W, conditions('FailedToBecomeReady=True')],
+    ['waiting', 'NoErrors is False', W, conditions('Available=True', 'NoErrors=False')],
+    ['ready', 'ErrorReportingReady is True', W, conditions('ErrorReportingReady=True')],
+    ['ready', 'Available is True', W, conditions('Available=True', 'UpgradeAvailable=False', 'Active=False')],
+    ['ready', 'Available is True', W, conditions('Available=True', 'TLSReady=False/TLSDisabled')],
+    ['ready', 'Available is True', W, conditions('Available=True', 'Progressing=True/NewReplicaSetAvailable')],
+    ['waiting', 'Progressing is True', W, conditions('Available=True', 'Progressing=True/ReplicaSetUpdated')],
+    ['waiting', 'Progressing is False', W, conditions('Available=True', 'Progressing=False/DeadlineExceeded')],
+    ['waiting', 'Complete is True (ExportFailed)', W, conditions('Complete=True/ExportFailed')],
+    ['waiting', 'Painted is False', W, conditions('Painted=False/BrushNotFound')],
+    ['ready', 'Ready is True', W, conditions('Ready=False', 'Ready=True')],
+    ['waiting', 'status.shards[1]: Healthy', W, { shards: [conditions('Healthy=True'), conditions('Healthy=False')] }],
+
+    ['ready', 'status.state is Cluster is healthy', W, { state: 'Cluster is healthy' }],
+    ['waiting', 'status.state is Warming', W, { state: 'Warming' }],
+    ['waiting', 'WAITING_FOR_READY', W, { syncStatus: 'WAITING_FOR_READY' }],
+    ['waiting', 'status.health is yellow', W, { phase: 'Running', health: 'yellow' }],
+    ['waiting', 'status.db.health is Unhealthy', W, { phase: 'Running', db: { health: 'Unhealthy' } }],
+    ['waiting', 'status.zones[0].health', W, { phase: 'Running', zones: [{ health: 'Degraded' }] }],
+    ['ready', 'Running', W, { phase: 'Running', lastBackup: { state: 'Failed' }, runs: [{ state: 'Failed' }] }],
+    ['waiting', 'status.ready is false', W, { ready: false }],
+    ['waiting', 'status.errorMessage is "no disk"', W, { phase: 'Active', errorMessage: 'no disk' }],
+    ['waiting', 'status.phase is Running', 'DatabaseBackup', { phase: 'Running' }],
+    ['ready', 'status.phase is Completed', 'DatabaseBackup', { phase: 'Completed' }],
+    ['waiting', 'status.phase is Stopped', W, { phase: 'Stopped' }],
+    ['unknown', 'Stopped, as its spec asks', W, { phase: 'Stopped', ready: false }, { suspend: true }],
+
+    ['waiting', 'status.readyReplicas is 2 of 3', W, { phase: 'Running', readyReplicas: 2 }, { replicas: 3 }],
+    ['waiting', 'status.updatedReplicas is 1 of 3', W, { replicas: 3, readyReplicas: 3, updatedReplicas: 1 }],
+    ['ready', 'status.healthyNodes is 4 of 4', W, { healthyNodes: 4, desiredNodes: 4 }, { nodes: 5 }],
+    ['waiting', 'status.unavailableReplicas is 1', W, { phase: 'Running', unavailableReplicas: 1 }],
+    ['waiting', 'status.ready is 1/2', W, { ready: '1/2' }],
+    ['unknown', 'nothing in its status', W, { replicas: 0, readyReplicas: 0 }],
+  ]);
+});
+
+describe('built-in kinds', () => {
+  const seen = { observedGeneration: 2 };
+  const oneReady = { ...seen, replicas: 1, readyReplicas: 1, currentReplicas: 1 };
+  const [balancer, address] = [{ type: 'LoadBalancer' }, { loadBalancer: { ingress: [{ ip: '192.0.2.1' }] } }];
+  const HPA = 'HorizontalPodAutoscaler autoscaling/v2';
+  const CSR = 'CertificateSigningRequest certificates.k8s.io/v1';
+  const onDelete = { updateStrategy: { type: 'OnDelete' } };
+  check([
+    ['ready', 'exists', 'ConfigMap v1'],
+    ['ready', 'exists', 'Role rbac.authorization.k8s.io/v1'],
+    ['waiting', '0 of 1 pod available', 'StatefulSet apps/v1', oneReady, { minReadySeconds: 60 }],
+    ['ready', '1 of 1', 'StatefulSet apps/v1', { ...oneReady, availableReplicas: 1 }, { minReadySeconds: 60 }],
+    ['ready', '2 of 2', 'DaemonSet apps/v1', { ...seen, desiredNumberScheduled: 2, numberAvailable: 2 }, onDelete],
+    ['waiting', '0 of 1 pod available', 'ReplicationController v1', { ...oneReady, fullyLabeledReplicas: 1 }],
+    ['failed', 'deadline', 'Deployment apps/v1', { ...seen, ...conditions('Progressing=False/ProgressDeadlineExceeded') }],
+    ['waiting', '0 of 1 completion', 'Job batch/v1', { active: 1 }],
+    ['failed', 'ended in failure', 'Pod v1', { phase: 'Failed' }],
+    ['waiting', 'scheduled', 'Pod v1', { phase: 'Pending', ...conditions('PodScheduled=False/Unschedulable') }],
+    ['waiting', 'no address', 'Service v1', { loadBalancer: {} }, balancer],
+    ['ready', 'external address', 'Service v1', address, balancer],
+    ['unknown', 'no address', 'Ingress networking.k8s.io/v1', { loadBalancer: {} }],
+    ['ready', 'has an address', 'Ingress networking.k8s.io/v1', address],
+    ['failed', 'Lost', 'PersistentVolumeClaim v1', { phase: 'Lost' }],
+    ['ready', 'Available', 'PersistentVolume v1', { phase: 'Available' }],
+    ['waiting', 'Ready is Unknown', 'Node v1', conditions('Ready=Unknown')],
+    ['waiting', 'Available is False', 'APIService apiregistration.k8s.io/v1', conditions('Available=False')],
+    ['waiting', 'limit on pods', 'ResourceQuota v1', { hard: { pods: '1' } }, { hard: { pods: '2' } }],
+    ['ready', 'in force', 'PodDisruptionBudget policy/v1', { ...seen, ...conditions('DisruptionAllowed=False') }],
+    ['waiting', 'no AbleToScale', HPA, {}],
+    ['waiting', 'ScalingActive', HPA, conditions('AbleToScale=True', 'ScalingActive=False/FailedGetResourceMetric')],
+    ['ready', 'AbleToScale', HPA, conditions('AbleToScale=True', 'ScalingActive=False/ScalingDisabled')],
+    ['waiting', 'not issued', CSR, conditions('Approved=True')],
+    ['failed', 'Denied', CSR, conditions('Denied=True')],
+    ['waiting', 'busy', 'VolumeAttachment storage.k8s.io/v1', { attached: false, attachError: { message: 'busy' } }],
+    ['waiting', 'Dangling', 'FlowSchema flowcontrol.apiserver.k8s.io/v1', conditions('Dangling=True')],
+  ]);
+});
+
+describe('the table of projects', () => {
+  const ROLLOUT = 'Rollout argoproj.io/v1alpha1';
+  const ROUTE = 'HTTPRoute gateway.networking.k8s.io/v1';
+  const parent = (name: string, ...list: string[]) => ({ parentRef: { name }, ...conditions(...list) });
+  const wants = (...names: string[]) => ({ parentRefs: names.map((name) => ({ name, namespace: 'shop' })) });
+  const SUBSCRIPTION = 'Subscription operators.coreos.com/v1alpha1';
+  const approval = { state: 'UpgradePending', ...conditions('InstallPlanPending=True/RequiresApproval') };
+  const failedTask = { connectorStatus: { tasks: [{ state: 'FAILED' }] } };
+  check([
+    ['waiting', 'generation 2', ROLLOUT, { observedGeneration: '1', phase: 'Healthy' }],
+    ['waiting', 'Paused', ROLLOUT, { phase: 'Paused' }, { paused: true }],
+    ['failed', 'Degraded (aborted)', ROLLOUT, { phase: 'Degraded', abort: true, message: 'aborted' }],
+    ['waiting', 'stableRS', ROLLOUT, { stableRS: 'a', currentPodHash: 'b', ...conditions('Available=True') }],
+    ['failed', 'Error', 'Workflow argoproj.io/v1alpha1', { phase: 'Error' }],
+    ['waiting', 'Running', 'Experiment argoproj.io/v1alpha1', { phase: 'Running' }],
+    ['waiting', 'no Programmed', 'Gateway gateway.networking.k8s.io/v1', conditions('Accepted=True')],
+    ['waiting', 'has not reported', ROUTE],
+    ['waiting', 'spec.parentRefs[1]', ROUTE, { parents: [parent('a', 'Accepted=True')] }, wants('a', 'b')],
+    ['waiting', 'ResolvedRefs', ROUTE, { parents: [parent('a', 'Accepted=True', 'ResolvedRefs=False')] }, wants('a')],
+    ['ready', 'parents[1]', ROUTE, { parents: [parent('x', 'Accepted=False'), parent('a', 'Accepted=True')] }, wants('a')],
+    ['waiting', 'no Ready condition', 'Certificate cert-manager.io/v1'],
+    ['waiting', 'Issuing', 'Certificate cert-manager.io/v1', conditions('Ready=True', 'Issuing=True')],
+    ['failed', 'Denied', 'CertificateRequest cert-manager.io/v1', conditions('Ready=False/Denied')],
+    ['waiting', 'status.state is ready', 'Order acme.cert-manager.io/v1', { state: 'ready' }],
+    ['waiting', 'no Ready condition', 'HelmRepository source.toolkit.fluxcd.io/v1'],
+    ['ready', 'exists', 'HelmRepository source.toolkit.fluxcd.io/v1', {}, { type: 'oci' }],
+    ['waiting', 'no Healthy', 'Provider pkg.crossplane.io/v1', conditions('Installed=True')],
+    ['waiting', 'no Ready condition', 'Bucket', conditions('Synced=True'), { forProvider: {} }],
+    ['ready', 'exists', 'Composition apiextensions.crossplane.io/v1'],
+    ['waiting', 'Fallback', 'ScaledObject keda.sh/v1alpha1', conditions('Ready=True', 'Fallback=True')],
+    ['waiting', 'has not reported', 'ExternalSecret external-secrets.io/v1'],
+    ['ready', 'Synced', 'SealedSecret bitnami.com/v1alpha1', conditions('Synced=True')],
+    ['ready', 'readyToUse', 'VolumeSnapshot snapshot.storage.k8s.io/v1', { readyToUse: true }],
+    ['waiting', 'no Available', 'Cluster cluster.x-k8s.io/v1beta2', { phase: 'Provisioned' }],
+    ['failed', 'CreateError', 'Machine cluster.x-k8s.io/v1beta1', { failureReason: 'CreateError' }],
+    ['waiting', 'tasks[0]', 'KafkaConnector kafka.strimzi.io/v1beta2', { ...conditions('Ready=True'), ...failedTask }],
+    ['waiting', 'no Ready condition', 'KafkaRebalance kafka.strimzi.io/v1beta2', conditions('ProposalReady=True')],
+    ['ready', 'Admitted', 'Route route.openshift.io/v1', { ingress: [conditions('Admitted=True')] }],
+    ['waiting', 'InstallPlanPending', SUBSCRIPTION, approval],
+    ['ready', 'installedCSV', SUBSCRIPTION, { ...approval, installedCSV: 'shop.v1' }],
+    ['unknown', 'it has no status', 'Certificate not-cert-manager.io/v1'],
+  ]);
+});
+
+test('an object that is being deleted is not ready, but a Job keeps its outcome', () => {
+  const metadata = { deletionTimestamp: '2030-01-01T00:00:00Z' };
+  expect(readiness({ ...objectOf('Widget', conditions('Ready=True')), metadata }).state).toBe('waiting');
+  expect(readiness({ ...objectOf('Job batch/v1', conditions('Complete=True')), metadata }).state).toBe('ready');
+});
+
+describe("the caller's rules", () => {
+  const pod = objectOf('Pod v1', { phase: 'Failed' });
+  const judged = (...judges: unknown[]) =>
+    readiness(pod, { rules: judges.map((judge) => ({ group: '', kind: 'Pod', judge }) as ReadinessRule) });
+  const fine = () => ({ state: 'ready', message: 'as\nplanned' }) as const;
+
+  test('come first, in their order, for their own group and kind', () => {
+    expect(judged(() => undefined, fine)).toEqual({ state: 'ready', message: 'as planned' });
+    expect(judged(() => undefined).state).toBe('failed');
+    expect(readiness(pod, { rules: [{ group: 'example.com', kind: 'Pod', judge: fine }] }).state).toBe('failed');
+  });
+
+  test.each([
+    [() => JSON.parse('{'), 'The readiness rule failed for Pod shop/a'],
+    [() => true, 'it must return undefined, or a state of'],
+    [async () => fine(), 'it cannot be async'],
+  ])('give no verdict of ready when they go wrong (%#)', (judge, message) => {
+    expect(judged(judge)).toEqual({ state: 'waiting', message: expect.stringContaining(message) });
+  });
+
+  test('are refused when they could never apply', () => {
+    expect(() => readiness(pod, { rules: [{ group: 'apps/v1', kind: 'X', judge: fine }] })).toThrow('rules[0].group');
+    expect(() => judged('ready')).toThrow('rules[0].judge must be a function');
+  });
+});
+
+test('no missing or mistyped field gives anything but a verdict in one line', () => {
+  const odd = fc.constantFrom<unknown>(undefined, null, true, -1, '', 'a\n\u001b', [], [null], {}, { toString: 1 });
+  const damage = (value: unknown, turns: number[], replacement: unknown): unknown => {
+    const keys = typeof value === 'object' && value !== null ? Object.keys(value) : [];
+    if (turns.length === 0 || keys.length === 0) return replacement;
+    const [key, copy] = [keys[turns[0]! % keys.length]!, structuredClone(value) as Record<string, unknown>];
+    copy[key] = damage(copy[key], turns.slice(1), replacement);
+    return copy;
+  };
+  fc.assert(
+    fc.property(fc.constantFrom(...everyRow), fc.array(fc.nat(), { maxLength: 5 }), odd, (row, turns, value) => {
+      const { message } = readiness(damage(objectOf(row[2], row[3], row[4]), turns, value) as object);
+      expect(message).toMatch(/^\P{Cc}+$/u);
+      // What a TypeError would say, had one been caught.
+      expect(message).not.toMatch(/undefined|NaN|\[object|is not a function|Cannot (read|convert)/);
+    }),
+    { seed: 1, numRuns: 3000 },
+  );
+});

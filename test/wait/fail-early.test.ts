@@ -1,0 +1,118 @@
+import { Deployments, Events, Pods, StatefulSets, waitForReady, type WaitOptions } from 'kube-informers';
+import { describe, expect, test } from 'vitest';
+import { conditions, inState, running, setUp, template, warningAbout, workload, type Warning } from './fixtures.js';
+import { connectThrough } from './relay.js';
+
+const waiting = (reason: string, message?: string, rest?: object) => inState({ waiting: { reason, message } }, rest);
+const exited = { lastState: { terminated: { exitCode: 1, message: 'no\nconfig' } } };
+const crashed = (restartCount: number) => waiting('CrashLoopBackOff', '', { restartCount, ...exited });
+const pullFailed = (why: string): Warning => ['Failed', `Failed to pull image "registry.example.com/web:v1": ${why}`];
+const NO_SECRET = 'secret "db" not found';
+const CREATING = { ...waiting('ContainerCreating'), phase: 'Pending' };
+const UNSCHEDULABLE = conditions(['PodScheduled', 'False', { reason: 'Unschedulable' }]);
+
+test.each<[string, string | undefined, object, Warning[], WaitOptions['failOn']?]>([
+  ['a name that is no image', 'IMAGE_PULL', waiting('InvalidImageName'), []],
+  ['a second failed pull', 'IMAGE_PULL', waiting('ErrImagePull'), [pullFailed('not found'), pullFailed('not found')]],
+  ['a missing Secret', 'MISSING_SECRET', waiting('CreateContainerConfigError', NO_SECRET), []],
+  ['a missing Secret for a volume', 'MISSING_SECRET', CREATING, [['FailedMount', NO_SECRET]]],
+  ['a crash loop', 'CRASH_LOOP', crashed(2), []],
+  ['a cause that is asked for', 'UNSCHEDULABLE', UNSCHEDULABLE, [], ['UNSCHEDULABLE']],
+  ['one that is not', undefined, crashed(2), [], ['IMAGE_PULL']],
+  ['no room on a node', undefined, UNSCHEDULABLE, []],
+  ['one failed pull', undefined, waiting('ImagePullBackOff'), [pullFailed('not found')]],
+  ['a slow registry', undefined, waiting('ImagePullBackOff'), [pullFailed('i/o timeout'), pullFailed('i/o timeout')]],
+  ['one restart', undefined, crashed(1), []],
+  ['a container that runs again', undefined, inState({ running: {} }, { restartCount: 5, ...exited }), []],
+  [
+    'a Secret that has been mounted since',
+    undefined,
+    { ...CREATING, ...conditions(['PodReadyToStartContainers', 'True']) },
+    [['FailedMount', NO_SECRET]],
+  ],
+])('failOn, on %s: %s', async (_name, code, status, warnings, failOn = true) => {
+  const { cluster, clock, create } = await setUp();
+  const pod = await create(Pods, { metadata: { name: 'a' }, spec: template('a').spec }, status);
+  for (const warning of warnings) await create(Events, warningAbout(pod, warning));
+  const wait = running((options) => waitForReady(cluster, Pods, 'a', { ...options, failOn, timeoutMs: 10_000 }));
+  await wait.reaches('Pod default/a');
+  await clock.advance(10_000);
+  expect(await wait.failure()).toMatchObject(code ? { code: 'RESOURCE_FAILED', causes: [{ code }] } : { code: 'TIMEOUT' });
+});
+
+test('failOn bears a Secret that comes a moment late, and progress tells of it meanwhile', async () => {
+  const { cluster, clock, create, status } = await setUp();
+  await create(Pods, { metadata: { name: 'a' }, spec: template('a').spec }, waiting('CreateContainerConfigError', NO_SECRET));
+  const wait = running((options) => waitForReady(cluster, Pods, 'a', { ...options, failOn: true }));
+  await wait.reaches('Pod default/a');
+  await clock.advance(4000);
+  expect(wait.progress.map(({ objects }) => objects[0]?.causes?.[0]?.code)).toEqual([undefined, 'MISSING_SECRET']);
+  await status(Pods, 'a', conditions(['Ready', 'True']));
+  await wait.result;
+  expect(wait.progress.at(-1)?.objects[0]).not.toHaveProperty('causes');
+});
+
+test("failOn finds a bad image behind the last of many Deployments, with two lists for all of them", async () => {
+  const { server, cluster, clock, create } = await setUp();
+  const names = Array.from({ length: 12 }, (_, index) => `n${index}`);
+  for (const name of names) await create(Deployments, workload(name));
+  await server.playRollout('n11', { outcome: 'hang' });
+  const wait = running((options) => waitForReady(cluster, Deployments, names, { ...options, failOn: true }));
+  await wait.reaches('0 of 12');
+  await clock.advance(1000);
+  expect(server.requests({ verb: 'list' }).map(({ resource }) => resource)).toEqual(['replicasets', 'pods', 'events']);
+  await clock.advance(9000);
+  expect(await wait.failure()).toMatchObject({ code: 'RESOURCE_FAILED', key: 'default/n11', causes: [{ code: 'IMAGE_PULL' }] });
+});
+
+test.each([
+  ['old', 'TIMEOUT'],
+  ['new', 'RESOURCE_FAILED'],
+])('failOn, on a crashing pod of the %s revision: %s', async (revision, code) => {
+  const { cluster, clock, create } = await setUp();
+  const { metadata } = await create(StatefulSets, workload('db'), { observedGeneration: 1, updateRevision: 'new' });
+  const ownerReferences = [{ apiVersion: 'apps/v1', kind: 'StatefulSet', name: 'db', uid: metadata.uid }];
+  const labels = { app: 'db', 'controller-revision-hash': revision };
+  await create(Pods, { metadata: { name: 'db-0', labels, ownerReferences }, spec: template('db').spec }, crashed(9));
+  const wait = running((options) => waitForReady(cluster, StatefulSets, 'db', { ...options, failOn: true, timeoutMs: 4000 }));
+  await wait.reaches('StatefulSet');
+  await clock.advance(4000);
+  expect(await wait.failure()).toMatchObject({ code, causes: [{ code: 'CRASH_LOOP' }] });
+});
+
+describe('what a crashed container last said', () => {
+  async function failure(logLines: number | undefined, logStatus = 200) {
+    const { server, create } = await setUp();
+    await create(Pods, { metadata: { name: 'a' }, spec: template('a').spec }, crashed(3));
+    const asked: string[] = [];
+    const { cluster } = await connectThrough(server, ({ url = '' }, response) => {
+      if (!url.includes('/log')) return false;
+      asked.push(url);
+      response.writeHead(logStatus).end('one\n\u001b[2Jtwo\r\nthree\n');
+      return true;
+    });
+    return { asked, error: await running(() => waitForReady(cluster, Pods, 'a', { timeoutMs: 0, logLines })).failure() };
+  }
+
+  test('is added by logLines, escaped', async () => {
+    const { asked, error } = await failure(2);
+    expect(asked).toEqual([expect.stringContaining('/namespaces/default/pods/a/log?container=app&previous=true&tailLines=2')]);
+    expect(error.message.split('\n').slice(1)).toEqual([
+      '  container "app" keeps crashing with exit code 1',
+      '    termination message: no\\u000aconfig',
+      '    | \\u001b[2Jtwo',
+      '    | three',
+    ]);
+  });
+
+  test('is the termination message alone if the log may not be read', async () => {
+    const [cause] = (await failure(2, 403)).error.causes;
+    expect([cause?.terminationMessage, cause?.log]).toEqual(['no\\u000aconfig', undefined]);
+  });
+
+  test('is neither read nor told by default', async () => {
+    const { asked, error } = await failure(undefined);
+    expect(asked).toEqual([]);
+    expect(JSON.stringify([error.message, error.objects])).not.toContain('config');
+  });
+});
