@@ -5,7 +5,7 @@ import { findCondition, groupKind, groupOf, integerAt, itemsAt, statusCount, tex
 import { byCondition, byField, exists, ifOutdated, ifTrue, type Judge } from './judges.js';
 import { describeCondition, oneLine, outOf } from './phrases.js';
 import { resourceStatus } from './upstream/resource-status.js';
-import { rolloutStatus } from './upstream/rollout-status.js';
+import { deploymentCounts, rolloutStatus } from './upstream/rollout-status.js';
 import { failed, ready, unknown, waiting, type Readiness } from './verdict.js';
 
 const BUILT_IN_GROUP = new RegExp(
@@ -94,7 +94,10 @@ function pod(object: unknown): Readiness {
 function deployment(object: unknown): Readiness {
   const { state, message } = rolloutStatus(object as object);
   if (state === 'done' && valueAt(object, 'status') === undefined) return waiting('it has no status yet');
-  return { done: ready, waiting, error: failed }[state](message);
+  if (state !== 'error') return (state === 'done' ? ready : waiting)(message);
+  // After a rollback, the missed deadline can outlast the rollout that mended it.
+  const counts = deploymentCounts(object);
+  return counts.state === 'done' ? ready(counts.message) : failed(message);
 }
 
 /** kstatus asks nothing of one that is updated by hand, and does not heed `minReadySeconds`. */

@@ -105,7 +105,7 @@ const deploymentHas = (here: object, holds: (status: Record<string, unknown>) =>
     here,
   );
 
-test.concurrent('a good rollout is ready when no old pod is left, and then can be seen to go', async (context) => {
+test.concurrent('a good rollout is ready when no old replica is counted, and then can be seen to go', async (context) => {
   const { here, deploy, change, expectRollout } = await setUp(context);
   await deploy();
   await change({ template: template('web', NEWER) });

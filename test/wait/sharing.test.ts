@@ -70,7 +70,7 @@ test('a wait goes on by itself when the factory stops, or may not watch the whol
 test('a wait can join a cache that is stale', async () => {
   const { server, informers, create, start, advanceUntil } = await setUpFactory();
   const cache = informers.informer(ConfigMaps, { namespace: 'default' });
-  await cache.synced();
+  await cache.on('error', () => undefined).synced();
   server.failNext(503, { verb: 'watch', times: Infinity });
   server.dropConnections();
   await eventually(() => cache.status.state).toBe('stale');

@@ -12,6 +12,8 @@ const BESIDE_SUMMARY =
   /^(Synced|Available|Healthy|Progressing|Reconciling|Issuing|Stalled|Failed|Failure|Error)$|(Degraded|Updating|Upgrading|Terminal)$/;
 /** These are False when there is nothing to do, and when it is done. */
 const ACTIVITY = /(Active|Running)$/;
+/** These tell how the object is set up, as `ErrorReportingEnabled` does. */
+const SETTING = /(Enabled|Allowed|Supported|Limited|Managed)$/;
 /** Reasons by which a condition says that it does not apply. */
 const NOT_APPLICABLE = /Disabled|Skipped|Not(Required|Needed|Applicable|Enabled|Requested)/;
 
@@ -52,7 +54,7 @@ function judge({ type, status, reason, message }: Condition, isOneOff: boolean):
   const [tone, reasonTone] = [toneOfType(type), toneOfText(reason)];
   const isTrue = status.toLowerCase() === 'true';
 
-  if (tone === 'halted') return undefined;
+  if (tone === 'halted' || SETTING.test(type)) return undefined;
   if (tone === 'bad') {
     // A list of faults may leave the status out.
     if (!isTrue && status !== '') return undefined;

@@ -19,7 +19,7 @@ const OTHER_THAN_STATUS = /JSONPath format\): \.(spec|metadata)\b/;
 interface KindTraits {
   readonly hasStatusSubresource: boolean;
   /** The columns of `kubectl get` that promise a status. */
-  readonly columns: readonly string[];
+  readonly columns: readonly { readonly name: string; readonly type: string }[];
 }
 
 /** Judges an object whose readiness is unknown. `silence` says why it is, and `otherwise` holds if no status is coming. */
@@ -29,8 +29,9 @@ export function awaitFirstStatus(object: KubeObject, resource: Resource, silence
   if (hasReported && conditionsOf(object).length === 0) return otherwise;
 
   const judge = ({ hasStatusSubresource, columns }: KindTraits, now: Date): Verdict => {
-    const column = columns.find((name) => !hasReported || /^ready$/i.test(name));
-    if (column) return waiting(`${silence}, though its kind has the column ${column}`);
+    // A `Ready` column of another type than text shows a count, and promises no condition.
+    const column = columns.find(({ name, type }) => !hasReported || (/^ready$/i.test(name) && type === 'string'));
+    if (column) return waiting(`${silence}, though its kind has the column ${column.name}`);
     // A server whose clock is ahead must not prolong this.
     const ageMs = Math.max(0, now.getTime() - Date.parse(object.metadata.creationTimestamp ?? ''));
     if (!hasStatusSubresource || !(ageMs < GRACE_MS)) return otherwise;
@@ -88,8 +89,8 @@ async function readTraits(
       itemsAt(discovery, 'resources').some((one) => textAt(one, 'name') === `${plural}/status`),
     columns: itemsAt(table, 'columnDefinitions')
       .filter((column) => !OTHER_THAN_STATUS.test(textAt(column, 'description')))
-      .map((column) => textAt(column, 'name'))
-      .filter((column) => STATUS_COLUMN.test(column)),
+      .map((column) => ({ name: textAt(column, 'name'), type: textAt(column, 'type') }))
+      .filter(({ name }) => STATUS_COLUMN.test(name)),
   };
 }
 
