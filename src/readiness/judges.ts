@@ -18,7 +18,9 @@ export function reports(...types: string[]): Judge {
     if (verdict.state === 'waiting' || verdict.state === 'failed') return verdict;
     const absent = types.find((type) => !findCondition(object, type));
     if (absent) return waiting(`it has no ${absent} condition yet`);
-    return verdict.state === 'ready' ? verdict : waiting('its controller has not reported yet');
+    return verdict.state === 'ready'
+      ? verdict
+      : waiting(`its controller has not reported it ready: ${verdict.message}`);
   };
 }
 

@@ -135,7 +135,7 @@ function kafkaConnector(connector: unknown): Readiness {
 
 function subscription(object: unknown): Readiness {
   const faults = ['ResolutionFailed', 'InstallPlanFailed', 'BundleUnpackFailed', 'CatalogSourcesUnhealthy'];
-  const fault = ifTrue(object, [...faults, 'InstallPlanMissing'], waiting);
+  const fault = ifTrue(object, faults, waiting);
   if (fault) return fault;
   // The operator runs. To approve its upgrade is a choice, not something to wait for.
   const installed = textAt(object, 'status.installedCSV');

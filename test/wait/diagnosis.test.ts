@@ -8,7 +8,17 @@ import {
   type Cause,
 } from 'kube-informers';
 import { describe, expect, test } from 'vitest';
-import { conditions, eventually, inState, running, setUp, template, warningAbout, workload, type Warning } from './fixtures.js';
+import {
+  conditions,
+  eventually,
+  inState,
+  running,
+  setUp,
+  template,
+  warningAbout,
+  workload,
+  type Warning,
+} from './fixtures.js';
 
 const waiting = (reason: string, message?: string) => ({
   ...inState({ waiting: { reason, message } }),
@@ -160,7 +170,9 @@ test.each<[string, object, Warning[], Partial<Cause>]>([
   ],
 ])('%s', async (message, status, warnings, cause) => {
   const { cluster, clock, create } = await setUp();
-  const containers = [{ ...template('web').spec.containers[0], volumeMounts: [{ name: 'model', mountPath: '/model' }] }];
+  const containers = [
+    { ...template('web').spec.containers[0], volumeMounts: [{ name: 'model', mountPath: '/model' }] },
+  ];
   const volumes = [{ name: 'model', image: { reference: 'registry.example.com/model:v2' } }];
   const pod = await create(Pods, { metadata: { name: 'web-0' }, spec: { containers, volumes } }, status);
   for (const warning of warnings.toReversed()) {
@@ -199,9 +211,7 @@ describe('a workload', () => {
     const context = await setUp();
     await context.create(Deployments, workload('web'));
     await context.server.playRollout('web', { outcome: 'hang' });
-    const wait = running((options) =>
-      waitForDeploymentReady(context.cluster, 'web', { ...options, timeoutMs: 900 }),
-    );
+    const wait = running((options) => waitForDeploymentReady(context.cluster, 'web', { ...options, timeoutMs: 900 }));
     await wait.reaches('1 of 3');
     return { ...context, wait };
   }

@@ -37,12 +37,18 @@ test.each<[string, string | undefined, object, Warning[], WaitOptions['failOn']?
   const wait = running((options) => waitForReady(cluster, Pods, 'a', { ...options, failOn, timeoutMs: 10_000 }));
   await wait.reaches('Pod default/a');
   await clock.advance(10_000);
-  expect(await wait.failure()).toMatchObject(code ? { code: 'RESOURCE_FAILED', causes: [{ code }] } : { code: 'TIMEOUT' });
+  expect(await wait.failure()).toMatchObject(
+    code ? { code: 'RESOURCE_FAILED', causes: [{ code }] } : { code: 'TIMEOUT' },
+  );
 });
 
 test('failOn bears a Secret that comes a moment late, and progress tells of it meanwhile', async () => {
   const { cluster, clock, create, status } = await setUp();
-  await create(Pods, { metadata: { name: 'a' }, spec: template('a').spec }, waiting('CreateContainerConfigError', NO_SECRET));
+  await create(
+    Pods,
+    { metadata: { name: 'a' }, spec: template('a').spec },
+    waiting('CreateContainerConfigError', NO_SECRET),
+  );
   const wait = running((options) => waitForReady(cluster, Pods, 'a', { ...options, failOn: true }));
   await wait.reaches('Pod default/a');
   await clock.advance(4000);
@@ -52,7 +58,7 @@ test('failOn bears a Secret that comes a moment late, and progress tells of it m
   expect(wait.progress.at(-1)?.objects[0]).not.toHaveProperty('causes');
 });
 
-test("failOn finds a bad image behind the last of many Deployments, with two lists for all of them", async () => {
+test('failOn finds a bad image behind the last of many Deployments, with two lists for all of them', async () => {
   const { server, cluster, clock, create } = await setUp();
   const names = Array.from({ length: 12 }, (_, index) => `n${index}`);
   for (const name of names) await create(Deployments, workload(name));
@@ -62,7 +68,11 @@ test("failOn finds a bad image behind the last of many Deployments, with two lis
   await clock.advance(1000);
   expect(server.requests({ verb: 'list' }).map(({ resource }) => resource)).toEqual(['replicasets', 'pods', 'events']);
   await clock.advance(9000);
-  expect(await wait.failure()).toMatchObject({ code: 'RESOURCE_FAILED', key: 'default/n11', causes: [{ code: 'IMAGE_PULL' }] });
+  expect(await wait.failure()).toMatchObject({
+    code: 'RESOURCE_FAILED',
+    key: 'default/n11',
+    causes: [{ code: 'IMAGE_PULL' }],
+  });
 });
 
 test.each([
@@ -74,7 +84,9 @@ test.each([
   const ownerReferences = [{ apiVersion: 'apps/v1', kind: 'StatefulSet', name: 'db', uid: metadata.uid }];
   const labels = { app: 'db', 'controller-revision-hash': revision };
   await create(Pods, { metadata: { name: 'db-0', labels, ownerReferences }, spec: template('db').spec }, crashed(9));
-  const wait = running((options) => waitForReady(cluster, StatefulSets, 'db', { ...options, failOn: true, timeoutMs: 4000 }));
+  const wait = running((options) =>
+    waitForReady(cluster, StatefulSets, 'db', { ...options, failOn: true, timeoutMs: 4000 }),
+  );
   await wait.reaches('StatefulSet');
   await clock.advance(4000);
   expect(await wait.failure()).toMatchObject({ code, causes: [{ code: 'CRASH_LOOP' }] });
@@ -91,12 +103,17 @@ describe('what a crashed container last said', () => {
       response.writeHead(logStatus).end('one\n\u001b[2Jtwo\r\nthree\n');
       return true;
     });
-    return { asked, error: await running(() => waitForReady(cluster, Pods, 'a', { timeoutMs: 0, logLines })).failure() };
+    return {
+      asked,
+      error: await running(() => waitForReady(cluster, Pods, 'a', { timeoutMs: 0, logLines })).failure(),
+    };
   }
 
   test('is added by logLines, escaped', async () => {
     const { asked, error } = await failure(2);
-    expect(asked).toEqual([expect.stringContaining('/namespaces/default/pods/a/log?container=app&previous=true&tailLines=2')]);
+    expect(asked).toEqual([
+      expect.stringContaining('/namespaces/default/pods/a/log?container=app&previous=true&tailLines=2'),
+    ]);
     expect(error.message.split('\n').slice(1)).toEqual([
       '  container "app" keeps crashing with exit code 1',
       '    termination message: no\\u000aconfig',

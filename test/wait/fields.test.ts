@@ -63,7 +63,9 @@ test('goals are met one after the other, create first, within one timeout', asyn
   const { cluster, direct, clock, create } = await setUp();
   const step = (value: string): WaitGoal => ({ jsonPath: '.data.step', value });
   const start = (goals: WaitGoal[]) =>
-    running((options) => waitForAll(cluster, [{ resource: ConfigMaps, name: 'a' }], goals, { ...options, timeoutMs: 9000 }));
+    running((options) =>
+      waitForAll(cluster, [{ resource: ConfigMaps, name: 'a' }], goals, { ...options, timeoutMs: 9000 }),
+    );
   const [met, late] = [start([step('1'), step('2')]), start(['delete', 'create'])];
   await late.reaches('it does not exist');
   await clock.advance(6000);

@@ -38,7 +38,9 @@ test.concurrent('a kind with a Ready column is waited for, by a user who may onl
   const resource = await createOfNewKind('Lamp', withColumn('READY', '.status.conditions[?(@.type=="Ready")].status'));
   const rule = { apiGroups: [resource.group], resources: ['lamps'], verbs: ['list', 'watch'], resourceNames: ['a'] };
   await using narrow = await connect({ kubeConfig: (await userWith([rule], here)).kubeConfig });
-  await expect(waitForReady(narrow, resource, 'a', once)).rejects.toThrow('no status, though its kind has the column READY');
+  await expect(waitForReady(narrow, resource, 'a', once)).rejects.toThrow(
+    'no status, though its kind has the column READY',
+  );
 
   const wait = running((options) => waitForReady(narrow, resource, 'a', { ...here, ...options }));
   await setStatus(cluster, resource, 'a', conditions(['Synced', 'True']), namespace);
@@ -63,7 +65,11 @@ test.concurrent('a kind without a status subresource is given no time', async ()
 
 test.concurrent('a claim that binds for its first consumer is ready until a pod waits for it', async () => {
   const storageClass = { metadata: { name: namespace }, provisioner: 'example.com/disk' };
-  const spec = { storageClassName: namespace, accessModes: ['ReadWriteOnce'], resources: { requests: { storage: '1Gi' } } };
+  const spec = {
+    storageClassName: namespace,
+    accessModes: ['ReadWriteOnce'],
+    resources: { requests: { storage: '1Gi' } },
+  };
   const claim = await cluster.api(PersistentVolumeClaims).create({ metadata: { name: 'data' }, spec }, here);
   const look = async (as = cluster) => {
     const wait = running((options) => waitForReady(as, PersistentVolumeClaims, 'data', { ...once, ...options }));
@@ -78,7 +84,9 @@ test.concurrent('a claim that binds for its first consumer is ready until a pod 
   const rule = { apiGroups: [''], resources: ['persistentvolumeclaims', 'pods', 'events'], verbs: ['list', 'watch'] };
   await using narrow = await connect({ kubeConfig: (await userWith([rule], here)).kubeConfig });
   const involvedObject = { kind: claim.kind, namespace, name: 'data', uid: claim.metadata.uid };
-  await cluster.api(Events).create({ metadata: { name: 'data' }, reason: 'WaitForFirstConsumer', involvedObject }, here);
+  await cluster
+    .api(Events)
+    .create({ metadata: { name: 'data' }, reason: 'WaitForFirstConsumer', involvedObject }, here);
   expect(await look(narrow)).toMatch(/^done: no pod uses it yet/);
 
   const volumes = [{ name: 'data', persistentVolumeClaim: { claimName: 'data' } }];

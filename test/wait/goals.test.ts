@@ -23,7 +23,9 @@ const crashing = { name: 'app', restartCount: 1, state: { waiting: { reason: 'Cr
 const counts = { replicas: 3, updatedReplicas: 3, readyReplicas: 3, availableReplicas: 3 };
 const observed = { observedGeneration: 1 };
 const outdated = { observedGeneration: 0 };
-const parents = (...list: [status: string, rest?: object][]) => ({ parents: list.map(([status, rest]) => conditions(['Ready', status, rest])) });
+const parents = (...list: [status: string, rest?: object][]) => ({
+  parents: list.map(([status, rest]) => conditions(['Ready', status, rest])),
+});
 const READY = { type: 'Ready' };
 
 // A wait that looks once ends in TIMEOUT where another would go on.
@@ -47,7 +49,13 @@ test.each<[string, WaitGoal, Resource, object, string]>([
   ['Failed of a complete Job', { type: 'Failed' }, Jobs, conditions(['Complete', 'True']), 'RESOURCE_FAILED'],
   ['Ready of a failed Pod', READY, Pods, { phase: 'Failed' }, 'RESOURCE_FAILED'],
   ['Ready of a Pod that has succeeded', READY, Pods, { phase: 'Succeeded' }, 'RESOURCE_FAILED'],
-  ['Running of a failed Pod', { jsonPath: '.status.phase', value: 'Running' }, Pods, { phase: 'Failed' }, 'RESOURCE_FAILED'],
+  [
+    'Running of a failed Pod',
+    { jsonPath: '.status.phase', value: 'Running' },
+    Pods,
+    { phase: 'Failed' },
+    'RESOURCE_FAILED',
+  ],
   ['a condition that all parents have', READY, Widgets, parents(['True'], ['True']), 'met'],
   ['one that a parent lacks', READY, Widgets, parents(['True'], ['False']), 'TIMEOUT'],
   ['one that only a former parent lacks', READY, Widgets, parents(['True', observed], ['False', outdated]), 'met'],

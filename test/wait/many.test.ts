@@ -176,7 +176,8 @@ describe('a selector', () => {
     const ownerReferences = [{ apiVersion: 'apps/v1', kind: 'ReplicaSet', name: 'web', uid: '1', controller: true }];
     const createPod = (name: string, status: object, metadata: object = { ownerReferences }) =>
       create(Pods, { metadata: { name, labels: { app: 'web' }, ...metadata }, spec: template('web').spec }, status);
-    const look = (goal: 'ready' | { type: string }) => waitForAll(cluster, [{ resource: Pods, ...WEB }], goal, { timeoutMs: 0 });
+    const look = (goal: 'ready' | { type: string }) =>
+      waitForAll(cluster, [{ resource: Pods, ...WEB }], goal, { timeoutMs: 0 });
     await createPod('evicted', { phase: 'Failed', reason: 'Evicted' });
     await createPod('shut-down', { phase: 'Succeeded' });
     await expect(look('ready')).rejects.toThrow('nothing matches');
@@ -261,7 +262,10 @@ describe('mixed kinds', () => {
     const { server, cluster, create } = await setUp();
     await create(Jobs, job('migrate'), conditions(['Failed', 'True']));
     server.failNext(503, { resource: ConfigMaps, times: Infinity });
-    const targets = [...numbered(35).map((name) => ({ resource: ConfigMaps, name })), { resource: Jobs, name: 'migrate' }];
+    const targets = [
+      ...numbered(35).map((name) => ({ resource: ConfigMaps, name })),
+      { resource: Jobs, name: 'migrate' },
+    ];
     const { message } = await running(() => waitForAll(cluster, targets, 'ready')).failure();
     expect(message.split('\n')).toEqual([
       '1 of 1 object is not ready',
@@ -274,7 +278,9 @@ describe('mixed kinds', () => {
     const { cluster, direct, create } = await setUp();
     const applied = await create(Jobs, job('migrate', { ttlSecondsAfterFinished: 0 }));
     await direct.api(Jobs).delete('migrate', { propagationPolicy: 'Background' });
-    await expect(waitForAll(cluster, [applied], 'ready')).rejects.toThrow(/it was deleted; its TTL .* may have removed it/);
+    await expect(waitForAll(cluster, [applied], 'ready')).rejects.toThrow(
+      /it was deleted; its TTL .* may have removed it/,
+    );
   });
 
   test('the timeout covers discovery', async () => {

@@ -105,26 +105,29 @@ const deploymentHas = (here: object, holds: (status: Record<string, unknown>) =>
     here,
   );
 
-test.concurrent('a good rollout is ready when no old replica is counted, and then can be seen to go', async (context) => {
-  const { here, deploy, change, expectRollout } = await setUp(context);
-  await deploy();
-  await change({ template: template('web', NEWER) });
-  const { status } = await waitForDeploymentReady(cluster, 'web', here);
-  expect(status).toMatchObject({ observedGeneration: 2, replicas: 3, updatedReplicas: 3, availableReplicas: 3 });
-  await expectRollout('done');
+test.concurrent(
+  'a good rollout is ready when no old replica is counted, and then can be seen to go',
+  async (context) => {
+    const { here, deploy, change, expectRollout } = await setUp(context);
+    await deploy();
+    await change({ template: template('web', NEWER) });
+    const { status } = await waitForDeploymentReady(cluster, 'web', here);
+    expect(status).toMatchObject({ observedGeneration: 2, replicas: 3, updatedReplicas: 3, availableReplicas: 3 });
+    await expectRollout('done');
 
-  const pods = await waitForReady(cluster, Pods, { labelSelector: 'app=web' }, here);
-  expect(pods.map(({ spec }) => spec?.containers[0]?.image)).toEqual([NEWER, NEWER, NEWER]);
-  const targets = [
-    { resource: Deployments, name: 'web' },
-    { resource: Pods, labelSelector: 'app=web' },
-  ];
-  const gone = running((options) => waitForAll(cluster, targets, 'delete', { ...here, ...options }));
-  await gone.reaches('0 of 4 objects are deleted');
-  await deployments.delete('web', here);
-  await gone.result;
-  expect((await cluster.api(Pods).list(here)).items).toEqual([]);
-});
+    const pods = await waitForReady(cluster, Pods, { labelSelector: 'app=web' }, here);
+    expect(pods.map(({ spec }) => spec?.containers[0]?.image)).toEqual([NEWER, NEWER, NEWER]);
+    const targets = [
+      { resource: Deployments, name: 'web' },
+      { resource: Pods, labelSelector: 'app=web' },
+    ];
+    const gone = running((options) => waitForAll(cluster, targets, 'delete', { ...here, ...options }));
+    await gone.reaches('0 of 4 objects are deleted');
+    await deployments.delete('web', here);
+    await gone.result;
+    expect((await cluster.api(Pods).list(here)).items).toEqual([]);
+  },
+);
 
 test.concurrent('a bad image is named, though old pods keep the Deployment available', async (context) => {
   const { here, deploy, change, reported, expectRollout } = await setUp(context);

@@ -24,17 +24,27 @@ export function byGeneralRules(object: unknown): Readiness {
   const [stale] = staleness(object, status);
   if (stale) return stale;
   const nested = nestedIn(status, 'status', DEEPEST_FIELD);
-  const halted = haltedPhase(status, 'status');
-  if (asksToHalt(valueAt(object, 'spec'))) {
+  // A controller that sums up has weighed its parts already, and whether it is at rest.
+  const isSummedUp = hasSummary(conditionsOf(object));
+  const halted = isSummedUp ? undefined : haltedPhase(status, 'status');
+  if (!isSummedUp && asksToHalt(valueAt(object, 'spec'))) {
     // What rests on purpose will not become ready, and is not at fault either.
     const asAsked = halted ?? nested.map(([path, fields]) => haltedPhase(fields, path)).find(Boolean);
     if (asAsked) return unknown(`${asAsked}, as its spec asks`);
   }
 
-  const evidence = [...gatherEvidence(object, status, nested), ...(halted ? [waiting(halted)] : [])];
+  const isOneOff = ONE_OFF_KIND.test(textAt(object, 'kind').slice(0, 100));
+  const evidence = [
+    ...evidenceInConditions(object, conditionsOf(object), isOneOff),
+    ...evidenceInPhases(status, 'status', isOneOff),
+    ...evidenceInCounts(status, 'status', valueAt(object, 'spec')),
+    ...(isSummedUp ? [] : evidenceInParts(object, nested, isOneOff)),
+  ];
+  // A thing may stop by itself, but somebody has to pause it, maybe by an annotation or from another object.
+  if (halted) evidence.push(/paused|suspended/i.test(halted) ? unknown(halted) : waiting(halted));
   const first = (wanted: Readiness['state']): Readiness | undefined => evidence.find(({ state }) => state === wanted);
   const silence = Object.keys(status).length > 0 ? 'nothing in its status speaks of readiness' : 'it has no status';
-  return first('failed') ?? first('waiting') ?? first('ready') ?? unknown(silence);
+  return first('failed') ?? first('waiting') ?? first('unknown') ?? first('ready') ?? unknown(silence);
 }
 
 /** A few kinds have a word for their whole status. */
@@ -50,17 +60,7 @@ function staleness(object: unknown, status: JsonObject): Readiness[] {
   });
 }
 
-function gatherEvidence(object: unknown, status: JsonObject, nested: readonly Nested[]): Readiness[] {
-  const isOneOff = ONE_OFF_KIND.test(textAt(object, 'kind').slice(0, 100));
-  const conditions = conditionsOf(object);
-  const own = [
-    ...evidenceInConditions(object, conditions, isOneOff),
-    ...evidenceInPhases(status, 'status', isOneOff),
-    ...evidenceInCounts(status, 'status', valueAt(object, 'spec')),
-  ];
-  // A controller that sums up has weighed the parts already.
-  if (hasSummary(conditions)) return own;
-
+function evidenceInParts(object: unknown, nested: readonly Nested[], isOneOff: boolean): Readiness[] {
   const inParts = partsOf(object).flatMap(({ field, path, conditions }) => {
     if (field === 'parents' && conditions.length === 0) return waiting(`${path} has not reported yet`);
     // A part may be replaced, so its failure is not the object's.
@@ -73,7 +73,7 @@ function gatherEvidence(object: unknown, status: JsonObject, nested: readonly Ne
     ...evidenceInPhases(fields, path, isOneOff),
     ...evidenceInCounts(fields, path),
   ]);
-  return [...own, ...inParts, ...inNested];
+  return [...inParts, ...inNested];
 }
 
 /** An object within the status, and its path. */
