@@ -129,21 +129,12 @@ export abstract class Cache<T> {
     return objects;
   }
 
-  /** The entries to which `indexer` gave `value`. */
-  find(indexer: Indexer<T>, value: string, region: Region = {}): Entry<T>[] {
-    const entries: Entry<T>[] = [];
-    for (const { store } of this.segments(region)) {
-      for (const entry of store.find(indexer, value) ?? []) entries.push(entry);
-    }
-    return entries;
-  }
-
-  /** How many entries {@link find} would give for these values. */
-  count(indexer: Indexer<T>, values: readonly string[], region: Region): number {
-    let count = 0;
-    for (const { store } of this.segments(region))
-      for (const value of values) count += store.find(indexer, value)?.size ?? 0;
-    return count;
+  /** The objects to which `indexer` gave `value`. */
+  find(indexer: Indexer<T>, value: string): T[] {
+    const objects: T[] = [];
+    for (const { store } of this.segments({}))
+      for (const { object } of store.find(indexer, value) ?? []) objects.push(object);
+    return objects;
   }
 
   /** Every object as it is now, as it is told to somebody who has heard nothing yet. */

@@ -93,7 +93,7 @@ export class CacheHandle<T, IndexName extends string = string> implements Readab
 
   byIndex(name: IndexName, value: string): T[] {
     this.requireSynced({});
-    return this.#cache.find(this.indexers.forLookup(name, value), value).map(({ object }) => object);
+    return this.#cache.find(this.indexers.forLookup(name, value), value);
   }
 
   on<Name extends keyof InformerEvents<T>>(name: Name, listener: (...args: InformerEvents<T>[Name]) => unknown): this {

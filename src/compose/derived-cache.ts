@@ -3,7 +3,6 @@
 //
 // A change first marks every derived cache downstream as suspect. Each then brings its inputs up to date before it runs
 // anything. So functions run in dependency order, although their inputs are known only from what they read.
-import { isDeepStrictEqual } from 'node:util';
 import {
   Cache,
   errorOfPart,
@@ -21,7 +20,7 @@ import { callbackError, KubeError, notAsync, type ObjectOrigin } from '../errors
 import type { CacheStatus } from '../reflector/index.js';
 import { freezeDeep } from '../formats/index.js';
 import type { Identity, Store } from '../store/index.js';
-import { Outputs, type DirtyKey } from './outputs.js';
+import { isEqual, Outputs, type DirtyKey } from './outputs.js';
 import type { Read } from './reader.js';
 import { ReadTracker, type ReadRecord } from './tracker.js';
 
@@ -200,7 +199,7 @@ export abstract class DerivedCache<T, Source = unknown> extends Cache<T> {
     let object: T | undefined;
     try {
       object = record && freezeDeep(notAsync(job.run(record.read)));
-      if (previous && isDeepStrictEqual(object, previous.object)) object = previous.object;
+      if (previous && isEqual(object, previous.object)) object = previous.object;
     } catch (thrown) {
       object = undefined;
       const site = { role: this.description.title, key: text || undefined, ...this.origin() };

@@ -1,4 +1,4 @@
-import type { CacheHandle, Selection } from '../cache/index.js';
+import type { CacheHandle, Segment, Selection } from '../cache/index.js';
 import type { Indexer } from '../store/index.js';
 import { BY_NAMESPACE, BY_NOTHING, Dependents, EVERYTHING, type Dependency } from './dependents.js';
 
@@ -25,21 +25,26 @@ export class Input {
   select(selection: Selection): Lookup<unknown[]> {
     const { cluster, namespace, selector } = selection;
     const { cache } = this.handle;
+    const segments = cache.segments(selection);
     const choices = this.#labelFilings(selection);
-    const narrowest = least(choices, ({ indexer, values }) => cache.count(indexer, values, selection));
+    const narrowest = least(choices, ({ indexer, values }) => countIn(segments, indexer, values));
     // A label that many selectors share, such as `tier=web`, would have each change tested against them all.
     const rarest = least(choices, ({ indexer, values }) => this.dependents.count(indexer, values));
     if (!narrowest || !rarest) {
       const [indexer, values] = namespace === undefined ? [BY_NOTHING, EVERYTHING] : [BY_NAMESPACE, [namespace]];
       return { answer: cache.select(selection), indexer, values, cluster, selector };
     }
+    // Most selectors have one term, which the index has answered already.
+    const rest = selector?.requirements?.length === 1 ? undefined : selector;
     const objects: unknown[] = [];
-    for (const value of narrowest.values) {
-      for (const { identity, object } of cache.find(narrowest.indexer, value, selection)) {
-        if (selector?.matches(identity.labels)) objects.push(object);
+    for (const { store } of segments) {
+      for (const value of narrowest.values) {
+        for (const entry of store.find(narrowest.indexer, value) ?? []) {
+          if (rest?.matches(entry.identity.labels) ?? true) objects.push(entry.object);
+        }
       }
     }
-    return { answer: objects, indexer: rarest.indexer, values: rarest.values, cluster, selector };
+    return { answer: objects, indexer: rarest.indexer, values: rarest.values, cluster, selector: rest };
   }
 
   /** Drops the indexes that were built for it. */
@@ -67,6 +72,7 @@ export class Input {
     let indexer = this.#labelIndexers.get(name);
     if (!indexer) {
       indexer = {
+        isPure: true,
         valuesOf({ identity: { namespace = '', labels } }) {
           if (!labels || !Object.hasOwn(labels, label)) return [];
           return [place(byNamespace ? namespace : undefined, byValue ? (labels[label] ?? '') : '')];
@@ -81,6 +87,12 @@ export class Input {
 
 function place(namespace: string | undefined, value: string): string {
   return namespace === undefined ? value : `${namespace}/${value}`;
+}
+
+function countIn(segments: readonly Segment<unknown>[], indexer: Indexer<unknown>, values: readonly string[]): number {
+  let count = 0;
+  for (const { store } of segments) for (const value of values) count += store.find(indexer, value)?.size ?? 0;
+  return count;
 }
 
 function least<T>(choices: readonly T[], cost: (choice: T) => number): T | undefined {

@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { CacheDelta, CacheKey, Region, Segment } from '../cache/index.js';
+import { isPlain, type JsonObject } from '../formats/index.js';
 import { Store, type Entry, type Indexer } from '../store/index.js';
 
 /** A key that is to be computed again. If its input has left the source, it says how. */
@@ -35,9 +36,9 @@ export class Outputs<T> {
       store.remove(key);
       previous = undefined;
     }
-    const isEqual = previous !== undefined && previous.object === next?.object;
-    if (next && !(isEqual && isDeepStrictEqual(previous?.identity.labels, next.identity.labels))) {
-      deltas.push({ cluster, previous, next, silent: isEqual || undefined });
+    const isSame = previous !== undefined && previous.object === next?.object;
+    if (next && !(isSame && isEqual(previous?.identity.labels, next.identity.labels))) {
+      deltas.push({ cluster, previous, next, silent: isSame || undefined });
       store.put(next);
     }
     if (store.size === 0) this.#stores.delete(cluster);
@@ -50,4 +51,20 @@ export class Outputs<T> {
     this.#stores.set(cluster, store);
     return store;
   }
+}
+
+/** Whether two outputs are equal. It is `isDeepStrictEqual`, with a quicker way through arrays and plain objects. */
+export function isEqual(a: unknown, b: unknown): boolean {
+  if (Object.is(a, b)) return true;
+  if (!isPlain(a) || !isPlain(b)) return typeof a === 'object' && isDeepStrictEqual(a, b);
+  if (Array.isArray(a) || Array.isArray(b)) {
+    return (
+      Array.isArray(a) && Array.isArray(b) && a.length === b.length && a.every((part, index) => isEqual(part, b[index]))
+    );
+  }
+  const keys = Object.keys(a);
+  return (
+    keys.length === Object.keys(b).length &&
+    keys.every((key) => Object.hasOwn(b, key) && isEqual((a as JsonObject)[key], (b as JsonObject)[key]))
+  );
 }

@@ -142,7 +142,9 @@ export class ReadRecord implements Recorder {
     const { answer, indexer, values, cluster, selector } = isSynced ? look(input) : (NOT_YET as Lookup<R>);
     if (this.#reads) {
       const read = { reader: this, input, indexer, values, cluster, selector };
-      this.#reads.push(read);
+      // Most runs read one thing, and `push` would make room for seventeen.
+      if (this.#reads.length === 0) this.#reads = [read];
+      else this.#reads.push(read);
       input.dependents.add(read);
       if (!isSynced) this.#tracker.wait(this, handle, region);
     } else {

@@ -12,6 +12,8 @@ export type IndexFunctions<T, Name extends string = string> = Readonly<Record<st
 
 /** What an index is made by. */
 export interface Indexer<T> {
+  /** Set for one of the library's own, which never throws and always gives an entry the same values. */
+  readonly isPure?: true;
   /** The values under which an entry is found. If it throws, the entry is found under none. */
   valuesOf(entry: Entry<T>): readonly string[];
   /** Hears of that failure. */
@@ -32,15 +34,18 @@ export class Index<T> {
   add(entry: Entry<T>): void {
     try {
       const values = this.#indexer.valuesOf(entry);
-      if (values.length > 0) this.#valuesOf.set(entry, values);
-      for (const value of values) this.#byValue.set(value, (this.#byValue.get(value) ?? new Set()).add(entry));
+      if (values.length > 0 && !this.#indexer.isPure) this.#valuesOf.set(entry, values);
+      for (const value of values) {
+        if (!this.#byValue.get(value)?.add(entry)) this.#byValue.set(value, new Set([entry]));
+      }
     } catch (thrown) {
       this.#indexer.onFailure?.(entry, thrown);
     }
   }
 
   remove(entry: Entry<T>): void {
-    for (const value of this.#valuesOf.get(entry) ?? []) {
+    const values = this.#indexer.isPure ? this.#indexer.valuesOf(entry) : this.#valuesOf.get(entry);
+    for (const value of values ?? []) {
       const entries = this.#byValue.get(value);
       if (entries?.delete(entry) && entries.size === 0) this.#byValue.delete(value);
     }
