@@ -1,24 +1,12 @@
-/**
- * Yields the JSON objects that a text starts with, each with its line. Returns the rest of the text, from the first
- * thing that is not such an object, and the line on which that rest starts.
- */
-export function* leadingJsonObjects(
-  text: string,
-): Generator<{ value: unknown; line: number }, { text: string; line: number }> {
-  let [rest, line] = [text, 1];
-  while (/^\s*\{/.test(rest)) {
-    const json = rest.slice(0, endOfObject(rest));
-    let value: unknown;
-    try {
-      value = JSON.parse(json);
-    } catch {
-      break;
-    }
-    yield { value, line: line + lineBreaks(json.slice(0, json.indexOf('{'))) };
-    line += lineBreaks(json);
-    rest = rest.slice(json.length);
+/** The JSON object that a text starts with, if there is one, and the part of the text up to its end. */
+export function leadingJsonObject(text: string): { source: string; value: unknown } | undefined {
+  if (!/^\s*\{/.test(text)) return undefined;
+  const source = text.slice(0, endOfObject(text));
+  try {
+    return { source, value: JSON.parse(source) };
+  } catch {
+    return undefined;
   }
-  return { text: rest, line };
 }
 
 /** The offset after the brace that closes the first one, or 0 if none does. It reads each character once. */
@@ -32,5 +20,3 @@ function endOfObject(text: string): number {
   }
   return 0;
 }
-
-const lineBreaks = (text: string): number => text.split('\n').length - 1;

@@ -1,7 +1,7 @@
 // Turns parsed YAML into the JSON values that kubectl makes of it. Its parser keeps part of YAML 1.1: `yes` is true and
 // `0644` is octal, but dates and `12:30` are text.
 import { isAlias, isMap, isScalar, type Alias, type ParsedNode, type Scalar, type YAMLMap } from 'yaml';
-import { isObject, stringifyJson, type JsonObject } from './json.js';
+import { isObject, isPlain, type JsonObject } from './json.js';
 
 /** How much the aliases of one text may add to it. A server takes at most 3 MB in one request. */
 const MAX_ALIAS_MEGABYTES = 10;
@@ -11,13 +11,15 @@ const PUNCTUATION_BYTES = 4;
 /** Reads the documents of one text. */
 export class ValueReader {
   readonly #invalid: (offset: number, problem: string) => Error;
+  readonly #bigints: boolean;
   readonly #anchors = new Map<string, { readonly value: unknown; readonly bytes: number }>();
   /** The size of all that was read, with aliases expanded, and the aliases' share of it. */
   #bytes = 0;
   #aliasBytes = 0;
 
-  constructor(invalid: (offset: number, problem: string) => Error) {
+  constructor(invalid: (offset: number, problem: string) => Error, bigints: boolean) {
     this.#invalid = invalid;
+    this.#bigints = bigints;
   }
 
   /** The value of a document. */
@@ -26,7 +28,7 @@ export class ValueReader {
     this.#anchors.clear();
     const value = this.#value(contents);
     // So far an alias shares its anchor's value. A caller who changes the one must not change the other.
-    return this.#aliasBytes === before ? value : JSON.parse(stringifyJson(value));
+    return this.#aliasBytes === before ? value : deepCopy(value);
   }
 
   #value(node: ParsedNode | null): unknown {
@@ -63,7 +65,8 @@ export class ValueReader {
     if (/^([-+]?\.(inf|Inf|INF)|\.(nan|NaN|NAN))$/.test(source)) {
       throw this.#invalid(offset, 'JSON has no number for infinity or NaN. Put it in quotes');
     }
-    return typed(source);
+    const value = typed(source);
+    return typeof value === 'bigint' && !this.#bigints ? Number(value) : value;
   }
 
   /** Of two equal keys the last counts, also when `<<` brings it in. */
@@ -99,8 +102,27 @@ function typed(text: string): unknown {
 
   const digits = text.replaceAll('_', '').replace(/^[-+]/, '');
   if (!/^(0x[\da-f]+|0o[0-7]+|0b[01]+|(\.\d+|\d+(\.\d*)?)(e[-+]?\d+)?)$/i.test(digits)) return text;
-  const size = /^0[0-7]+$/.test(digits) ? parseInt(digits, 8) : Number(digits);
+  const literal = digits.replace(/^0(?=[0-7]+$)/, '0o');
+  const size = Number(literal);
   // A commit hash such as 1234e567 is too large for a number, and so is text.
   if (size === Infinity) return text;
-  return text.startsWith('-') ? 0 - size : size;
+  const isNegative = text.startsWith('-');
+  if (size < 2 ** 53 || size > 2 ** 63) return isNegative ? 0 - size : size;
+
+  const exact = BigInt(/^(0[xob].*|\d+)$/i.test(literal) ? literal : size) * (isNegative ? -1n : 1n);
+  if (BigInt.asIntN(64, exact) === exact) return exact;
+  // Tools that round print the limits of an int64 as ±9223372036854776000, and many a CRD has been through one.
+  return isNegative ? -(2n ** 63n) : 2n ** 63n - 1n;
+}
+
+/** A copy in which no two places share an array or object. It takes any depth. */
+function deepCopy(value: unknown): unknown {
+  const root = { value };
+  const copies: object[] = [root];
+  for (const parent of copies as JsonObject[]) {
+    for (const [key, child] of Object.entries(parent)) {
+      if (isPlain(child)) copies.push((parent[key] = Array.isArray(child) ? child.slice() : { ...child }));
+    }
+  }
+  return root.value;
 }

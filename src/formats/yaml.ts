@@ -1,7 +1,7 @@
 // YAML and JSON as kubectl reads them, for manifests, kubeconfigs and the test server.
 // `index.ts` leaves this module out, so that the root import does not load the parser. Import it by its own path.
 import { Composer, isMap, isScalar, LineCounter, Parser, type CST, type ErrorCode, type YAMLError } from 'yaml';
-import { leadingJsonObjects } from './json-stream.js';
+import { leadingJsonObject } from './json-stream.js';
 import { lexLeniently, type Span } from './yaml-lexer.js';
 import { ValueReader } from './yaml-values.js';
 
@@ -18,14 +18,32 @@ export interface YamlDocument {
 /** Makes the error for a broken text. `problem` never quotes the text, which may hold a credential. */
 export type Invalid = (line: number, problem: string) => Error;
 
+/** How to read a text. */
+export interface YamlOptions {
+  /** Gives an int64 of 2^53 or more as a bigint. By default it is rounded, as by `JSON.parse`. */
+  readonly bigints?: boolean;
+}
+
+/** A number in JSON that `JSON.parse` may round. */
+const LONG_JSON_NUMBER = /[:,[]\s*-?\d(\d{15}|[\d.]*e\+?1[5-8]\b)/i;
+
 /** The documents of a text, one by one: YAML documents, or JSON objects in a row as jq prints them. */
-export function* parseYaml(text: string, invalid: Invalid): Generator<YamlDocument, void> {
+export function* parseYaml(text: string, invalid: Invalid, options: YamlOptions = {}): Generator<YamlDocument, void> {
   // Files that were joined with `cat` each keep their byte-order mark.
   const clean = text.replace(/\r\n?/g, '\n').replace(/^\uFEFF+/gm, '');
   // JSON is YAML, but `JSON.parse` is many times faster and takes any depth.
-  const rest = yield* leadingJsonObjects(clean);
-  yield* yamlDocuments(rest.text, rest.line, invalid);
+  let [rest, restLine] = [clean, 1];
+  for (let json = leadingJsonObject(rest); json; json = leadingJsonObject(rest)) {
+    const { source, value } = json;
+    if (options.bigints && LONG_JSON_NUMBER.test(source)) yield* yamlDocuments(source, restLine, invalid, options);
+    else yield { value, line: restLine + lineBreaks(source.slice(0, source.indexOf('{'))) };
+    restLine += lineBreaks(source);
+    rest = rest.slice(source.length);
+  }
+  yield* yamlDocuments(rest, restLine, invalid, options);
 }
+
+const lineBreaks = (text: string): number => text.split('\n').length - 1;
 
 /** Our words for the parser's errors. Its own messages quote the text. */
 const PROBLEMS: Partial<Record<ErrorCode, string>> = {
@@ -46,7 +64,12 @@ const LEFTOVERS: readonly (readonly [RegExp, string])[] = [
   [/(^ *|:)\u00a0/, 'it has a no-break space where a plain one belongs'],
 ];
 
-function* yamlDocuments(text: string, firstLine: number, invalid: Invalid): Generator<YamlDocument, void> {
+function* yamlDocuments(
+  text: string,
+  firstLine: number,
+  invalid: Invalid,
+  { bigints = false }: YamlOptions,
+): Generator<YamlDocument, void> {
   const lines = new LineCounter();
   const lineAt = (offset: number): number => firstLine + lines.linePos(offset).line - 1;
   const multilineValues: Span[] = [];
@@ -73,7 +96,7 @@ function* yamlDocuments(text: string, firstLine: number, invalid: Invalid): Gene
     return invalid(line, PROBLEMS[code] ?? 'this is not valid YAML or JSON');
   }
 
-  const values = new ValueReader((offset, problem) => invalid(lineAt(offset), problem));
+  const values = new ValueReader((offset, problem) => invalid(lineAt(offset), problem), bigints);
   // The failsafe schema leaves every scalar as text, for `values` to type. Charts repeat keys, which kubectl allows.
   const composer = new Composer({ schema: 'failsafe', resolveKnownTags: false, uniqueKeys: false });
   for (const { contents, errors } of composer.compose(tokens())) {

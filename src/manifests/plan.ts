@@ -2,10 +2,10 @@
 import { checkArgument, is, type Rule } from '../arguments/index.js';
 import type { Cluster } from '../cluster/index.js';
 import { hasCode, KubeError } from '../errors/index.js';
-import { equalJson, isObject, isPlain } from '../formats/index.js';
+import { equalJson, isObject } from '../formats/index.js';
 import { isName, isNamespace, type AnyObject } from '../resources/index.js';
 import { ApplyError, type ManifestReference } from './apply-error.js';
-import { isCrd, typesDefinedBy } from './crds.js';
+import { typesDefinedBy } from './crds.js';
 import { sourceOf, type ManifestObject } from './objects.js';
 import { groupKindOf, rankOf } from './order.js';
 
@@ -45,7 +45,7 @@ export async function plan(
     const name = metadata.name ?? metadata.generateName ?? '';
     let reference = { apiVersion, kind, namespace: metadata.namespace, name, source: sourceOf(manifest) };
     try {
-      checkContent(manifest);
+      checkName(metadata);
       const ownType = ownTypes.find((type) => type.apiVersion === apiVersion && type.kind === kind);
       const { namespaced } = ownType ?? (await cluster.resolve({ apiVersion, kind }, { signal }));
       const namespace = namespaced ? (metadata.namespace ?? defaultNamespace) : undefined;
@@ -70,28 +70,9 @@ export async function plan(
 
 const invalid = (problem: string): KubeError => new KubeError('INVALID_ARGUMENT', problem);
 
-function checkContent(manifest: ManifestObject): void {
-  const { name, generateName } = manifest.metadata;
+function checkName({ name, generateName }: ManifestObject['metadata']): void {
   if (name === undefined && generateName !== undefined) {
     throw invalid('It has only a generateName. Give it a name, or create it with cluster.api(resource).create()');
   }
   checkArgument('metadata.name', name, isName);
-  // The limits in a schema are often those of an int64, and the server rounds them just as JavaScript does.
-  const rounded = isCrd(manifest) ? undefined : findRoundedInteger(manifest);
-  if (rounded !== undefined) {
-    throw invalid(`The number in its field ${JSON.stringify(rounded)} is above 2^53, so JavaScript has rounded it`);
-  }
-}
-
-/** The key of an integer that is too large to be exact. */
-function findRoundedInteger(root: object): string | undefined {
-  // A loop over a Set also visits what is added on the way, so this takes any depth.
-  const containers = new Set([root]);
-  for (const container of containers) {
-    for (const [key, value] of Object.entries(container) as [string, unknown][]) {
-      if (isPlain(value)) containers.add(value);
-      else if (Number.isInteger(value) && !Number.isSafeInteger(value)) return key;
-    }
-  }
-  return undefined;
 }

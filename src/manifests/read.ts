@@ -19,6 +19,8 @@ export interface ReadManifestsOptions {
   readonly kustomization?: 'refuse' | 'skip' | undefined;
   /** What the path `-` reads. Default: standard input. */
   readonly stdin?: Readable | undefined;
+  /** Whether an integer of 2^53 or more becomes a bigint, which keeps all its digits. Default: `true`. */
+  readonly bigints?: boolean | undefined;
   /** Rejects with `signal.reason`. */
   readonly signal?: AbortSignal | undefined;
 }
@@ -27,6 +29,7 @@ const RULES: Readonly<Record<keyof ReadManifestsOptions, Rule>> = {
   recursive: is.boolean,
   kustomization: oneOf('refuse', 'skip'),
   stdin: { expected: 'a readable stream', test: (value) => value instanceof Readable },
+  bigints: is.boolean,
   signal: is.signal,
 };
 const isPath: Rule = {
@@ -79,8 +82,9 @@ export async function readManifests(
   return objects.flat();
 }
 
-async function readStdin({ stdin = process.stdin, signal }: ReadManifestsOptions): Promise<Document[]> {
-  return documentsIn(STDIN, await buffer(signal ? addAbortSignal(signal, stdin) : stdin));
+async function readStdin(options: ReadManifestsOptions): Promise<Document[]> {
+  const { stdin = process.stdin, signal } = options;
+  return documentsIn(STDIN, await buffer(signal ? addAbortSignal(signal, stdin) : stdin), options);
 }
 
 async function readPath(path: string, options: ReadManifestsOptions): Promise<Document[]> {
@@ -90,7 +94,7 @@ async function readPath(path: string, options: ReadManifestsOptions): Promise<Do
   };
   options.signal?.throwIfAborted();
   const isFolder = (await stat(path).catch(unreadable)).isDirectory();
-  if (!isFolder) return documentsIn(path, await readFile(path).catch(unreadable));
+  if (!isFolder) return documentsIn(path, await readFile(path).catch(unreadable), options);
 
   const children = await readdir(path, { withFileTypes: true }).catch(unreadable);
   const wanted = children.filter((child) =>
@@ -102,9 +106,9 @@ async function readPath(path: string, options: ReadManifestsOptions): Promise<Do
   return documents.flat();
 }
 
-function documentsIn(file: string, bytes: Uint8Array): Document[] {
+function documentsIn(file: string, bytes: Uint8Array, { bigints = true }: ReadManifestsOptions): Document[] {
   const invalid = (line: number, problem: string): KubeError => invalidAt(`${file}:${line}`, problem);
-  return Array.from(parseYaml(textOf(file, bytes), invalid), ({ value, line, repeatedKeys }) => {
+  return Array.from(parseYaml(textOf(file, bytes), invalid, { bigints }), ({ value, line, repeatedKeys }) => {
     // The last of two equal keys counts, so the first of two objects would be lost.
     const secondKind = repeatedKeys?.get('kind');
     if (secondKind) throw invalid(secondKind, 'a second object starts here. Put a line with --- before it');

@@ -65,6 +65,18 @@ test('a kind is known as soon as its CRD is applied, and so are a new version an
   }
 });
 
+test('applies an int64 from a file with all its digits, under a schema with a rounded limit', async () => {
+  const [namespace, group] = [await freshNamespace(), freshGroup()];
+  const text = [crd(group), object('Widget', 'a', { size: 1 }, `${group}/v1`)]
+    .map((one) => JSON.stringify(one))
+    .join('\n')
+    .replace('"integer"', '"integer","minimum":-9223372036854776000')
+    .replace('"size":1', '"size":9007199254740993');
+  await applyAll(cluster, await readManifests(folderWith({ 'app.json': text })), { namespace });
+  const stored = await cluster.request(`/apis/${group}/v1/namespaces/${namespace}/widgets/a`, { responseType: 'text' });
+  expect(stored).toContain('"size":9007199254740993');
+});
+
 test('a CRD whose kind is taken fails at once', async () => {
   const group = freshGroup();
   await applyAll(cluster, [crd(group)]);

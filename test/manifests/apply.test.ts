@@ -24,7 +24,6 @@ test.each([
   [configMap('a', { data: { k: 'v' } }), 'INVALID_ARGUMENT', /differs from an object of the same name/],
   [configMap('b', { metadata: { generateName: 'b-' } }), 'INVALID_ARGUMENT', /only a generateName/],
   [configMap('a/b'), 'INVALID_ARGUMENT', /metadata.name must be/],
-  [{ ...widget('b'), spec: { id: 2 ** 60 } }, 'INVALID_ARGUMENT', /field "id" is above 2\^53/],
   [{ kind: 'ConfigMap' }, 'INVALID_ARGUMENT', /an object with apiVersion, kind and metadata/],
 ])('refuses %j before it applies anything', async (bad, code, message) => {
   const { cluster } = await serve();

@@ -56,6 +56,15 @@ test('reads JSON that is nested 10,000 deep, or holds a megabyte of escapes', as
   expect([object?.metadata, String(object?.long).length]).toEqual([web.metadata, 1_000_000]);
 });
 
+test('keeps every digit of an int64, in YAML and in JSON', async () => {
+  const numbers = '[9007199254740991, 9007199254740993, -9223372036854775808, 1e18, 9223372036854776000, 1e19]';
+  const exact = [2 ** 53 - 1, 2n ** 53n + 1n, -(2n ** 63n), 10n ** 18n, 2n ** 63n - 1n, 1e19];
+  const json = `{"spec":${numbers},${JSON.stringify(web).slice(1)}\n`;
+  const objects = await objectsIn(`${json}${json}---\n${WEB}one: &one ${numbers}\nspec: *one\n`);
+  expect(objects.map(({ spec }) => spec)).toEqual([exact, exact, exact]);
+  expect((await read(['-'], `${WEB}spec: ${numbers}`, { bigints: false }))[0].spec).toEqual(exact.map(Number));
+});
+
 test('a kind that merely ends in List is an object', async () => {
   expect(await objectsIn(WEB.replace('Deployment', 'AllowList'))).toEqual([{ ...web, kind: 'AllowList' }]);
 });
