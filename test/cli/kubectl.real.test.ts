@@ -75,6 +75,7 @@ test.each([
   [`all,cm -l app=web ${EXISTS}`, 'a,web,web'],
   [`all -l app=none ${EXISTS}`, 'fails'],
   ['all -l app=none --for=delete', ''],
+  ['all -l app=none --for=delete --for=create', 'fails'],
   [`all web ${EXISTS}`, 'fails'],
   [`cm/a ${EXISTS} --as READER`, 'a'],
   [`cm/a ${EXISTS} --as stranger`, 'fails'],

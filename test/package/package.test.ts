@@ -4,6 +4,7 @@ import { delimiter, dirname, join, relative } from 'node:path';
 import { build } from 'esbuild';
 import { startTestServer, type TestTls } from 'kube-informers/testing';
 import { afterAll, beforeAll, describe, expect, test, vi, type TestContext } from 'vitest';
+import { expectDeployExample } from '../examples/deploy.js';
 import { install, NoBinariesError } from '../support/binaries.js';
 import { startControlPlane, type ControlPlane } from '../support/control-plane.js';
 import { Workspace } from '../support/workspace.js';
@@ -119,6 +120,13 @@ describe.concurrent('an informer and a wait run on a real server', () => {
 });
 
 describe.concurrent("a user's tools", () => {
+  test('the deploy example works on a real control plane, and fails early for a wrong image', async ({ skip }) => {
+    await expectDeployExample(installed.project).catch((error: unknown) => {
+      if (error instanceof NoBinariesError && process.env.CI !== 'true') skip('Kubernetes cannot be installed');
+      throw error;
+    });
+  });
+
   test.for([
     { module: 'nodenext', types: ['module', 'commonjs'] },
     { module: 'preserve', types: ['module'], moduleResolution: 'bundler', exactOptionalPropertyTypes: true },

@@ -25,12 +25,18 @@ export async function waitForCategory(
     },
   };
 
-  for (let { timeoutMs } = options; ; timeoutMs = timeLeftMs()) {
-    const objects = await waitForAll(cluster, targets, goals, { ...lenient, timeoutMs });
-    if (objects.length > 0 || mayBeEmpty) return;
+  /** Waits for whatever matches, and tells whether that was enough. */
+  const waitForMatches = async (timeoutMs: number): Promise<boolean> =>
+    (await waitForAll(cluster, targets, goals, { ...lenient, timeoutMs })).length > 0 || mayBeEmpty;
+
+  // A wait that ends in deletion returns no objects, so it cannot tell whether there ever were any.
+  if (!(goals.includes('create') && goals.includes('delete'))) {
+    if (await waitForMatches(options.timeoutMs)) return;
     err.note('Nothing in the category matches yet');
-    await waitForAny(cluster, targets, timeLeftMs(), options.signal);
   }
+  await waitForAny(cluster, targets, timeLeftMs(), options.signal);
+  if (!(await waitForMatches(timeLeftMs())))
+    throw new KubeError('DELETED', 'What matched in the category is gone again');
 }
 
 async function waitForAny(
