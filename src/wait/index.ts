@@ -1,7 +1,7 @@
 export type { Cause, CauseCode } from './diagnosis/index.js';
 export type { WaitOptions } from './options.js';
-export { type WaitGoal, type WantedCondition, type WantedField } from './goals/index.js';
-export { WaitError, type ObjectDiagnosis, type ObjectProgress, type WaitProgress } from './progress.js';
+export { toGoals, type WaitGoal, type WantedCondition, type WantedField } from './goals/index.js';
+export { causeLines, WaitError, type ObjectDiagnosis, type ObjectProgress, type WaitProgress } from './progress.js';
 export type { NamedObject, WaitSelector, WaitTarget, Which } from './targets.js';
 export {
   waitFor,
@@ -14,13 +14,3 @@ export {
   waitForRollout,
   type Waited,
 } from './waits.js';
-export {
-  readiness,
-  resourceStatus,
-  rolloutStatus,
-  type Readiness,
-  type ReadinessOptions,
-  type ReadinessRule,
-  type ResourceStatus,
-  type RolloutStatus,
-} from '../readiness/index.js';

@@ -1,5 +1,5 @@
 import { every, formatDuration } from '../../time/index.js';
-import { causeLines, type ObjectProgress, type WaitProgress } from '../../wait/progress.js';
+import { causeLines, type ObjectProgress, type WaitProgress } from '../../wait/index.js';
 import type { Span } from '../output.js';
 import { LiveRegion } from '../live-region.js';
 import type { Session } from '../session.js';

@@ -1,4 +1,4 @@
-import { causeLines, type ObjectProgress } from '../../wait/progress.js';
+import { causeLines, type ObjectProgress } from '../../wait/index.js';
 import type { Session } from '../session.js';
 import { TroubleLog } from '../trouble.js';
 import { stopwatch, styleOf, type Display } from './display.js';

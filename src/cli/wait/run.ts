@@ -1,8 +1,7 @@
 import { Scope } from '../../cancellation/index.js';
 import { KubeError, messageOf } from '../../errors/index.js';
 import { formatDuration } from '../../time/index.js';
-import { toGoals } from '../../wait/goals/index.js';
-import { WaitError, waitForAll, type WaitOptions, type WaitProgress } from '../../wait/index.js';
+import { toGoals, WaitError, waitForAll, type WaitOptions, type WaitProgress } from '../../wait/index.js';
 import { EXIT, exitCodeOf } from '../exit.js';
 import { FirstAnswer } from '../first-answer.js';
 import { connectWith, type ConnectionFlags, type RequestTimeoutFlag } from '../flags.js';
