@@ -1,7 +1,7 @@
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { ConfigMaps, Leases, watch, type Cluster } from 'kube-informers';
-import { runAsLeader } from 'kube-informers/controller';
+import { ConfigMaps, Leases, SharedInformerFactory, watch, type Cluster } from 'kube-informers';
+import { Controller, runAsLeader } from 'kube-informers/controller';
 import { test } from 'vitest';
 import { connectReal, controlPlane, freshNamespace } from '../support/real.js';
 import { until } from '../support/until.js';
@@ -59,6 +59,73 @@ test.concurrent('when the leader is cut off it stops working before the other ta
   expect(after[0]).toBeGreaterThan(before.at(-1)!);
   await cluster.close();
 });
+
+test.concurrent(
+  'three warm replicas outlast kills, partitions and an outage, and two never work at once',
+  async ({ expect }) => {
+    const { namespace } = await setUp();
+    const timing = { leaseDurationMs: 2000, renewDeadlineMs: 1500, retryPeriodMs: 200 };
+    const working = new Set<unknown>();
+    let [mostAtOnce, reconciles] = [0, 0];
+    let leader!: Awaited<ReturnType<typeof startReplica>>;
+
+    async function startReplica() {
+      const proxy = await controlPlane.startProxy({ namespace });
+      const cluster = await connectReal({
+        kubeConfig: proxy.kubeConfig,
+        logger: { debug() {}, info() {}, warn() {}, error() {} },
+      });
+      const informers = new SharedInformerFactory(cluster);
+      const controller = new Controller(informers, ConfigMaps, {
+        namespace,
+        async reconcile(_object, { signal }) {
+          // It works for as long as it may, so that any overlap shows.
+          mostAtOnce = Math.max(mostAtOnce, working.add(replica).size);
+          leader = replica;
+          reconciles++;
+          await aborted(signal);
+          working.delete(replica);
+        },
+      });
+      controller.keepWarm();
+      const call = track(
+        runAsLeader(cluster, { name: 'lock', regain: true, ...timing }, (signal) => controller.run({ signal })),
+      );
+      // A closed cluster releases no Lease, just as a killed process does not.
+      const replica = { proxy, informers, call, kill: () => cluster.close().then(() => proxy.close()) };
+      await until('its cache', () => informers.caches()[0]?.status.state === 'live');
+      return replica;
+    }
+
+    const replicas = new Set([await startReplica(), await startReplica(), await startReplica()]);
+    const heal = ({ proxy }: typeof leader) => (proxy.heal(), proxy.reset());
+    await until('a leader', () => working.size);
+    for (const fault of ['partition', 'kill', 'partition', 'kill', 'outage', 'outage']) {
+      const [victim, before] = [leader, reconciles];
+      if (fault === 'partition') victim.proxy.blackHole();
+      if (fault === 'kill') {
+        replicas.delete(victim);
+        await victim.kill();
+        replicas.add(await startReplica());
+      }
+      if (fault === 'outage') {
+        for (const { proxy } of replicas) proxy.refuse();
+        await until('the work to end', () => working.size === 0);
+        replicas.forEach(heal);
+      }
+      await until(`work after the ${fault}`, () => reconciles > before && working.size > 0);
+      if (fault === 'partition') heal(victim);
+      // Outages this close together make any cache try a list, as its watches get nowhere.
+      if (fault !== 'outage') expect(leader.informers.caches()[0]?.status.relists).toBe(0);
+    }
+
+    expect(mostAtOnce).toBe(1);
+    for (const { call, kill } of replicas) {
+      expect(call.outcome).toBe('pending');
+      await kill();
+    }
+  },
+);
 
 test.concurrent("shares a Lease with kube-controller-manager, which elects by client-go's code", async ({ expect }) => {
   const { cluster, namespace, kubeConfig } = await setUp();
