@@ -201,7 +201,7 @@ export class Caches {
   }
 
   #report(role: string, { handle }: OpenSource, key: CacheKey, thrown: unknown): void {
-    this.#sink.onError(callbackError({ role, kind: handle.cache.description.kind, key: keyOf(key) }, thrown));
+    this.#sink.onError(callbackError({ role, ...handle.cache.origin(), key: keyOf(key) }, thrown));
   }
 }
 

@@ -20,6 +20,11 @@ export class Reads {
     return this.#tracker.inputs;
   }
 
+  /** Whether any reconcile has read Secrets, or what is made of them. */
+  get sawSecrets(): boolean {
+    return this.#tracker.sawSecrets;
+  }
+
   /** Runs `work`, whose reads take the place of those that were made for `key` before. */
   async track<R>(key: string, work: (record: ReadRecord) => Promise<R>): Promise<R> {
     const last = this.#records.get(key);

@@ -18,6 +18,7 @@ import { addFinalizer, removeFinalizer } from './helpers/finalizers.js';
 import { withFields, type Reporter } from './log.js';
 import type { ControllerContext, ReconcileResult } from './options.js';
 import { isDelay } from './queue/options.js';
+import type { Reads } from './reads.js';
 import { telemetryOf, type Outcome } from './telemetry.js';
 
 /** The parts of a run that a reconcile needs. */
@@ -26,6 +27,7 @@ interface Parts {
   readonly cluster: Cluster;
   readonly signal: AbortSignal;
   readonly caches: Caches;
+  readonly reads: Reads;
   readonly reporter: Reporter;
 }
 
@@ -77,9 +79,17 @@ export class Reconciler {
     } catch (thrown) {
       // The record brings the object back when the cache has synced.
       if (record.isBlocked) return { outcome: 'requeue_after' };
-      if (!isAbortOf(scope.signal, thrown)) reporter.error(callbackError({ role, kind, key }, thrown));
+      const site = { role, kind, key, sawSecrets: this.#mayQuoteSecrets(thrown) };
+      if (!isAbortOf(scope.signal, thrown)) reporter.error(callbackError(site, thrown));
       return { outcome: hasCode(thrown, 'TERMINAL') ? 'terminal' : 'error' };
     }
+  }
+
+  /** The library's own errors never do. */
+  #mayQuoteSecrets(thrown: unknown): boolean {
+    const { caches, reads } = this.#parts;
+    if (thrown instanceof KubeError && thrown.code !== 'TERMINAL') return false;
+    return reads.sawSecrets || caches.handles.some(({ cache }) => cache.origin().sawSecrets);
   }
 
   #contextFor({ key, object, failures }: Task, { read }: ReadRecord, signal: AbortSignal): ControllerContext {

@@ -65,7 +65,7 @@ export class Run implements ControllerState, Sink {
     const reads = (this.#reads = new Reads(member.name, (key) => this.queue.add(key)));
     const cachesInUse = (): unknown[] => [...caches.handles, ...reads.caches];
     this.#ownWrites = new OwnWrites({ informers, signal, cachesInUse, reporter });
-    this.#reconciler = new Reconciler({ definition, cluster: this.#cluster, signal, caches, reporter });
+    this.#reconciler = new Reconciler({ definition, cluster: this.#cluster, signal, caches, reads, reporter });
   }
 
   /** Resolves when the scope has ended and so has every reconcile. */

@@ -1,6 +1,5 @@
 import { EventEmitter } from 'eventemitter3';
 import type { Cluster } from '../cluster/index.js';
-import type { ClusterSet } from '../compose/index.js';
 import type { WorkQueue } from './queue/work-queue.js';
 
 /** How a reconcile ended. */
@@ -30,10 +29,10 @@ export class Telemetry {
   readonly elections = new Set<{ readonly name: string; readonly leading: boolean }>();
 }
 
-const byCluster = new WeakMap<Cluster | ClusterSet, Telemetry>();
+const byCluster = new WeakMap<Cluster, Telemetry>();
 
-/** The one {@link Telemetry} of a cluster, or of the controllers that span a set. */
-export function telemetryOf(cluster: Cluster | ClusterSet): Telemetry {
+/** The one {@link Telemetry} of a cluster. */
+export function telemetryOf(cluster: Cluster): Telemetry {
   const telemetry = byCluster.get(cluster) ?? new Telemetry();
   byCluster.set(cluster, telemetry);
   return telemetry;

@@ -1,5 +1,4 @@
 import type { Cluster } from '../cluster/index.js';
-import type { ClusterSet } from '../compose/index.js';
 import { telemetryOf, type ControllerState } from '../controller/index.js';
 import type { Instruments, Sample } from './instruments.js';
 
@@ -11,12 +10,12 @@ const QUEUE_BUCKETS = [1e-8, 1e-7, 1e-6, 1e-5, 1e-4, 1e-3, 0.01, 0.1, 1, 10, 100
 const RESULTS = ['success', 'requeue_after', 'error'];
 
 /** Controllers and their queues, under controller-runtime's names, labels and buckets. */
-export function measureControllers(cluster: Cluster | ClusterSet, instruments: Instruments): void {
+export function measureControllers(cluster: Cluster, instruments: Instruments): void {
   measureReconciles(cluster, instruments);
   measureQueues(cluster, instruments);
 }
 
-function measureReconciles(cluster: Cluster | ClusterSet, instruments: Instruments): void {
+function measureReconciles(cluster: Cluster, instruments: Instruments): void {
   const telemetry = telemetryOf(cluster);
   const labels = ['controller'];
   const each = (read: (state: ControllerState) => number) => (): Sample[] =>
@@ -72,7 +71,7 @@ function measureReconciles(cluster: Cluster | ClusterSet, instruments: Instrumen
   });
 }
 
-function measureQueues(cluster: Cluster | ClusterSet, instruments: Instruments): void {
+function measureQueues(cluster: Cluster, instruments: Instruments): void {
   const telemetry = telemetryOf(cluster);
   const labels = ['name', 'controller'];
   const series = (name: string): Sample[0] => ({ name, controller: name });

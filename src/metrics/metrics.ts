@@ -67,7 +67,6 @@ export class Metrics implements Disposable, AsyncDisposable {
 
     const instruments = new Instruments(families, this.#scope);
     measureCaches(() => subjects.caches, instruments);
-    for (const set of subjects.sets) measureControllers(set, instruments);
     measureWebhooks(clock, instruments);
   }
 

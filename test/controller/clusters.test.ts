@@ -1,5 +1,6 @@
 import { ClusterSet, ConfigMaps, Secrets, type KubeError } from 'kube-informers';
 import { Controller, type ControllerOptions } from 'kube-informers/controller';
+import { Metrics } from 'kube-informers/metrics';
 import { ManualClock, startTestServer } from 'kube-informers/testing';
 import { expect, onTestFinished, test } from 'vitest';
 import { aborted, gate, track, Widgets, type Widget } from './fixtures.js';
@@ -39,6 +40,7 @@ test('equal names in two clusters are two objects, and each reconcile gets its o
   const { clusters, east, west, run, settle } = await startFleet();
   clusters.add('east', east);
   const secrets = clusters.informer(Secrets);
+  const { registry } = new Metrics(clusters);
   const { take, controller, running } = await run({
     async reconcile({ metadata }, { cluster, clusterName, read }) {
       read(secrets).get('token', metadata);
@@ -57,6 +59,7 @@ test('equal names in two clusters are two objects, and each reconcile gets its o
   controller.enqueue({ name: 'a', cluster: 'east' });
   await settle();
   expect(take()).toEqual(['east']);
+  expect(await registry.metrics()).toMatch(/^controller_runtime_reconcile_total\{.*cluster="west".* [1-9]$/m);
   expect(() => controller.enqueue({ name: 'a' })).toThrow('cluster must be');
   clusters.stop();
   await settle();

@@ -55,6 +55,14 @@ describe('context.read', () => {
     expect((await widgets.list()).items).toHaveLength(1);
   });
 
+  test('of Secrets keeps what a reconcile throws out of the message', async () => {
+    const { run, widget, informers } = await startControllerRig();
+    const secrets = informers.informer(Secrets);
+    const { errors } = await run({ reconcile: (_widget, { read }) => JSON.parse(`hunter${read(secrets).size}`) });
+    await widget('a');
+    expect(errors).toMatchObject([{ message: expect.stringMatching(/default\/a: see this error's cause$/) }]);
+  });
+
   test('of a stopped cache fails, rather than answer from the past', async () => {
     const { run, widget, observe } = await startControllerRig();
     const { informer: configs } = await observe();
