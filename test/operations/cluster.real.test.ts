@@ -244,7 +244,7 @@ test('a status that is written to an Operation whose name has been used again is
 
   expect(await storage.setStatus(first, { failures: 1 }, lifetime.signal)).toBeUndefined();
   expect((await operations.get('once')).status).toBeUndefined();
-  await expect(storage.setStatus(second, { failures: 'many' }, lifetime.signal)).rejects.toThrow('status.failures');
+  await expect(storage.setStatus(second, { failures: 'many' }, lifetime.signal)).rejects.toThrow('type integer');
 });
 
 test('killed in the middle of a pipeline and restarted, it finishes every Operation once and catches up', async () => {
