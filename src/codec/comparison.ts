@@ -1,15 +1,17 @@
 /** Tells whether a stretch of one frame has the same bytes as a stretch of the frame before. */
 export class Comparison {
-  readonly #view: DataView;
-  readonly #last: DataView;
+  #view: DataView = new DataView(new ArrayBuffer(0));
+  #last = this.#view;
   /** With the last frame moved by `#shift`, the two agree from `#sameFrom` up to `#sameUntil`. */
   #shift = 0;
   #sameFrom = 0;
   #sameUntil = -1;
 
-  constructor(bytes: Buffer, last: Buffer) {
+  /** Goes on to another frame. */
+  next(bytes: Buffer): void {
+    this.#last = this.#view;
     this.#view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
-    this.#last = new DataView(last.buffer, last.byteOffset, last.length);
+    this.#sameUntil = -1;
   }
 
   /** Whether the `length` bytes at `start` were at `lastStart`. One scan serves every part up to the next difference. */

@@ -1,6 +1,6 @@
 import { Comparison } from '../comparison.js';
 import type { Decoded } from '../decoder.js';
-import { frozenObject } from '../objects.js';
+import { emptyObject, setKey } from '../objects.js';
 import { parseJson } from './frame.js';
 import { BACKSLASH, CLOSE_BRACE, CLOSE_BRACKET, COLON, COMMA, OPEN_BRACE, OPEN_BRACKET, QUOTE } from './punctuation.js';
 
@@ -33,11 +33,10 @@ const NO_PARTS: readonly Part[] = [];
  * any frame that is not plain, compact JSON.
  */
 export class DeltaParser {
-  #last: { readonly bytes: Buffer; readonly root: Part } | undefined;
+  readonly #reader = new Reader();
+  #last: Part | undefined;
   readonly #restFrames: number;
   #resting = 0;
-  /** Emptied when it is full: keeping an order of use would cost a tenth of the parser's time. */
-  readonly #shortTexts = new Map<string, string>();
 
   constructor({ restFrames = REST_FRAMES } = {}) {
     this.#restFrames = restFrames;
@@ -47,33 +46,34 @@ export class DeltaParser {
   readonly parse = (bytes: Buffer): Decoded => {
     if (this.#resting-- > 0 || bytes.length > MAX_KEPT_BYTES) return parseJson(bytes);
     try {
-      const reader = new Reader(bytes, this.#last?.bytes ?? Buffer.alloc(0), this.#shortTexts);
-      const root = reader.readAll(this.#last?.root);
-      this.#resting = this.#last && reader.reusedBytes < bytes.length / 2 ? this.#restFrames : 0;
-      this.#last = { bytes, root };
+      const root = this.#reader.readAll(bytes, this.#last);
+      this.#resting = this.#last && this.#reader.reusedBytes < bytes.length / 2 ? this.#restFrames : 0;
+      this.#last = root;
       return { value: root.value, isShared: true };
     } catch {
       this.#resting = this.#restFrames;
+      this.#last = undefined;
       return parseJson(bytes);
     }
   };
 }
 
-/** Reads one frame beside the last. Throughout, `like` is the counterpart of a value there, and `likeAt` its offset. */
+/** Reads each frame beside the last. Throughout, `like` is the counterpart of a value there, and `likeAt` its offset. */
 class Reader {
-  readonly #bytes: Buffer;
-  readonly #comparison: Comparison;
-  readonly #shortTexts: Map<string, string>;
+  readonly #comparison = new Comparison();
+  /** Emptied when it is full: keeping an order of use would cost a tenth of the parser's time. */
+  readonly #shortTexts = new Map<string, string>();
+  /** The parts of the arrays and objects that are under way. An array for each would grow, and leave much garbage. */
+  readonly #stack: Part[] = [];
+  #top = 0;
+  #bytes: Buffer = Buffer.alloc(0);
   #at = 0;
   reusedBytes = 0;
 
-  constructor(bytes: Buffer, last: Buffer, shortTexts: Map<string, string>) {
-    this.#shortTexts = shortTexts;
+  readAll(bytes: Buffer, like: Part | undefined): Part {
+    this.#comparison.next(bytes);
     this.#bytes = bytes;
-    this.#comparison = new Comparison(bytes, last);
-  }
-
-  readAll(like: Part | undefined): Part {
+    this.#at = this.#top = this.reusedBytes = 0;
     const root = this.#read(like, 0, 0);
     expect(this.#at === this.#bytes.length);
     return root;
@@ -95,31 +95,44 @@ class Reader {
 
   #readArray(likes: readonly Part[], likeAt: number, depth: number): Part {
     const start = this.#at++;
-    const parts: Part[] = [];
+    const base = this.#top;
     while (!this.#skip(CLOSE_BRACKET)) {
-      expect(parts.length === 0 || this.#skip(COMMA));
-      const like = likes[parts.length];
-      parts.push(this.#read(like, likeAt, depth));
+      expect(this.#top === base || this.#skip(COMMA));
+      const like = likes[this.#top - base];
+      this.#push(this.#read(like, likeAt, depth));
       likeAt += span(like);
     }
+    const parts = this.#popFrom(base);
     return { bytes: this.#at - start, value: Object.freeze(parts.map(({ value }) => value)), parts };
   }
 
   #readObject(likes: readonly Part[], likeAt: number, depth: number): Part {
     const start = this.#at++;
-    const parts: Part[] = [];
+    const base = this.#top;
     let next = 0;
     while (!this.#skip(CLOSE_BRACE)) {
-      expect(parts.length === 0 || this.#skip(COMMA));
+      expect(this.#top === base || this.#skip(COMMA));
       const key = this.#read(likes[next], likeAt, depth);
       expect(typeof key.value === 'string' && this.#skip(COLON));
       const found = indexOfKey(likes, next, key.value);
       while (next < found) likeAt += span(likes[next++]);
       // A key that is new may stand in for the one in its place, as in managedFields, so that value is tried too.
-      parts.push(key, this.#read(likes[next + 1], likeAt + span(likes[next]), depth));
+      this.#push(key);
+      this.#push(this.#read(likes[next + 1], likeAt + span(likes[next]), depth));
       if (found >= 0) likeAt += span(likes[next++]) + span(likes[next++]);
     }
-    return { bytes: this.#at - start, value: frozenObject(parts.map(({ value }) => value)), parts };
+    const parts = this.#popFrom(base);
+    return { bytes: this.#at - start, value: objectOf(parts), parts };
+  }
+
+  #push(part: Part): void {
+    this.#stack[this.#top++] = part;
+  }
+
+  #popFrom(base: number): Part[] {
+    const parts = this.#stack.slice(base, this.#top);
+    this.#top = base;
+    return parts;
   }
 
   #readScalar(): Part {
@@ -167,4 +180,11 @@ function scalar(text: string, shortTexts: Map<string, string>): unknown {
   if (shortTexts.size === SHORT_TEXTS.count) shortTexts.clear();
   if (typeof value === 'string') shortTexts.set(text, value);
   return value;
+}
+
+function objectOf(parts: readonly Part[]): object {
+  const object = emptyObject(parts.length / 2);
+  for (let index = 0; index < parts.length; index += 2)
+    setKey(object, parts[index]?.value as string, parts[index + 1]?.value);
+  return Object.freeze(object);
 }

@@ -4,8 +4,8 @@ import { KubeError } from '../../errors/index.js';
 import type { Decoded, DecodeOptions, Decoder } from '../decoder.js';
 import type { ServerVersion } from './coverage.js';
 import { Input } from './input.js';
-import { MessageReader, type Like } from './reader.js';
-import { readText, ScalarReader } from './scalars.js';
+import { ObjectReader } from './reader.js';
+import { readText } from './scalars.js';
 import { Schema, type Struct } from './schema.js';
 import { Cursor, expect, tagOf } from './wire.js';
 
@@ -60,20 +60,6 @@ export function protobufDecoder(version: ServerVersion, maxFrameBytes: number): 
       }
     },
   };
-}
-
-/** Reads the objects of one response, each beside the one before, unless it is given a better likeness. */
-class ObjectReader {
-  readonly #scalars = new ScalarReader();
-  #last: (Like & { readonly struct: Struct }) | undefined;
-
-  read(struct: Struct, bytes: Buffer, previousVersion?: unknown): object {
-    if (previousVersion) return new MessageReader(bytes, { object: previousVersion }, this.#scalars).read(struct);
-    const like = this.#last?.struct === struct ? this.#last : undefined;
-    const object = new MessageReader(bytes, like, this.#scalars).read(struct);
-    this.#last = { struct, bytes, object };
-    return object;
-  }
 }
 
 function readEvent(frame: Buffer, schema: Schema, reader: ObjectReader, cached: DecodeOptions['cached']): Decoded {

@@ -1,151 +1,159 @@
 // Turns the bytes of a message into the object that the server's JSON would have given, deeply frozen.
 //
-// Each message is read beside a similar object, `like`, and whatever is equal in the two is taken from that. If its
-// bytes are at hand too, as those of the previous item of a list are, then fields with the same bytes are not read at all.
+// Each message is read beside a similar object, `like`, and whatever is equal in the two is taken from that. For a change,
+// `like` is the version in the cache. Otherwise it is the previous object of the response, whose bytes are still at hand,
+// so that fields with the same bytes need not be read at all.
 import { KubeError } from '../../errors/index.js';
 import { isObject, type JsonObject } from '../../formats/index.js';
 import { Comparison } from '../comparison.js';
-import { emptyObject, frozenObject } from '../objects.js';
-import { readText, type ScalarReader } from './scalars.js';
+import { emptyObject, setKey } from '../objects.js';
+import { readText, ScalarReader } from './scalars.js';
 import type { Field, Struct } from './schema.js';
-import { Cursor, expect } from './wire.js';
+import { Cursor, expect, tagOf } from './wire.js';
 
-/** A deeply frozen object to take parts from. If there are `bytes`, it is exactly what they were read as. */
-export interface Like {
-  readonly object: unknown;
-  readonly bytes?: Buffer;
-}
+const MAP_VALUE = tagOf(2);
+const NO_BYTES = new Cursor(Buffer.alloc(0));
 
-const NO_BYTES = Buffer.alloc(0);
+/**
+ * Reads the objects of one response, and is of no use after an error.
+ * Throughout, `likeAt` to `likeEnd` are the bytes that `like` was read from, or empty if they are not known.
+ */
+export class ObjectReader {
+  readonly #scalars = new ScalarReader();
+  readonly #comparison = new Comparison();
+  /** The values of the objects and lists that are under way. An array for each would be a third of all garbage. */
+  readonly #stack: unknown[] = [];
+  #top = 0;
+  #wire = NO_BYTES;
+  #likeWire = NO_BYTES;
+  #lastStruct: Struct | undefined;
+  #lastObject: object | undefined;
 
-/** Reads one message. Throughout, `likeAt` to `likeEnd` are the bytes of `like`, and empty if they are not known. */
-export class MessageReader {
-  readonly #wire: Cursor;
-  readonly #like: unknown;
-  readonly #likeWire: Cursor;
-  readonly #comparison: Comparison;
-  readonly #scalars: ScalarReader;
-
-  constructor(bytes: Buffer, like: Like | undefined, scalars: ScalarReader) {
+  /** Throws `PROTOCOL` unless every byte is accounted for. `previousVersion` must be deeply frozen. */
+  read(struct: Struct, bytes: Buffer, previousVersion?: unknown): object {
+    this.#likeWire = this.#wire;
     this.#wire = new Cursor(bytes);
-    this.#like = like?.object;
-    this.#likeWire = new Cursor(like?.bytes ?? NO_BYTES);
-    this.#comparison = new Comparison(bytes, this.#likeWire.bytes);
-    this.#scalars = scalars;
-  }
-
-  /** Throws `PROTOCOL` unless every byte is accounted for. */
-  read(struct: Struct): object {
-    return this.#readStruct(struct, this.#wire.bytes.length, this.#like, 0, this.#likeWire.bytes.length);
+    this.#comparison.next(bytes);
+    this.#lastObject =
+      struct === this.#lastStruct && !previousVersion
+        ? this.#readStruct(struct, bytes.length, this.#lastObject, 0, this.#likeWire.bytes.length)
+        : this.#readStruct(struct, bytes.length, previousVersion, 0, 0);
+    this.#lastStruct = struct;
+    return this.#lastObject;
   }
 
   #readStruct(struct: Struct, end: number, like: unknown, likeAt: number, likeEnd: number): object {
+    const { keys, defaults } = struct;
+    const stack = this.#stack;
+    const base = this.#top;
+    for (let index = 0; index < defaults.length; index++) stack[base + index] = defaults[index];
+    this.#top += defaults.length;
     const likeObject = isObject(like) ? like : undefined;
-    const values = struct.defaults.slice();
-    this.#readFields(struct, values, end, likeObject, likeAt, likeEnd);
-    return likeObject && holds(likeObject, struct.keys, values) ? likeObject : objectOf(struct.keys, values);
+    this.#readFields(struct, base, end, likeObject, likeAt, likeEnd);
+    this.#top = base;
+    const isEqual = likeObject && likeAt === likeEnd && holds(likeObject, keys, stack, base);
+    return isEqual ? likeObject : objectOf(keys, stack, base);
   }
 
   /** Go writes fields in the order of their numbers, so those of the two messages can be walked side by side. */
   #readFields(
     struct: Struct,
-    values: unknown[],
+    base: number,
     end: number,
     like: JsonObject | undefined,
     likeAt: number,
     likeEnd: number,
   ): void {
     const wire = this.#wire;
-    const likeWire = this.#likeWire;
     let lastTag = 0;
     let missing = struct.alwaysSent;
     while (wire.at < end) {
-      const start = wire.at;
       const tag = wire.uint();
       const field = struct.fields[tag];
       if (!field) throw new KubeError('PROTOCOL', `field ${tag >> 3} of ${struct.id} is unknown`);
       expect(tag > lastTag);
       lastTag = tag;
-      const { form, name, index } = field;
+      const { form, name } = field;
       if (form === 'value' || form === 'inline') missing--;
       if (field.omitsZero && wire.bytes[wire.at] === 0) {
         wire.at++;
         continue;
       }
 
-      // A list or a map is a run of fields with one tag.
-      const isRun = form === 'list' || form === 'map';
-      const valueAt = wire.at;
-      const fieldEnd = isRun ? wire.seek(tag + 1, start, end) : wire.skipValue(tag, end);
-      const likeStart = likeAt < likeEnd ? likeWire.seek(tag, likeAt, likeEnd) : likeAt;
-      if (likeStart < likeEnd) likeAt = likeWire.seek(tag + 1, likeStart, likeEnd);
-      else likeAt = likeStart;
-
-      if (form === 'inline') {
-        wire.at = valueAt;
-        const likeContent = this.#contentOf(likeStart, likeAt);
-        this.#readFields(field.type as Struct, values, wire.endOfValue(end), like, likeContent, likeAt);
-      } else if (this.#isSame(start, fieldEnd, likeStart, likeAt)) {
-        values[index] = like?.[name];
-      } else if (isRun) {
-        wire.at = start;
-        values[index] =
-          form === 'list'
-            ? this.#readList(field, tag, fieldEnd, like?.[name], likeStart, likeAt)
-            : this.#readMap(field, tag, fieldEnd, like?.[name]);
-      } else {
-        wire.at = valueAt;
-        const value = this.#readValue(field, end, like?.[name], likeStart, likeAt);
-        if (value || !field.omitsZero) values[index] = value;
+      let likeStart = likeAt;
+      if (likeAt < likeEnd) {
+        likeStart = this.#likeWire.seek(tag, likeAt, likeEnd);
+        likeAt = this.#likeWire.seek(tag + 1, likeStart, likeEnd);
       }
+      if (form === 'inline') {
+        this.#readFields(
+          field.type as Struct,
+          base,
+          wire.endOfValue(end),
+          like,
+          this.#contentOf(likeStart, likeAt),
+          likeAt,
+        );
+        continue;
+      }
+      let value = like?.[name];
+      if (!this.#skipIfSame(tag, likeStart, likeAt, end, form === 'list' || form === 'map')) {
+        if (form === 'list') value = this.#readList(field, tag, end, value, likeStart, likeAt);
+        else if (form === 'map') value = this.#readMap(field, tag, end, value);
+        else value = this.#readValue(field, end, value, likeStart, likeAt);
+      }
+      if (value || !field.omitsZero) this.#stack[base + field.index] = value;
     }
     expect(wire.at === end && missing === 0);
   }
 
+  /** A list is a run of fields with one tag. The first tag has been read. */
   #readList(field: Field, tag: number, end: number, like: unknown, likeAt: number, likeEnd: number): unknown {
     const wire = this.#wire;
     const likeWire = this.#likeWire;
     const likes: readonly unknown[] = Array.isArray(like) ? like : [];
-    const items: unknown[] = [];
+    const base = this.#top;
     let isEqual = true;
-    while (wire.at < end) {
-      const start = wire.at;
-      expect(wire.uint() === tag);
-      const valueAt = wire.at;
+    do {
       const likeStart = (likeWire.at = likeAt);
       if (likeAt < likeEnd) likeAt = likeWire.skipValue(likeWire.uint(), likeEnd);
-      const likeItem = likes[items.length];
-      let item = likeItem;
-      if (!this.#isSame(start, wire.skipValue(tag, end), likeStart, likeAt)) {
-        wire.at = valueAt;
-        item = this.#readValue(field, end, likeItem, likeStart, likeAt);
-      }
+      const likeItem = likes[this.#top - base];
+      const isSame = this.#skipIfSame(tag, likeStart, likeAt, end, false);
+      const item = isSame ? likeItem : this.#readValue(field, end, likeItem, likeStart, likeAt);
       isEqual &&= item === likeItem;
-      items.push(item);
-    }
-    // The copy has no room to spare, unlike an array that has grown.
-    return isEqual && items.length === likes.length ? likes : Object.freeze(items.slice());
+      this.#stack[this.#top++] = item;
+    } while (wire.skipTag(tag, end));
+    const top = this.#top;
+    this.#top = base;
+    return isEqual && top - base === likes.length ? likes : Object.freeze(this.#stack.slice(base, top));
   }
 
+  /** A map is a run of messages, each of a key and a value. The first tag has been read. */
   #readMap(field: Field, tag: number, end: number, like: unknown): object {
     const wire = this.#wire;
     const likeObject = isObject(like) ? like : {};
     const likeKeys = Object.keys(likeObject);
-    const members: unknown[] = [];
+    const stack = this.#stack;
+    const base = this.#top;
+    let size = 0;
     let isEqual = true;
-    while (wire.at < end) {
-      expect(wire.uint() === tag);
+    do {
       const entryEnd = wire.endOfValue(end);
-      const likeKey = likeKeys[members.length / 2];
-      const key = readText(wire, wire.enter(1, entryEnd), likeKey);
-      const likeValue = likeObject[key];
-      expect(wire.uint() === MAP_VALUE);
-      const value = this.#readValue(field, entryEnd, likeValue, 0, 0);
+      const key = readText(wire, wire.enter(1, entryEnd), likeKeys[size]);
+      expect(wire.skipTag(MAP_VALUE, entryEnd));
+      const value = this.#readValue(field, entryEnd, likeObject[key], 0, 0);
       expect(wire.at === entryEnd);
-      isEqual &&= key === likeKey && value === likeValue;
-      members.push(key, value);
-    }
-    return isEqual && members.length === 2 * likeKeys.length ? likeObject : frozenObject(members);
+      isEqual &&= key === likeKeys[size] && value === likeObject[key];
+      stack[this.#top++] = key;
+      stack[this.#top++] = value;
+      size++;
+    } while (wire.skipTag(tag, end));
+    this.#top = base;
+    if (isEqual && size === likeKeys.length) return likeObject;
+
+    const map = emptyObject(size);
+    for (let at = base; at < base + 2 * size; at += 2) setKey(map, stack[at] as string, stack[at + 1]);
+    return Object.freeze(map);
   }
 
   /** Reads what follows a tag. The bytes of `like` include its tag. */
@@ -166,30 +174,41 @@ export class MessageReader {
     return likeWire.at;
   }
 
-  #isSame(start: number, end: number, likeAt: number, likeEnd: number): boolean {
-    return end - start === likeEnd - likeAt && this.#comparison.matches(start, likeAt, end - start);
+  /**
+   * Moves past the field whose tag has just been read, if it has the bytes of `like`'s. Equal bytes have equal lengths
+   * in them, so it ends where that one does, except that a run may go on.
+   */
+  #skipIfSame(tag: number, likeAt: number, likeEnd: number, limit: number, isRun: boolean): boolean {
+    const wire = this.#wire;
+    const valueAt = wire.at;
+    const start = valueAt - (tag < 0x80 ? 1 : 2);
+    const end = start + likeEnd - likeAt;
+    if (end === start || end > limit || !this.#comparison.matches(start, likeAt, end - start)) return false;
+    wire.at = end;
+    if (!isRun || !wire.skipTag(tag, limit)) return true;
+    wire.at = valueAt;
+    return false;
   }
 }
 
-const MAP_VALUE = 0x12;
-
 /** Whether `object` has just those of `keys` that have a value, in their order, and with those very values. */
-function holds(object: JsonObject, keys: readonly string[], values: readonly unknown[]): boolean {
+function holds(object: JsonObject, keys: readonly string[], values: readonly unknown[], base: number): boolean {
   let index = 0;
   for (const key in object) {
-    while (index < keys.length && values[index] === undefined) index++;
-    if (index === keys.length || key !== keys[index] || object[key] !== values[index++]) return false;
+    while (index < keys.length && values[base + index] === undefined) index++;
+    if (index === keys.length || key !== keys[index] || object[key] !== values[base + index++]) return false;
   }
-  while (index < keys.length && values[index] === undefined) index++;
+  while (index < keys.length && values[base + index] === undefined) index++;
   return index === keys.length;
 }
 
-function objectOf(keys: readonly string[], values: readonly unknown[]): object {
+function objectOf(keys: readonly string[], values: readonly unknown[], base: number): object {
   let size = 0;
-  for (let index = 0; index < keys.length; index++) if (values[index] !== undefined) size++;
+  for (let index = 0; index < keys.length; index++) if (values[base + index] !== undefined) size++;
   const object = emptyObject(size);
   for (let index = 0; index < keys.length; index++) {
-    if (values[index] !== undefined) object[keys[index] as string] = values[index];
+    const value = values[base + index];
+    if (value !== undefined) object[keys[index] as string] = value;
   }
   return Object.freeze(object);
 }

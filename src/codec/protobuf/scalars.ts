@@ -5,23 +5,19 @@ import { KubeError } from '../../errors/index.js';
 import { freezeDeep } from '../../formats/index.js';
 import { DeltaParser } from '../json/delta.js';
 import type { Scalar } from './schema.js';
+import { formatTime } from './time.js';
 import { expect, type Cursor } from './wire.js';
 
-/** Short texts recur all over a list (nodes, addresses, times), and so are held once. `count` is a power of two. */
-const SHORT_TEXTS = { length: 32, count: 4096 };
-/** The seconds of the years 1 to 9999, which are all that RFC 3339 has room for. The very first is Go's zero. */
-const SECONDS = { zero: -62_135_596_800, last: 253_402_300_799 };
+/** Short texts recur all over a list (nodes, addresses), and so are held once. `count` is a power of two. */
+const SHORT_TEXTS = { length: 32, count: 16_384 };
 /** Entries of managedFields that begin with the same bytes are most likely of the same manager. */
 const MANAGERS = { prefixBytes: 24, count: 8 };
 
 /** By a hash of their bytes. One that has the place of another replaces it. */
 const shortTexts = new Array<string>(SHORT_TEXTS.count).fill('');
-const timeText = Buffer.alloc(20);
 
 /** Reads the scalars of one response. Throughout, `like` is a value to use again if it is equal. */
 export class ScalarReader {
-  #lastSeconds = NaN;
-  #lastTime = '';
   #jsonParsers: LRUCache<string, DeltaParser> | undefined;
 
   /** Reads the value that follows a tag, and ends by `limit`. */
@@ -51,7 +47,7 @@ export class ScalarReader {
       case 'time':
       case 'microTime': {
         if (wire.at === end) return null;
-        const time = this.#timeOf(wire.intField(1));
+        const time = formatTime(wire.intField(1));
         const nanos = wire.intField(2);
         expect(type === 'time' ? nanos === 0 : nanos >= 0 && nanos < 1e9);
         return type === 'time' ? time : `${time.slice(0, -1)}.${String(nanos).padStart(9, '0').slice(0, 6)}Z`;
@@ -62,19 +58,6 @@ export class ScalarReader {
         return this.#parseJson(wire.bytes.subarray(wire.at, (wire.at = textEnd)), like);
       }
     }
-  }
-
-  /** Most times in an object are the same as the one before. */
-  #timeOf(seconds: number): string {
-    if (seconds !== this.#lastSeconds) {
-      expect(seconds > SECONDS.zero && seconds <= SECONDS.last);
-      // By way of bytes, since V8 would keep a slice of the text, and a "Z" after it, as four strings.
-      timeText.write(new Date(seconds * 1000).toISOString(), 'latin1');
-      timeText[19] = 0x5a;
-      this.#lastTime = timeText.toString('latin1');
-      this.#lastSeconds = seconds;
-    }
-    return this.#lastTime;
   }
 
   /** managedFields is JSON within protobuf, and nearly half of a pod. It too is read by its difference from the last. */
@@ -108,7 +91,7 @@ export function readText(wire: Cursor, end: number, like?: unknown): string {
   }
   let hash = 0;
   for (let at = start; at < end; at++) hash = (Math.imul(hash, 31) + (bytes[at] as number)) | 0;
-  const place = (hash ^ (hash >>> 12)) & (SHORT_TEXTS.count - 1);
+  const place = (hash ^ (hash >>> 14)) & (SHORT_TEXTS.count - 1);
   const known = shortTexts[place] as string;
   return spells(bytes, start, end, known) ? known : (shortTexts[place] = decodeUtf8(bytes, start, end));
 }

@@ -31,7 +31,8 @@ export class Cursor {
       return first;
     }
     const value = this.int();
-    expect(value >= 0 && value < 2 ** 30);
+    // Go writes no more bytes than it needs.
+    expect(value >= 0x80 && value < 2 ** 30 && this.bytes[this.at - 1] !== 0);
     return value | 0;
   }
 
@@ -66,6 +67,14 @@ export class Cursor {
   intField(number: number): number {
     expect(this.uint() === tagOf(number, VARINT));
     return this.int();
+  }
+
+  /** Moves past the next tag if that is `tag`, and comes before `limit`. */
+  skipTag(tag: number, limit: number): boolean {
+    const start = this.at;
+    if (start < limit && this.uint() === tag) return true;
+    this.at = start;
+    return false;
   }
 
   /** Moves from `from` to the first field that has `tag` or a higher one, or else to `end`. Returns where that is. */
