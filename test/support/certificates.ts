@@ -11,7 +11,9 @@ export interface CertificateFiles {
 
 const openssl = (...args: string[]) => promisify(execFile)('openssl', args);
 const files = (dir: string, name: string) => ({ cert: join(dir, `${name}.crt`), key: join(dir, `${name}.key`) });
-const newKey = (key: string, subject: string) => ['-newkey', 'rsa:2048', '-nodes', '-keyout', key, '-subj', subject];
+/** An RSA key would take many times as long to make. */
+const ELLIPTIC = ['-newkey', 'ec', '-pkeyopt', 'ec_paramgen_curve:prime256v1'];
+const newKey = (key: string, subject: string) => [...ELLIPTIC, '-nodes', '-keyout', key, '-subj', subject];
 
 /** Makes the authority that signs client certificates, and returns the path of its certificate. */
 export async function createClientCa(dir: string): Promise<string> {

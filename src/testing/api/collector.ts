@@ -1,6 +1,6 @@
 // The two controllers without which a deletion would never finish: the garbage collector and the namespace controller.
 // A real cluster runs them a moment after a write. Here they have done their work by the time that it is answered.
-import { Namespaces, resourceName, type ObjectMeta, type ObjectName } from '../../resources/index.js';
+import { Namespaces, resourceName, type ObjectName } from '../../resources/index.js';
 import { isKind, type Kind } from './kinds.js';
 import { withMetadata, type Storage, type Stored } from './storage.js';
 
@@ -24,8 +24,9 @@ interface Entry {
   readonly object: Stored;
 }
 
-const referenceTo = (owner: Stored, { ownerReferences }: ObjectMeta) =>
-  ownerReferences?.find(({ uid }) => uid === owner.metadata.uid);
+const blocks = (owner: Stored, { metadata }: Stored): boolean =>
+  metadata.ownerReferences?.some(({ uid, blockOwnerDeletion }) => uid === owner.metadata.uid && blockOwnerDeletion) ??
+  false;
 
 /** Follows the storage, and finishes the deletions that it sees begin. */
 export class Collector {
@@ -71,8 +72,8 @@ export class Collector {
       this.#dropFinalizer(entry, POLICY_FINALIZERS.Orphan);
     } else if (finalizers.includes(POLICY_FINALIZERS.Foreground)) {
       this.#deleteDependents(object, 'Foreground');
-      const blocks = (dependent: Entry): unknown => referenceTo(object, dependent.object.metadata)?.blockOwnerDeletion;
-      if (!this.#dependentsOf(object).some(blocks)) this.#dropFinalizer(entry, POLICY_FINALIZERS.Foreground);
+      const isBlocked = this.#dependentsOf(object).some((dependent) => blocks(object, dependent.object));
+      if (!isBlocked) this.#dropFinalizer(entry, POLICY_FINALIZERS.Foreground);
     } else if (isKind(kind, Namespaces) && isHeldForContent(object)) {
       for (const content of this.#contentsOf(object)) this.#delete(content, 'Background');
       const current = storage.get(kind, object.metadata);

@@ -19,7 +19,8 @@ const IMMORTAL_NAMESPACES = ['default', 'kube-system', 'kube-public'];
 
 /** Reads the options from a request's query and body. */
 export function readDeletion(options: JsonObject): Deletion {
-  const { dryRun, gracePeriodSeconds: grace, preconditions, orphanDependents } = options;
+  const { dryRun, preconditions, orphanDependents } = options;
+  const grace = options.gracePeriodSeconds as number | string | undefined;
   const refuse = (problem: string): Error =>
     invalid({ kind: 'DeleteOptions' }, 'propagationPolicy', 'Invalid', problem);
   let policy = options.propagationPolicy as Propagation | undefined;
@@ -33,7 +34,7 @@ export function readDeletion(options: JsonObject): Deletion {
   return {
     dryRun: Boolean((dryRun as string | string[] | undefined)?.length),
     gracePeriodSeconds:
-      grace === undefined ? grace : numberIn({ gracePeriodSeconds: String(grace as number) }, 'gracePeriodSeconds'),
+      grace === undefined ? grace : numberIn({ gracePeriodSeconds: String(grace) }, 'gracePeriodSeconds'),
     propagationPolicy: policy,
     preconditions: preconditions as Deletion['preconditions'],
   };

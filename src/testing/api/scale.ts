@@ -2,7 +2,7 @@
 import { isObject, type JsonObject } from '../../formats/index.js';
 import { valueAt } from '../../readiness/index.js';
 import { defineResource } from '../../resources/index.js';
-import { parseLabelSelector, type LabelSelectorInput } from '../../selectors/index.js';
+import { parseLabelSelector } from '../../selectors/index.js';
 import { mergePatch } from '../patch/merge-patch.js';
 import type { Kind } from './kinds.js';
 import { Failure, invalid } from './status.js';
@@ -27,10 +27,10 @@ export function scaleOf({ scale, isCustom }: Kind, object: Stored): Stored {
     kind: SCALE.kind,
     apiVersion: SCALE.apiVersion,
     metadata: { name, namespace, uid, resourceVersion, creationTimestamp },
-    spec: replicas ? { replicas } : {},
+    spec: replicas === 0 ? {} : { replicas },
     status: {
       replicas: at(scale?.statusReplicasPath) ?? 0,
-      selector: isObject(selector) ? parseLabelSelector(selector as LabelSelectorInput).toString() : selector,
+      selector: isObject(selector) ? parseLabelSelector(selector).toString() : selector,
     },
   };
 }

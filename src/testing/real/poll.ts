@@ -8,13 +8,15 @@ const INTERVAL_MS = 100;
 
 /** Calls `attempt` until it no longer rejects. */
 export async function poll(what: string, attempt: () => Promise<unknown>): Promise<void> {
-  for (const deadline = performance.now() + TIMEOUT_MS; ; await sleep(INTERVAL_MS)) {
+  const deadline = performance.now() + TIMEOUT_MS;
+  for (;;) {
     try {
       await attempt();
       return;
     } catch (error) {
-      if (performance.now() < deadline) continue;
-      throw new KubeError('TIMEOUT', `Waited ${formatDuration(TIMEOUT_MS)} for ${what} (${messageOf(error)})`);
+      const problem = `Waited ${formatDuration(TIMEOUT_MS)} for ${what} (${messageOf(error)})`;
+      if (performance.now() > deadline) throw new KubeError('TIMEOUT', problem);
     }
+    await sleep(INTERVAL_MS);
   }
 }

@@ -41,7 +41,7 @@ function valueCauses(schema: Schema, value: unknown, before: unknown): Cause[] {
 /** A real server reports one alternative that has failed, the first fault of a string, and no alternatives for `null`. */
 function isReported({ keyword, data, instancePath, schemaPath }: ErrorObject, all: readonly ErrorObject[]): boolean {
   if (/\/(anyOf|oneOf)\/[1-9]/.test(schemaPath)) return false;
-  if (data === null) return !['anyOf', 'oneOf', 'not'].includes(keyword);
+  if (data === null) return !/\/(allOf|anyOf|oneOf|not)(\/\d+\/\w+)?$/.test(schemaPath);
   const earlier = STRING_KEYWORDS.slice(0, Math.max(0, STRING_KEYWORDS.indexOf(keyword)));
   return !all.some((other) => other.instancePath === instancePath && earlier.includes(other.keyword));
 }

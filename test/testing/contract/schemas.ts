@@ -45,6 +45,16 @@ export function schemaContract(api: Wire, minorVersion: number): void {
     await expect(api.patch(`${path()}/a?fieldValidation=Strict`, stray)).rejects.toMatchObject({ code: 422 });
   });
 
+  test('a nullable int-or-string takes null, though neither of its alternatives does', async () => {
+    const port = {
+      'x-kubernetes-int-or-string': true,
+      anyOf: [{ type: 'integer' }, { type: 'string' }],
+      nullable: true,
+    };
+    const { path, widget } = await installed(version('v1', { port }));
+    expect((await api.post(path(), widget({ port: null }))).spec).toEqual({ port: null });
+  });
+
   test("an object passes through the stored version's schema, and gets its defaults when it is read", async () => {
     const [text, defaulted] = [{ type: 'string' }, { type: 'string', default: 'default' }];
     const status = { type: 'object', default: {}, properties: { phase: defaulted } };
