@@ -47,7 +47,10 @@ async function outcomeOf(api: Wire, apiVersion: string, name: string, { how, con
   }
 }
 
-test('generated objects are stored, warned of and refused alike', async () => {
+// The embedded server follows Kubernetes 1.34. Older ones differ from that, as in the paths of a refused status.
+const isFollowed = (await controlPlane.minorVersion()) >= 34;
+
+test.runIf(isFollowed)('generated objects are stored, warned of and refused alike', async () => {
   const { next, pick } = shapes(SEED);
   const cases = Array.from({ length: SCHEMAS }, (_, n) => [`s${n}`, next()] as const);
   // One CRD holds all the schemas, each under a field of its own, since a real server is slow to take up a CRD.
