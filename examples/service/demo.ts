@@ -22,8 +22,11 @@ export function startOutage(server: TestServer): void {
   server.dropConnections();
 }
 
-/** Rolls out a new version in each round until `signal` aborts. The embedded server fails after every second round. */
-export async function playDemo({ cluster, server, signal }: ExampleCluster): Promise<void> {
+/** Rolls out a new version in each round until `signal` aborts. A `flaky` cluster has bad images and outages. */
+export async function playDemo(
+  { cluster, server, signal }: ExampleCluster,
+  { flaky }: { flaky: boolean },
+): Promise<void> {
   const writer = server?.direct ?? cluster;
   if (server) {
     const outcome = ({ spec }: Deployment) =>
@@ -31,15 +34,14 @@ export async function playDemo({ cluster, server, signal }: ExampleCluster): Pro
     server.playRollouts({ stepMs: 600, outcome, signal });
     void schedule(writer, signal);
   }
-  await deploy(writer, 'catalog', 'shop/catalog:3.2', 4);
   await deploy(writer, 'checkout', 'shop/checkout:1.8', 3);
   for (let round = 1; ; round++) {
     await deploy(writer, 'web', `shop/web:2.${round}`, 6);
     await sleep(ROUND_MS / 2, undefined, { signal });
-    await deploy(writer, 'checkout', round % 2 ? 'shop/checkout:typo' : 'shop/checkout:1.8', 3);
+    await deploy(writer, 'checkout', flaky && round % 2 ? 'shop/checkout:typo' : 'shop/checkout:1.8', 3);
     await sleep(ROUND_MS / 2, undefined, { signal });
-    if (!server || round % 2) continue;
-    console.log(`The embedded server now fails for ${OUTAGE_MS / 1000} s, to show how the page says so.`);
+    if (!server || !flaky || round % 2) continue;
+    console.log(`One cluster now fails for ${OUTAGE_MS / 1000} s, to show how the page says so.`);
     startOutage(server);
     await sleep(OUTAGE_MS, undefined, { signal });
     server.heal();

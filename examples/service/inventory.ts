@@ -1,17 +1,8 @@
-// What the service knows: three shared caches, and the questions that their indexes answer without a request.
-import {
-  Deployments,
-  Pods,
-  ReplicaSets,
-  rolloutStatus,
-  type Deployment,
-  type KubeObject,
-  type Pod,
-  type SharedInformerFactory,
-} from 'kube-informers';
+// What the service knows: three informers on every cluster, and the views that are derived from them.
+import { compute, Deployments, derive, groupBy, Pods, ReplicaSets, rolloutStatus } from 'kube-informers';
+import type { ClusterSet, KubeObject, Pod, ReadableCache } from 'kube-informers';
 
 /** An owner as it is written in a query, such as `shop/Deployment/web`. */
-const idOf = ({ kind, metadata }: KubeObject) => `${metadata.namespace}/${kind}/${metadata.name}`;
 const ownersOf = ({ metadata }: KubeObject) =>
   (metadata.ownerReferences ?? []).map(({ kind, name }) => `${metadata.namespace}/${kind}/${name}`);
 
@@ -20,98 +11,71 @@ function summarize(pod: Pod) {
   const { metadata, spec, status } = pod;
   const waiting = status?.containerStatuses?.find(({ state }) => state?.waiting)?.state?.waiting;
   return {
-    name: metadata.name,
-    namespace: metadata.namespace,
     node: spec?.nodeName,
     owners: ownersOf(pod),
+    replicaSet: metadata.ownerReferences?.find(({ kind }) => kind === 'ReplicaSet')?.name,
     image: spec?.containers[0]?.image,
     ready: status?.conditions?.some(({ type, status }) => type === 'Ready' && status === 'True') ?? false,
     status: metadata.deletionTimestamp ? 'Terminating' : (waiting?.reason ?? status?.phase ?? 'Pending'),
   };
 }
 
-const sorted = <T extends { name: string }>(items: T[]) => items.sort((a, b) => a.name.localeCompare(b.name));
+const sorted = <T extends { cluster?: string; name: string }>(items: T[]) =>
+  items.sort((a, b) => `${a.cluster}/${a.name}`.localeCompare(`${b.cluster}/${b.name}`));
 
 /** The pods and rollouts of one namespace, or of all. */
-export class Inventory {
-  readonly #pods;
-  readonly #replicaSets;
-  readonly #deployments;
+export function openInventory(clusters: ClusterSet, namespace: string | undefined) {
+  const summaries = clusters.informer(Pods, { namespace, transform: summarize });
+  const replicaSets = clusters.informer(ReplicaSets, { namespace, metadataOnly: true });
+  const deployments = clusters.informer(Deployments, { namespace, dropManagedFields: true });
 
-  constructor(informers: SharedInformerFactory, namespace: string | undefined) {
-    this.#pods = informers.informer(Pods, {
-      namespace,
-      transform: summarize,
-      indexes: { node: (pod) => pod.node, owner: (pod) => pod.owners },
-    });
-    this.#replicaSets = informers.informer(ReplicaSets, {
-      namespace,
-      metadataOnly: true,
-      indexes: { owner: ownersOf },
-    });
-    this.#deployments = informers.informer(Deployments, { namespace, dropManagedFields: true });
-  }
-
-  get #informers() {
-    return [this.#pods, this.#replicaSets, this.#deployments];
-  }
-
-  /** Calls `listener` whenever an answer may have changed. */
-  onChange(listener: () => void): void {
-    for (const informer of this.#informers) {
-      for (const event of ['add', 'update', 'delete', 'status', 'error'] as const) informer.on(event, listener);
-    }
-  }
-
-  /** Calls `listener` with each failure. The informers recover by themselves. */
-  onError(listener: (error: Error) => void): void {
-    for (const informer of this.#informers) informer.on('error', listener);
-  }
-
-  /** An answer is as good as the worst cache behind it. While that is `syncing`, there are no answers. */
-  freshness() {
-    const statuses = this.#informers.map(({ status }) => status).sort((a, b) => +a.since - +b.since);
-    const worst =
-      statuses.find(({ state }) => state === 'syncing') ??
-      statuses.find(({ state }) => state !== 'live') ??
-      statuses.at(-1)!;
-    return { state: worst.state, since: worst.since, reason: worst.lastError?.message };
-  }
-
-  podsOnNode(node: string) {
-    return sorted(this.#pods.byIndex('node', node));
-  }
-
-  /** Follows ReplicaSets, so a Deployment is an owner too. */
-  podsOfOwner(owner: string) {
-    const owners = [owner, ...this.#replicaSets.byIndex('owner', owner).map(idOf)];
-    return sorted(owners.flatMap((id) => this.#pods.byIndex('owner', id)));
-  }
-
-  /** All that the page shows. */
-  overview() {
-    const freshness = this.freshness();
-    if (freshness.state === 'syncing') return { freshness };
-    const nodes = new Set(this.#pods.list().flatMap(({ node }) => node ?? []));
-    return {
-      freshness,
-      rollouts: sorted(this.#deployments.list().map((deployment) => this.#rollout(deployment))),
-      nodes: sorted([...nodes].map((name) => ({ name, pods: this.podsOnNode(name) }))),
-    };
-  }
-
-  #rollout(deployment: Deployment) {
+  // A Deployment owns a pod through a ReplicaSet.
+  const pods = derive(
+    summaries,
+    ({ replicaSet, owners, ...pod }, read, key) => {
+      const parent = replicaSet && read(replicaSets).get(replicaSet, key);
+      return { ...key, ...pod, owners: [...owners, ...(parent ? ownersOf(parent) : [])] };
+    },
+    { indexes: { node: (pod) => pod.node, owner: (pod) => pod.owners } },
+  );
+  const rollouts = derive(deployments, (deployment, read, key) => {
     const { metadata, spec, status } = deployment;
+    const id = `${key.namespace}/Deployment/${key.name}`;
+    const owned = read(pods).byIndex('owner', id);
     return {
-      id: idOf(deployment),
-      name: metadata.name,
-      namespace: metadata.namespace,
+      ...key,
+      ...rolloutStatus(deployment),
+      id,
       image: spec?.template.spec?.containers[0]?.image,
       desired: spec?.replicas ?? 1,
       // Until the controller has seen the new spec, its count is of the old one.
       updated: status?.observedGeneration === metadata.generation ? (status?.updatedReplicas ?? 0) : 0,
-      ...rolloutStatus(deployment),
-      pods: this.podsOfOwner(idOf(deployment)),
+      pods: sorted(owned.filter(({ cluster }) => cluster === key.cluster)),
     };
-  }
+  });
+  const nodes = groupBy(
+    pods,
+    ({ cluster, node }) => node && `${cluster}/${node}`,
+    (group) => ({ cluster: group[0]!.cluster, name: group[0]!.node!, pods: sorted(group) }),
+  );
+
+  // It reads all three informers, so its status is the worst of theirs. While that is `syncing`, there are no answers.
+  const total = compute((read) => read(summaries).size + read(replicaSets).size + read(deployments).size);
+  const freshness = () => ({
+    state: total.status.state,
+    since: total.status.since,
+    reason: total.status.lastError?.message,
+  });
+
+  return {
+    caches: [summaries, replicaSets, deployments, pods, rollouts, nodes] as ReadableCache[],
+    freshness,
+    podsBy: (index: 'node' | 'owner', value: string) => sorted(pods.byIndex(index, value)),
+    /** All that the page shows. */
+    overview() {
+      if (total.status.state === 'syncing') return { freshness: freshness() };
+      const stale = clusters.caches().flatMap(({ cluster, status }) => (status.state === 'live' ? [] : cluster));
+      return { freshness: freshness(), stale, rollouts: sorted(rollouts.list()), nodes: sorted(nodes.list()) };
+    },
+  };
 }

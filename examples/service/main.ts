@@ -1,9 +1,10 @@
-// An HTTP service on shared informers: it answers from indexes, fails its readiness probe when stale, and serves a
-// live page of rollouts. It only reads from a cluster of your own.
+// An HTTP service over two clusters: it answers from derived caches, fails its readiness probe when stale, and serves a
+// live page of rollouts. Given a cluster of your own, it only reads from that one.
 //
 //   npx tsx examples/service/main.ts [--port 8080] [--all-namespaces] [--real | --kubeconfig PATH]
 import { once } from 'node:events';
 import { parseArgs } from 'node:util';
+import { ClusterSet } from 'kube-informers';
 import { exampleCluster } from '../support/cluster.js';
 import { playDemo } from './demo.js';
 import { startService } from './service.js';
@@ -19,9 +20,12 @@ async function main(): Promise<void> {
   });
   if (!/^\d+$/.test(flags.port) || Number(flags.port) > 65_535) throw new Error('--port must be from 0 to 65535');
 
-  await using example = await exampleCluster();
-  const { cluster, namespace, throwaway, signal } = example;
-  await using service = await startService(cluster, {
+  await using east = await exampleCluster();
+  const { namespace, throwaway, signal } = east;
+  await using west = throwaway ? await exampleCluster() : undefined;
+  const clusters = new ClusterSet().add(west ? 'east' : 'cluster', east.cluster);
+  if (west) clusters.add('west', west.cluster);
+  await using service = await startService(clusters, {
     port: Number(flags.port),
     namespace: flags['all-namespaces'] ? undefined : namespace,
     onError: (error) => console.error(error.message),
@@ -32,7 +36,7 @@ async function main(): Promise<void> {
   }
 
   try {
-    if (throwaway) await playDemo(example);
+    if (west) await Promise.all([playDemo(east, { flaky: false }), playDemo(west, { flaky: true })]);
     else if (!signal.aborted) await once(signal, 'abort');
   } catch (error) {
     if (!signal.aborted) throw error;

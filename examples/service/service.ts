@@ -2,10 +2,10 @@ import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
 import { createServer, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
-import { SharedInformerFactory, type Cluster } from 'kube-informers';
+import type { ClusterSet } from 'kube-informers';
 import { Metrics } from 'kube-informers/metrics';
 import { Feed } from './feed.js';
-import { Inventory } from './inventory.js';
+import { openInventory } from './inventory.js';
 
 const HEADERS = {
   'cache-control': 'no-store',
@@ -26,17 +26,18 @@ export interface ServiceOptions {
 }
 
 /** Listens on loopback at once. Until the caches have synced it answers that it is not ready. */
-export async function startService(cluster: Cluster, { port, namespace, onError }: ServiceOptions) {
+export async function startService(clusters: ClusterSet, { port, namespace, onError }: ServiceOptions) {
   const server = createServer();
   await once(server.listen(port, '127.0.0.1'), 'listening');
 
-  const informers = new SharedInformerFactory(cluster);
-  // Serves /readyz, which fails unless every cache of the factory is live, and /healthz and /metrics.
-  const metrics = new Metrics(informers);
-  const inventory = new Inventory(informers, namespace);
+  // Serves /readyz, which fails unless every cache of every cluster is live, and /healthz and /metrics.
+  const metrics = new Metrics(clusters);
+  const inventory = openInventory(clusters, namespace);
   const feed = new Feed(() => inventory.overview());
-  inventory.onChange(() => feed.changed());
-  inventory.onError(onError);
+  for (const cache of inventory.caches) {
+    for (const event of ['add', 'update', 'delete', 'status', 'error'] as const) cache.on(event, () => feed.changed());
+    cache.on('error', onError);
+  }
 
   const routes = new Map<string, Route>([
     ['/', file('index.html', 'text/html')],
@@ -60,7 +61,7 @@ export async function startService(cluster: Cluster, { port, namespace, onError 
     async [Symbol.asyncDispose]() {
       feed.close();
       metrics.stop();
-      informers.stop();
+      clusters.stop();
       server.close().closeAllConnections();
       await once(server, 'close');
     },
@@ -68,7 +69,7 @@ export async function startService(cluster: Cluster, { port, namespace, onError 
 }
 
 /** A stale answer is still given, and says that it is stale. An unsynced cache is never passed off as empty. */
-function pods(inventory: Inventory): Route {
+function pods(inventory: ReturnType<typeof openInventory>): Route {
   return (response, query) => {
     const node = query.get('node');
     const owner = query.get('owner') ?? '';
@@ -76,7 +77,7 @@ function pods(inventory: Inventory): Route {
     if (query.size !== 1 || !(node || /^[^/]+\/[^/]+\/[^/]+$/.test(owner))) {
       json(response, 400, { error: 'Give either node=NAME or owner=NAMESPACE/KIND/NAME' });
     } else if (freshness.state === 'syncing') json(response, 503, { freshness });
-    else json(response, 200, { freshness, pods: node ? inventory.podsOnNode(node) : inventory.podsOfOwner(owner) });
+    else json(response, 200, { freshness, pods: inventory.podsBy(node ? 'node' : 'owner', node ?? owner) });
   };
 }
 

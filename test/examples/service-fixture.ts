@@ -1,3 +1,4 @@
+import { ClusterSet } from 'kube-informers';
 import { startTestServer, type TestServer } from 'kube-informers/testing';
 import { onTestFinished } from 'vitest';
 import { startService } from '../../examples/service/service.js';
@@ -9,9 +10,11 @@ export async function testServer(): Promise<TestServer> {
   return server;
 }
 
-/** The example's service on `server`. It ends with the test, if not before. */
-export async function serve(server: TestServer, port = 0) {
-  const service = await startService(await server.connect(), { port, onError: () => undefined });
+/** The example's service on `server`, and on any further one. It ends with the test, if not before. */
+export async function serve(server: TestServer, port = 0, west?: TestServer) {
+  const clusters = new ClusterSet().add('east', await server.connect());
+  if (west) clusters.add('west', await west.connect());
+  const service = await startService(clusters, { port, onError: () => undefined });
   let stopping: Promise<void> | undefined;
   const stop = () => (stopping ??= service[Symbol.asyncDispose]());
   onTestFinished(stop);

@@ -80,6 +80,21 @@ describe.skipIf(skipped)('the live page, in the Chromium on PATH', () => {
     await seen(page, '#state, [role=alert], .image').toEqual(['Live', 'web:2']);
   });
 
+  test('shows two clusters, and fades only the one that is stale', async () => {
+    const [east, west] = [await testServer(), await testServer()];
+    for (const server of [east, west]) await deploy(server.direct, 'web', 'web:1', 1);
+    await east.playRollout('web');
+    const page = await newPage();
+    await page.goto((await serve(east, 0, west)).url);
+    await seen(page, '.rollout .namespace').toEqual(['east · default', 'west · default']);
+    await seen(page, '.pod').toHaveLength(1);
+
+    startOutage(west);
+    await deploy(east.direct, 'web', 'web:2', 1);
+    await seen(page, '.image, .stale .namespace').toEqual(['web:2', 'west · default', 'web:1']);
+    await seen(page, '#reason').toEqual([expect.stringContaining('cluster "west"')]);
+  });
+
   test('says so too when the service itself is gone, and reconnects', async () => {
     const server = await testServer();
     const service = await serve(server);

@@ -17,14 +17,14 @@ function setTexts(root, texts) {
 
 /** Keeps the elements of items that remain, so that an update takes neither the focus nor a selection away. */
 function renderList(parent, template, items, update) {
-  const keyOf = ({ namespace, name }) => `${namespace}/${name}`;
+  const keyOf = ({ cluster, namespace, name }) => `${cluster}/${namespace}/${name}`;
   const elements = new Map([...parent.children].map((element) => [element.dataset.key, element]));
   const keys = new Set(items.map(keyOf));
   for (const [key, element] of elements) if (!keys.has(key)) element.remove();
   let next = parent.firstElementChild;
   for (const item of items) {
     const element = elements.get(keyOf(item)) ?? fromTemplate(template);
-    element.dataset.key = keyOf(item);
+    Object.assign(element.dataset, { key: keyOf(item), cluster: item.cluster });
     update(element, item);
     if (element === next) next = next.nextElementSibling;
     else parent.insertBefore(element, next);
@@ -41,13 +41,13 @@ function updateDot(element, pod) {
   element.title = `${pod.name}: ${pod.status}`;
 }
 
-function updateRollout(card, { id, name, namespace, image, desired, updated, state, message, pods }) {
+function updateRollout(card, { id, cluster, name, namespace, image, desired, updated, state, message, pods }) {
   card.dataset.state = state;
   card.querySelector('a').href = `pods?${new URLSearchParams({ owner: id })}`;
   card.querySelector('progress').value = desired ? updated / desired : 1;
   setTexts(card, {
     'a.name': name,
-    '.namespace': namespace,
+    '.namespace': `${cluster} · ${namespace}`,
     '.image': image,
     '.badge': ROLLOUT_STATES[state],
     '.count': `${updated} of ${desired} updated`,
@@ -62,9 +62,10 @@ function updateRollout(card, { id, name, namespace, image, desired, updated, sta
   });
 }
 
-function updateNode(card, { name, pods }) {
+function updateNode(card, { cluster, name, pods }) {
   card.querySelector('a').href = `pods?${new URLSearchParams({ node: name })}`;
-  setTexts(card, { 'a.name': name, '.count': `${pods.filter(({ ready }) => ready).length} of ${pods.length} ready` });
+  const count = `${pods.filter(({ ready }) => ready).length} of ${pods.length} ready`;
+  setTexts(card, { 'a.name': name, '.namespace': cluster, '.count': count });
   renderList(card.querySelector('.dots'), 'dot', pods, updateDot);
 }
 
@@ -79,7 +80,7 @@ function showFreshness({ state, since, reason }) {
   setTexts(document, { '#state': STATES[state], '#headline': state === 'live' ? '' : headline, '#reason': reason });
 }
 
-function show({ freshness, rollouts, nodes }) {
+function show({ freshness, stale, rollouts, nodes }) {
   showFreshness(freshness);
   document.querySelector('main').hidden = !rollouts;
   if (!rollouts) return;
@@ -87,6 +88,8 @@ function show({ freshness, rollouts, nodes }) {
   byId('no-nodes').hidden = nodes.length > 0;
   renderList(byId('rollouts'), 'rollout', rollouts, updateRollout);
   renderList(byId('nodes'), 'node', nodes, updateNode);
+  for (const card of document.querySelectorAll('.card'))
+    card.classList.toggle('stale', stale.includes(card.dataset.cluster));
 }
 
 let currentUntil = Date.now();
