@@ -13,7 +13,7 @@ import { EventQueue } from './event-queue.js';
 import { keyIn, toCacheKey, toSelection } from './key.js';
 import type { CacheLookupOptions, CacheSelectOptions, Region } from './key.js';
 import { CHANGE_EVENTS, Listeners, type Listener } from './listeners.js';
-import { propagate } from './propagation.js';
+import { propagate, scheduleDelivery } from './propagation.js';
 import type { CacheEvent, DeadlineOptions, InformerEvents, ReadableCache } from './readable-cache.js';
 import { StoppedCache } from './stopped-cache.js';
 
@@ -268,26 +268,15 @@ export class CacheHandle<T, IndexName extends string = string> implements Readab
     for (const indexer of this.#added) cache.removeIndex(indexer);
     unsubscribe?.();
     this.#delivery.clear();
-    this.#announceStatus();
-    this.#delivery.afterQueued(() => this.listeners.close());
+    for (const follower of this.#followers) follower.onStatus();
+    scheduleDelivery(() => {
+      this.listeners.emit('status', this.status);
+      this.listeners.close();
+    });
   }
 
   #error(code: KubeError['code'], problem: string, { lastError: cause } = this.status): KubeError {
     const message = `${this.#cache.description.title} ${problem}`;
     return new KubeError(code, cause ? `${message}. Its last error: ${cause.message}` : message, { cause });
   }
-}
-
-/** The handle behind a cache that a user has passed as `name`. Throws for anything that the library has not made. */
-export function toHandle<T, IndexName extends string>(
-  name: string,
-  cache: ReadableCache<T, IndexName>,
-): CacheHandle<T, IndexName> {
-  checkArgument(name, cache, { expected: 'a cache, such as an informer', test: isReadableCache });
-  return cache as CacheHandle<T, IndexName>;
-}
-
-/** Whether `value` is a cache. By shape, since a program may load both the ESM and the CommonJS build. */
-export function isReadableCache(value: unknown): value is ReadableCache {
-  return is.function.test((value as Partial<CacheHandle<unknown>> | null | undefined)?.follow);
 }

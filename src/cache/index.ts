@@ -1,5 +1,6 @@
 export { Cache, mapBatch, type Batch, type CacheDelta, type CacheDescription, type Segment } from './cache.js';
-export { CacheHandle, DEADLINE_RULES, HANDLE_RULES, isReadableCache, toHandle, type HandleOptions } from './handle.js';
+export { isReadableCache, toHandle } from './check.js';
+export { CacheHandle, DEADLINE_RULES, HANDLE_RULES, type HandleOptions } from './handle.js';
 export {
   keyIn,
   keyText,

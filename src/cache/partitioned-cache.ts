@@ -136,9 +136,9 @@ export abstract class PartitionedCache<T, Partition extends Cache<T> = Cache<T>>
 
   /** Why it is stale although nothing has failed. */
   #awaited(): KubeError | undefined {
-    const [name] = [...this.#partitions].find(([, { state }]) => state !== 'live') ?? [];
-    if (name === undefined || this.state !== 'stale') return undefined;
-    return errorOfPart(this, `The ${this.#by} ${show(name)} has not synced yet`, undefined);
+    const [name, partition] = [...this.#partitions].find(([, { state }]) => state !== 'live') ?? [];
+    if (!partition || this.state !== 'stale') return undefined;
+    return errorOfPart(partition, `The ${this.#by} ${show(name)} has not synced yet`, undefined);
   }
 
   #statusOf(name: string, partition: Partition): CacheStatus {

@@ -3,36 +3,29 @@
 
 let depth = 0;
 /** The derived caches that may be out of date. */
-const updates = new Set<() => void>();
+const updates: (() => void)[] = [];
 /** The handles that have something to tell their listeners. */
-const deliveries = new Set<() => void>();
+const deliveries: (() => void)[] = [];
 
 /** Runs `change`, and then all that follows from it. Calls may nest: the outermost finishes the work. */
 export function propagate(change: () => void): void {
   depth++;
   try {
     change();
-    if (depth === 1) runAll(updates);
+    while (depth === 1 && updates.length > 0) for (const update of updates.splice(0)) update();
   } finally {
     depth--;
   }
-  if (depth === 0) runAll(deliveries);
+  if (depth === 0) for (const deliver of deliveries.splice(0)) deliver();
 }
 
 /** Has `update` called in the first phase of the change that is under way. */
 export function scheduleUpdate(update: () => void): void {
-  propagate(() => updates.add(update));
+  propagate(() => updates.push(update));
 }
 
 /** Has `deliver` called in the second phase of the change that is under way, or now if there is none. */
 export function scheduleDelivery(deliver: () => void): void {
   if (depth === 0) deliver();
-  else deliveries.add(deliver);
-}
-
-function runAll(tasks: Set<() => void>): void {
-  for (const task of tasks) {
-    tasks.delete(task);
-    task();
-  }
+  else deliveries.push(deliver);
 }

@@ -11,18 +11,19 @@ export function summarize(parts: readonly CacheStatus[]): Pick<CacheStatus, 'las
   };
 }
 
-const latest = new WeakMap<object, KubeError>();
+const errorsOfParts = new WeakMap<object, Map<string, KubeError>>();
 
 /**
  * An error that says which part of a cache has the `problem`, with the code of the part's own error. It is the same
  * object for as long as nothing changes, since users compare `lastError` by identity.
  */
 export function errorOfPart(part: object, problem: string, cause: KubeError | undefined): KubeError {
-  const message = cause ? `${problem}: ${cause.message}` : problem;
-  let error = latest.get(part);
-  if (error?.message !== message || error.cause !== cause) {
+  const errors = errorsOfParts.get(part) ?? new Map<string, KubeError>();
+  let error = errors.get(problem);
+  if (!error || error.cause !== cause) {
+    const message = cause ? `${problem}: ${cause.message}` : problem;
     error = new KubeError(cause?.code ?? 'NOT_SYNCED', message, { cause, key: cause?.key });
-    latest.set(part, error);
+    errorsOfParts.set(part, errors.set(problem, error));
   }
   return error;
 }

@@ -1,5 +1,5 @@
 import { checkArgument, is } from '../arguments/index.js';
-import { CacheHandle } from '../cache/index.js';
+import { CacheHandle, toHandle } from '../cache/index.js';
 import type { CacheDelta, CacheDescription, InformerEvents, Listener, ReadableCache } from '../cache/index.js';
 import { systemClock } from '../time/index.js';
 import { DerivedCache, type Job } from './derived-cache.js';
@@ -43,11 +43,17 @@ export function compute<T>(
 const THE_KEY = { name: '' };
 
 class OneValue<T> extends DerivedCache<T> {
-  readonly #toValue: (read: Read) => T;
+  readonly #run: (read: Read) => T;
 
   constructor(names: Pick<CacheDescription, 'name' | 'title'>, toValue: (read: Read) => T) {
-    super({ ...names, keySpace: NAMES_ONLY, clock: systemClock }, undefined);
-    this.#toValue = toValue;
+    const description = { ...names, keySpace: NAMES_ONLY, clock: systemClock };
+    super(description, undefined);
+    // With no source to take a clock from, it goes by that of the caches that it reads.
+    this.#run = (read) =>
+      toValue(((cache: ReadableCache) => {
+        description.clock = toHandle("read's argument", cache).cache.description.clock;
+        return read(cache);
+      }) as Read);
   }
 
   protected override start(): void {
@@ -60,7 +66,7 @@ class OneValue<T> extends DerivedCache<T> {
   }
 
   protected jobFor(): Job<T> {
-    return { identity: THE_KEY, run: this.#toValue };
+    return { identity: THE_KEY, run: this.#run };
   }
 }
 

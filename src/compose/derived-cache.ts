@@ -44,6 +44,8 @@ export abstract class DerivedCache<T, Source = unknown> extends Cache<T> {
     onUse: (handle, isInUse) => this.#link(handle, isInUse),
     onStatus: () => this.#suspect(true),
   });
+  /** The cache that a function is about to read, while that is brought up to date. It is not an input yet. */
+  #awaited: DerivedCache<unknown> | undefined;
   #isSuspect = false;
   #statusIsSuspect = true;
 
@@ -154,14 +156,16 @@ export abstract class DerivedCache<T, Source = unknown> extends Cache<T> {
       const names = [this, ...cycle].map(({ description }) => description.name);
       throw new KubeError('INVALID_ARGUMENT', `these caches would form a cycle: ${names.join(' reads ')}`);
     }
+    this.#awaited = cache;
     cache.#update();
+    this.#awaited = undefined;
   }
 
   /** The caches on a way through its inputs to `target`, both ends included. */
   #pathTo(target: DerivedCache<unknown>, visited: Set<unknown>): DerivedCache<unknown>[] | undefined {
     if (this === target) return [this];
     visited.add(this);
-    for (const { cache } of this.#inputs) {
+    for (const cache of [...this.#inputs.map((input) => input.cache), this.#awaited]) {
       const rest = cache instanceof DerivedCache && !visited.has(cache) ? cache.#pathTo(target, visited) : undefined;
       if (rest) return [this, ...rest];
     }

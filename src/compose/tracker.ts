@@ -111,11 +111,11 @@ export class ReadRecord implements Recorder {
 
   /** The `read` for the run. After {@link release} it still reads, but records nothing. */
   get read(): Read {
-    return (<T>(cache: ReadableCache<T>) => {
+    return <T>(cache: ReadableCache<T>) => {
       const handle = toHandle("read's argument", cache);
       this.#tracker.open(handle);
       return new Reader(this, handle, this.#cluster);
-    }) as Read;
+    };
   }
 
   /** Forgets all that was read. */

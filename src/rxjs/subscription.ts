@@ -1,7 +1,7 @@
 import { from, Observable, switchMap } from 'rxjs';
 import { checkArgument, is } from '../arguments/index.js';
 import { isReadableCache, toHandle, type CacheEvent, type ReadableCache } from '../cache/index.js';
-import type { ClusterSet } from '../compose/index.js';
+import { isClusterSet, type ClusterSet } from '../compose/index.js';
 import { isPermanent, warn, type KubeError } from '../errors/index.js';
 import { checkFactory, type QueryOptions, type SharedInformerFactory } from '../informer/index.js';
 import type { Resource } from '../resources/index.js';
@@ -27,20 +27,21 @@ export type Origin = ReadableCache | SharedInformerFactory | ClusterSet;
 export function withCache<Value>(
   origin: Origin,
   resource: unknown,
-  { onError, ...query }: ObserveOptions<never, unknown>,
+  options: ObserveOptions<never, unknown>,
   observe: (cache: ReadableCache) => Observable<Value>,
 ): Observable<Value> {
   if (isReadableCache(origin)) return untilStopped(origin, observe(origin));
   checkFactory(origin as SharedInformerFactory);
-  if (onError !== undefined) checkArgument('onError', onError, is.function);
+  const clock = isClusterSet(origin) ? origin.clock : origin.cluster.clock;
+  const { onError = (error: KubeError): void => warn(error, origin, clock), ...query } = options;
+  checkArgument('onError', onError, is.function);
   return new Observable((subscriber) => {
     const informer = origin.informer(resource as Resource, query as QueryOptions<unknown, unknown>);
     subscriber.add(() => informer.stop());
-    informer.on('error', (error) => {
-      // What fails the observable is not reported as well.
-      if (informer.status.state === 'syncing' && isPermanent(error)) return undefined;
-      return onError ? onError(error) : warn(error, origin, informer.cache.description.clock);
-    });
+    // What fails the observable is not reported as well.
+    informer.on('error', (error) =>
+      informer.status.state === 'syncing' && isPermanent(error) ? undefined : onError(error),
+    );
     untilStopped(informer, observe(informer)).subscribe(subscriber);
   });
 }

@@ -260,3 +260,28 @@ describe('groupBy and compute', () => {
     expect([size.value, changes]).toEqual([3, [[false, true]]]);
   });
 });
+
+describe('two caches that begin to read each other in one change', () => {
+  it('are refused as a cycle', async () => {
+    const { owners, putOwner } = await startJoin();
+    await putOwner('a', { loop: '' });
+    const left = derive(owners, ({ data }, read) => (data.loop ? read(right).size : 0), { name: 'left' });
+    const right = derive(owners, ({ data }, read) => (data.loop ? read(left).size : 0), { name: 'right' });
+    const errors = [listen(left).errors, listen(right).errors];
+    await putOwner('a', { loop: 'yes' });
+    expect(errors.flat()).toMatchObject([
+      { message: expect.stringContaining('a cycle: right reads left reads right') },
+    ]);
+  });
+});
+
+it('compute goes by the clock of what it reads', async () => {
+  const { informers, clock, fail } = await startCluster();
+  await fail();
+  const items = quiet(informers.informer(ConfigMaps));
+  const synced = compute((read) => read(items).size)
+    .synced({ timeoutMs: 600_000 })
+    .catch((error) => error);
+  await clock.advance(600_000);
+  expect(await synced).toMatchObject({ code: 'TIMEOUT', message: expect.stringContaining('configmaps is syncing') });
+});

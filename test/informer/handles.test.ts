@@ -30,6 +30,15 @@ describe('a handle', () => {
     expect([informer.size, ...answers.map(names)]).toEqual([1, ['a'], ['a'], ['a']]);
   });
 
+  it('that is stopped by a listener which hears what is cached tells no more of it', async () => {
+    const rig = await startRig();
+    for (const name of ['a', 'b']) await rig.put(name);
+    const { informer, states } = await rig.observe();
+    const heard = [];
+    informer.on('add', ({ metadata }) => heard.push(metadata.name) && informer.stop());
+    expect([heard, states]).toEqual([['a'], ['live', 'stopped']]);
+  });
+
   it("keeps a subresource's answer from its filter", async () => {
     const rig = await startRig();
     const informer = rig.informers.informer(Deployments, { filter: ({ spec }) => spec.template.spec !== undefined });
