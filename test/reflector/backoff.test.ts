@@ -105,7 +105,7 @@ describe('backoff', () => {
     await expect(connect({ maxBackoffMs: 0 })).rejects.toThrow('maxBackoffMs must be a number of milliseconds, 100');
   });
 
-  it.each([1500, 6000, 30_000])('lets a first list through soon, when its rights come after %i ms', async (ms) => {
+  it.each([2000, 8000, 30_000])('lets a first list through soon, when its rights come after %i ms', async (ms) => {
     const rig = await startRig({ random: () => 0.999 });
     rig.answer('*', reply(403), Infinity);
     const { informer } = await rig.observe();

@@ -80,6 +80,17 @@ describe('a server that has lost its etcd', () => {
     expect([states, rig.health.checks]).toEqual([['live'], 2]);
   });
 
+  it('is not suspected where a watch ends late, and the check is slow too', async () => {
+    const rig = await startRig();
+    rig.answer('stream', hold(endOfList(1)));
+    const { states } = await rig.observe();
+    rig.health.answer = (response) => rig.clock.after(3500, () => response.end('ok'));
+    await rig.clock.advance(64_000);
+    for (const watch of rig.watches) watch.end();
+    await rig.clock.advance(10_000);
+    expect(states).toEqual(['live']);
+  });
+
   it('does not make a cache live by accepting a watch, while it answers no read', async () => {
     const rig = await startRig();
     const { states } = await rig.observe();

@@ -16,7 +16,7 @@ const PATIENTLY = { timeout: 60_000 };
 const CRDS = '/apis/apiextensions.k8s.io/v1/customresourcedefinitions';
 
 /** An HTTP/1.1 proxy that passes on each response line by line. */
-async function startLineProxy(target, { token = target.token, holdsHeaders = false, keeps = (_line) => true } = {}) {
+async function startLineProxy(target, { token = target.token, holdsHeaders = false, keeps = () => true } = {}) {
   const watches = new Set();
   const ca = readFileSync(target.caFile);
   const proxy = createServer({ keepAliveTimeout: 0 }, (incoming, response) => {

@@ -80,6 +80,8 @@ export class HealthChecks {
     async function* body(): AsyncGenerator<Buffer> {
       try {
         yield* response.body;
+        // The end was a sign of life, and the time of the check must not count as the watch's silence.
+        yield Buffer.alloc(0);
         await checkAtEnd();
         scope.signal.throwIfAborted();
       } catch (error) {
