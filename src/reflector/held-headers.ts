@@ -10,6 +10,8 @@ import { narrowToOne } from './rewind.js';
 /** A refusal has a body, so no proxy holds it back, and it comes sooner than this. */
 const REFUSED_WITHIN_MS = 1_000;
 const TRIAL_WATCH_MS = 1_000;
+/** What arrives within this time was sent together. */
+const TOGETHER_MS = 500;
 const TRIAL_EVERY_MS = 60_000;
 
 /**
@@ -29,8 +31,8 @@ export async function openWatchBehindProxy(
   const opening = openWatch<KubeObject>(cluster, collection, { ...span, headersAreHeld }, request.signal);
   using waiting = new Scope(signal);
   const stream = await Promise.race([opening, sleep(cluster.clock, REFUSED_WITHIN_MS, waiting.signal)]);
+  if (headersAreHeld) return presumeOpen(cluster, opening, request);
   if (stream) return stream;
-  if (headersAreHeld) return presumeOpen(opening, request);
 
   const trial = findings.share('held headers', TRIAL_EVERY_MS, signal, () => {
     onTrial();
@@ -41,15 +43,26 @@ export async function openWatchBehindProxy(
   // The first request would soon give up waiting for its headers.
   request.abort();
   const again = new Scope(signal);
-  return presumeOpen(openWatch(cluster, collection, { ...span, headersAreHeld: true }, again.signal), again);
+  return presumeOpen(cluster, openWatch(cluster, collection, { ...span, headersAreHeld: true }, again.signal), again);
 }
 
-function presumeOpen(opening: Promise<EventStream<KubeObject>>, request: Scope): EventStream<KubeObject> {
+function presumeOpen(
+  cluster: Cluster,
+  opening: Promise<EventStream<KubeObject>>,
+  request: Scope,
+): EventStream<KubeObject> {
   // Whoever reads the events hears of a failure.
   opening.catch(() => undefined);
   return {
     async *[Symbol.asyncIterator]() {
-      yield* await opening;
+      const stream = await opening;
+      // An overloaded server can pass the trial too. Headers that come well before any event put that right.
+      const cancel = cluster.clock.after(TOGETHER_MS, () => (findingsOf(cluster).headersAreHeld = false));
+      request.defer(cancel);
+      for await (const event of stream) {
+        cancel();
+        yield event;
+      }
     },
     [Symbol.dispose]: () => request[Symbol.dispose](),
   };
@@ -69,7 +82,7 @@ async function holdsHeaders(
     using stream = await openWatch(cluster, narrowToOne(collection), span, signal);
     const acceptedAt = clock.now();
     for await (const event of stream) if (event.type !== 'BOOKMARK') return false;
-    return acceptedAt - sentAt > TRIAL_WATCH_MS / 2 && clock.now() - acceptedAt < TRIAL_WATCH_MS / 2;
+    return acceptedAt - sentAt > TOGETHER_MS && clock.now() - acceptedAt < TOGETHER_MS;
   } catch {
     signal.throwIfAborted();
     return false;

@@ -85,7 +85,7 @@ describe('a server that has lost its etcd', () => {
     rig.answer('stream', hold(endOfList(1)));
     const { states } = await rig.observe();
     rig.health.answer = (response) => rig.clock.after(3500, () => response.end('ok'));
-    await rig.clock.advance(64_000);
+    await rig.clock.advance(69_000);
     for (const watch of rig.watches) watch.end();
     await rig.clock.advance(10_000);
     expect(states).toEqual(['live']);
@@ -194,6 +194,17 @@ describe('behind a proxy that holds headers back until the first event', () => {
       expect(rig.requests.filter(({ query }) => query.timeoutSeconds === '1')).toHaveLength(1);
     },
   );
+
+  it('a slow watch makes the cache stale again once headers have come by themselves', async () => {
+    const rig = await startRig();
+    rig.answer('watch', held(rig), 2);
+    const { states } = await rig.observe();
+    await rig.clock.advance(150_000);
+    expect(states).toEqual(['live']);
+    rig.answer('watch', () => {});
+    await rig.clock.advance(40_000);
+    expect(states).toEqual(['live', 'stale']);
+  });
 
   it('a watch that never ends is noticed within 90 s', async () => {
     const rig = await startRig();

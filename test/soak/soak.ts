@@ -45,7 +45,9 @@ export async function soak(server: ControlPlaneOptions, goal: Goal, seed: string
   await using controlPlane = await startControlPlane(server);
   const replica = await controlPlane.startReplica();
   await using proxy = await controlPlane.startProxy();
-  await using cluster = await connect({ kubeConfig: proxy.kubeConfig });
+  // Under protobuf, a cache would read one list instead of a streaming one.
+  const wireFormat = server.lists === 'streaming' ? 'json' : undefined;
+  await using cluster = await connect({ kubeConfig: proxy.kubeConfig, wireFormat });
   const { gitVersion } = await controlPlane.request('GET', '/version');
   console.log(`kube-apiserver ${gitVersion}, etcd ${await controlPlane.etcdVersion()}, ${JSON.stringify(server)}`);
 
