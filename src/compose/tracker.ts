@@ -2,7 +2,7 @@
 import { toHandle, type CacheHandle, type ReadableCache, type Region } from '../cache/index.js';
 import { BY_KEY, type Dependency } from './dependents.js';
 import { Input, type Lookup } from './input.js';
-import { Reader, type Read, type Recorder } from './reader.js';
+import { Reader, type Read } from './reader.js';
 
 /** What the owner of a tracker can hear of. None of these may call a user's listener. */
 export interface TrackerHooks {
@@ -94,7 +94,7 @@ export class ReadTracker {
 }
 
 /** What one run of a function has read. */
-export class ReadRecord implements Recorder {
+export class ReadRecord {
   readonly #tracker: ReadTracker;
   readonly #cluster: string | undefined;
   #onChange: (() => void) | undefined;
