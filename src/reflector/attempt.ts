@@ -14,29 +14,20 @@ import { Scope, sleep } from '../cancellation/index.js';
 import type { EventStream, RawEvent } from '../watch-stream/index.js';
 import type { Delta } from '../store/index.js';
 import type { StoreWriter, Staging } from './store-writer.js';
+import {
+  CAUGHT_UP_AFTER_MS,
+  DRAINED_AFTER_MS,
+  EVENT_WITHIN_MS,
+  INITIAL_EVENT_WITHIN_MS,
+  LONGEST_GAP_MS,
+  PAGE_WITHIN_MS,
+  PROVES_NO_CHANGE_MS,
+  WATCH_MS,
+} from './deadlines.js';
 import { findingsOf } from './findings.js';
 import { openWatchBehindProxy } from './held-headers.js';
 import type { Outcome, Plan } from './recovery.js';
 import type { RewindCheck } from './rewind.js';
-
-/**
- * Watches are short, because the server ending one on time is the only sign of life that every collection gives and
- * every proxy passes on. A dead one is thus noticed within 90 s.
- */
-const WATCH_MS = { least: 60_000, spread: 5_000 };
-/** A server that sends bytes, but never an event nor an end, is as dead as a silent one. */
-const EVENT_WITHIN_MS = 300_000;
-/** A streaming list that brings neither an object nor its end for this long is given up for a paged one. */
-const INITIAL_EVENT_WITHIN_MS = { usual: 2_500, patient: 15_000 };
-/** Between two watches the cache stays live, but not for longer than this. */
-const LONGEST_GAP_MS = { usual: 4_000, afterWake: 750 };
-/** After a wake, a pause this long shows that all which had arrived has been read. */
-const DRAINED_AFTER_MS = 150;
-/** A watch that is silent for this long has had the time to send every change from before it began. */
-const PROVES_NO_CHANGE_MS = 30_000;
-const PAGE_WITHIN_MS = 50_000;
-/** Nothing marks the end of what a resumed watch has missed. A pause this long is taken for it. */
-const CAUGHT_UP_AFTER_MS = 100;
 
 const DRAINED = new Error('The watch is renewed after a wake');
 
