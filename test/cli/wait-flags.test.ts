@@ -115,6 +115,7 @@ test.each(['wait cm/a', 'watch cm'])('--request-timeout ends %s only before the 
   server.goSilent();
   const unanswered = call(`--request-timeout 2 ${verb}`);
   await expect.poll(() => clock.advance(500).then(() => unanswered.stderr)).toMatch(/has not answered within 2s/);
+  await clock.advance(5000);
   answered.interrupt();
   expect([(await answered.ended).code, (await unanswered.ended).code]).toEqual([130, 1]);
 });
