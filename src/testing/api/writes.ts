@@ -5,7 +5,7 @@ import { mergeIntent } from '../patch/apply.js';
 import { jsonPatch } from '../patch/json-patch.js';
 import { mergePatch, strategicMergePatch } from '../patch/merge-patch.js';
 import { prune, withSchemaDefaults } from '../schema/coerce.js';
-import { checkIntent } from '../schema/intent.js';
+import { checkMergeable } from '../schema/intent.js';
 import { readDeletion, type Deletion } from './deletion.js';
 import { isKind, type Kind } from './kinds.js';
 import type { Registry, Write } from './registry.js';
@@ -111,7 +111,7 @@ function intentIn(call: WriteCall): Stored {
   if (!isObject(body) || !body.kind || !body.apiVersion) throw new Failure(400, 'apply needs a kind and an apiVersion');
   const intent = decodeFor(call, body);
   if (intent.metadata.managedFields) throw new Failure(400, 'metadata.managedFields must be nil');
-  if (call.kind.schemas) checkIntent(call.kind.schemas.served, intent);
+  if (call.kind.schemas) checkMergeable(call.kind.schemas.served, intent, 'patch');
   return intent;
 }
 
@@ -123,7 +123,9 @@ function apply(registry: Registry, call: WriteCall, live: Stored | undefined, wr
     return created(registry.create(kind, withMetadata(intent, { resourceVersion: undefined }), applying));
   }
   if (!live && !call.subresource) throw new Failure(409, 'uid mismatch: the object to apply to no longer exists');
-  const merged = mergeIntent(kind, registry.get(kind, intent.metadata), intent, applying);
+  const current = registry.get(kind, intent.metadata);
+  if (kind.schemas) checkMergeable(kind.schemas.served, current, 'live');
+  const merged = mergeIntent(kind, current, intent, applying);
   return { ...storePatched(registry, call, { ...merged, apiVersion: kind.apiVersion }, applying), intent };
 }
 

@@ -5,10 +5,12 @@ import { duplicatesIn } from './validate.js';
 import { typeOf } from './validator.js';
 
 /**
- * Refuses an apply that cannot be merged. A real server does this before it prunes or validates, so an unknown field or
+ * Refuses an apply if one side cannot be merged. A real server does this before it prunes or validates, so an unknown field or
  * a wrong type gets a 500, where any other write would get a warning or a 422.
  */
-export function checkIntent(root: Schema, intent: JsonObject): void {
+export function checkMergeable(root: Schema, object: JsonObject, role: 'patch' | 'live'): void {
+  const refusal = (path: string, problem: string): Failure =>
+    new Failure(500, `failed to create typed ${role} object: ${path}: ${problem}`);
   const visit = (schema: Schema, value: unknown, path: string, isInOpenObject: boolean): void => {
     if (value === null || value === undefined) return;
     const { type, items } = schema;
@@ -36,15 +38,11 @@ export function checkIntent(root: Schema, intent: JsonObject): void {
       else if (schema.properties && !isOpen) throw refusal(`${path}.${name}`, 'field not declared in schema');
     }
   };
-  visit(root, intent, '', false);
+  visit(root, object, '', false);
 }
 
 function isIdentifiable(list: Schema, item: unknown): boolean {
   if (list['x-kubernetes-list-type'] === 'set') return item !== null;
   if (list['x-kubernetes-list-type'] !== 'map') return true;
   return isObject(item) && Object.values(identityOf(list, item) as JsonObject).some((key) => key !== undefined);
-}
-
-function refusal(path: string, problem: string): Failure {
-  return new Failure(500, `failed to create typed patch object: ${path}: ${problem}`);
 }
