@@ -48,7 +48,10 @@ describe.concurrent.each(['streaming', 'paged'])('a server with %s lists', (list
     const fallbacks = [];
     const note = (fields) => fields.next === 'list (pages)' && fields.code === 'INVALID' && fallbacks.push(fields);
     const logger = { debug: note, info() {}, warn: note, error() {} };
-    await using cluster = await connect({ kubeConfig: proxy.kubeConfig, logger, random: () => 0 });
+    // Left to itself, a cache lists a recent server in one response, and so never asks it for a stream.
+    const wireFormat = lists === 'streaming' ? 'json' : 'auto';
+    const isRefusedAStream = lists === 'paged' && (await server.minorVersion()) < 33;
+    await using cluster = await connect({ kubeConfig: proxy.kubeConfig, logger, wireFormat, random: () => 0 });
     const api = writer.api(ConfigMaps);
     await writeAtRandom(api, 200, 1);
 
@@ -66,7 +69,7 @@ describe.concurrent.each(['streaming', 'paged'])('a server with %s lists', (list
 
     await Promise.all([informer.synced(), writeAtRandom(api, 900, 2)]);
     await expectAgreement();
-    expect([fallbacks.length, [...codes]]).toEqual([lists === 'paged' ? 1 : 0, []]);
+    expect([fallbacks.length, [...codes]]).toEqual([isRefusedAStream ? 1 : 0, []]);
 
     // The informer misses these writes, and the server forgets their history.
     const snapshot = server.snapshot();
