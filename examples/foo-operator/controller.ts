@@ -34,7 +34,7 @@ export function fooController(informers: SharedInformerFactory, events: EventRec
       ]);
       const { name, namespace } = foo.metadata;
       const status = { availableReplicas: deployment.status?.availableReplicas ?? 0, conditions };
-      await cluster.api(Foos).patch(name, { status }, { namespace, subresource: 'status', signal });
+      await cluster.api(Foos).patchStatus(name, status, { namespace, signal });
       if (state === 'done' && findCondition(foo, 'Ready')?.status !== 'True') events.normal(foo, reason, message);
     },
 

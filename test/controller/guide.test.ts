@@ -1,34 +1,26 @@
-// The guide's files import each other, so they are checked together, and not block by block as other pages' code is.
 import { execFile } from 'node:child_process';
-import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { join, parse } from 'node:path';
+import { join, parse, resolve } from 'node:path';
 import { promisify } from 'node:util';
 import ts from 'typescript';
-import { expect, onTestFinished, test } from 'vitest';
-import { command } from '../cli/command.js';
+import { expect, test } from 'vitest';
+import { createGuideProject, guide } from './guide.js';
 
-test("the operator guide's project compiles, and its test passes", { timeout: 180_000 }, async () => {
-  const dir = mkdtempSync(join(tmpdir(), 'kube-informers-'));
-  onTestFinished(() => rmSync(dir, { recursive: true }));
-  mkdirSync(join(dir, 'src'));
-  writeFileSync(join(dir, 'package.json'), '{ "type": "module" }');
-  const blocks = readFileSync('docs/operator-guide.md', 'utf8').matchAll(/^`([\w./]+)`.*:\n\n```\w+\n([^]*?)^```$/gm);
-  for (const [, name, text] of blocks) writeFileSync(join(dir, name!), text!);
-  const generated = await command(['codegen', join(dir, 'crd.yaml'), '--out', join(dir, 'src/generated')]);
-  expect(generated).toMatchObject({ code: 0 });
+test("the operator guide's project compiles, with the options that it sets", { timeout: 180_000 }, async () => {
+  const dir = await createGuideProject();
+  const init = /^npx tsc (--init .*)/m.exec(guide)![1]!.split(' ');
+  await promisify(execFile)(process.execPath, [resolve('node_modules/typescript/bin/tsc'), ...init], { cwd: dir });
+  const optionsIn = (folder: string) => {
+    const { config } = ts.readConfigFile(join(folder, 'tsconfig.json'), ts.sys.readFile);
+    return ts.parseJsonConfigFileContent(config, ts.sys, folder);
+  };
+  const { options, fileNames } = optionsIn(dir);
+  const { paths, pathsBasePath } = optionsIn(process.cwd()).options;
+  const installed = { paths, pathsBasePath, typeRoots: [resolve('node_modules/@types')], rootDir: parse(dir).root };
+  const program = ts.createProgram(fileNames, { ...options, ...installed });
 
-  const files = ['controller.test.ts', 'controller.ts', 'main.ts'].map((name) => join(dir, 'src', name));
-  const { config } = ts.readConfigFile('tsconfig.json', ts.sys.readFile);
-  const { options } = ts.parseJsonConfigFileContent(config, ts.sys, process.cwd());
-  const program = ts.createProgram(files, { ...options, rootDir: parse(dir).root });
-  const errors = files
+  expect(fileNames).toHaveLength(4);
+  const errors = fileNames
     .map((file) => program.getSourceFile(file)!)
     .flatMap((file) => [...program.getSyntacticDiagnostics(file), ...program.getSemanticDiagnostics(file)]);
   expect(errors.map(({ messageText }) => ts.flattenDiagnosticMessageText(messageText, '\n'))).toEqual([]);
-
-  const { stdout } = await promisify(execFile)(process.execPath, ['--import', 'tsx', '--test', files[0]!]).catch(
-    (failure) => failure,
-  );
-  expect(stdout).toMatch(/pass 1$/m);
 });

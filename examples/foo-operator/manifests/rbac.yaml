@@ -1,3 +1,4 @@
+# The rules are those of `server.rbacRules()`, split by where they apply. controller.test.ts fails if they differ.
 apiVersion: v1
 kind: Namespace
 metadata:

@@ -12,11 +12,16 @@ spec:
       labels: { app: foo-operator }
     spec:
       serviceAccountName: foo-operator
+      volumes:
+        - { name: tls, secret: { secretName: foo-operator-tls } }
       containers:
         - name: operator
           image: foo-operator:0.1.0 # Build it from operator.ts, as in docs/operator-guide.md.
           ports:
             - { name: http, containerPort: 8080 }
+            - { name: webhooks, containerPort: 9443 }
+          volumeMounts:
+            - { name: tls, mountPath: /tls, readOnly: true }
           livenessProbe:
             httpGet: { path: /healthz, port: http }
           readinessProbe:
