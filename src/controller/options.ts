@@ -10,7 +10,7 @@ import type { Shard } from './shard.js';
 
 /** The core of a {@link ControllerContext}. A reconcile that asks for no more can be tested with a handmade one. */
 export interface ReconcileContext {
-  /** Aborts at the deadline, and when the controller stops. Pass it to whatever the reconcile waits for. */
+  /** Aborts at the deadline, and when the controller stops. A reconcile that ignores it keeps its worker. */
   readonly signal: AbortSignal;
   /** How many times in a row the work on this object has failed. */
   readonly failures: number;

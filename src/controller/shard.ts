@@ -6,7 +6,7 @@ import { keyOf, type ObjectName } from '../resources/index.js';
 export interface Shard {
   /** From 0 to `count - 1`: the ordinal of a StatefulSet's pod. */
   readonly index: number;
-  /** The number of shards. It must be the same on every replica. */
+  /** The number of shards, the same on every replica. Once it is lowered, the spare Leases can be deleted. */
   readonly count: number;
 }
 

@@ -36,6 +36,7 @@ const CLOSE_WITHIN_MS = 5000;
 /**
  * Writes the Events that `kubectl describe` shows. It works in the background, so a reconcile neither waits for an Event
  * nor fails with one. A repeat raises the count of the first Event, in writes that slow down to one a minute.
+ * After ten different messages for one object and reason, further ones share an Event. A message is cut at 1,024 characters.
  */
 export class EventRecorder implements AsyncDisposable {
   readonly #cluster: Cluster;

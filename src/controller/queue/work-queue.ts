@@ -38,6 +38,7 @@ class Item {
 
 /**
  * Keys that need work. A key waits once however often it is added, and only one worker has it at a time.
+ * An operation takes constant time, or logarithmic time for a delayed key, and all delays share one timer.
  *
  * @example
  * ```ts
