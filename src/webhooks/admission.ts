@@ -119,7 +119,7 @@ function admission<T extends KubeObject>(
         isOperation.test(operation) && [kind, userInfo, operation === 'DELETE' ? oldObject : object].every(isObject),
       failure: ({ code, message }) => refusal(STATUS_CODES[code] ?? 500, message),
 
-      async answer(request, context, stringify) {
+      async answer(request, { context, origin, stringify }) {
         checkKind(request, resource);
         const { operation, name, namespace, subResource: subresource, userInfo: user, dryRun = false } = request;
         const [object, previous] =
@@ -140,7 +140,7 @@ function admission<T extends KubeObject>(
           warn,
         }).catch((thrown: unknown) => {
           const key = keyOf({ name: name ?? '(not named yet)', namespace });
-          throw callbackError({ role: 'The webhook', kind: resource.kind, key }, thrown);
+          throw callbackError({ role: 'The webhook', kind: resource.kind, key, ...origin }, thrown);
         });
         if (typeof verdict === 'string') return { ...refusal(403, verdict), warnings };
         if (verdict.length === 0) return { allowed: true, warnings };

@@ -2,7 +2,7 @@
 import { toHandle, type ReadableCache } from '../cache/index.js';
 import { abortable, type Scope } from '../cancellation/index.js';
 import type { Read } from '../compose/index.js';
-import { KubeError } from '../errors/index.js';
+import { KubeError, type ObjectOrigin } from '../errors/index.js';
 
 /** What every webhook's handler is given. */
 export interface WebhookContext {
@@ -12,9 +12,16 @@ export interface WebhookContext {
   readonly signal: AbortSignal;
 }
 
-/** Runs `work`. Rejects as soon as `scope` ends or a cache that is not live is read, even if `work` catches that. */
-export async function withContext<R>(scope: Scope, work: (context: WebhookContext) => Promise<R>): Promise<R> {
+/**
+ * Runs `work`. Rejects as soon as `scope` ends or a cache that is not live is read, even if `work` catches that.
+ * `origin` tells whether it has read Secrets so far.
+ */
+export async function withContext<R>(
+  scope: Scope,
+  work: (context: WebhookContext, origin: ObjectOrigin) => Promise<R>,
+): Promise<R> {
   const caches = new Set<ReadableCache>();
+  const origin = { sawSecrets: false };
   const abortUnlessLive = (cache: ReadableCache): void => {
     const { name } = toHandle('cache', cache).cache.description;
     const { state, lastError: cause } = cache.status;
@@ -26,13 +33,14 @@ export async function withContext<R>(scope: Scope, work: (context: WebhookContex
   const read = (cache: ReadableCache): unknown => {
     abortUnlessLive(cache);
     scope.signal.throwIfAborted();
+    origin.sawSecrets ||= toHandle('cache', cache).cache.origin().sawSecrets ?? false;
     if (caches.has(cache)) return cache;
     const onStatus = (): void => abortUnlessLive(cache);
     caches.add(cache.on('status', onStatus));
     scope.defer(() => cache.off('status', onStatus));
     return cache;
   };
-  const result = await abortable(work({ read: read as Read, signal: scope.signal }), scope.signal);
+  const result = await abortable(work({ read: read as Read, signal: scope.signal }, origin), scope.signal);
   // A listener can hear of a change some turns after it has happened.
   caches.forEach(abortUnlessLive);
   scope.signal.throwIfAborted();

@@ -4,7 +4,7 @@ import { callbackError } from '../errors/index.js';
 import { isObject } from '../formats/index.js';
 import { keyOf, type AnyObject, type KubeObject } from '../resources/index.js';
 import type { WebhookContext } from './context.js';
-import { handlerFor, type WebhookHandler } from './handler.js';
+import { handlerFor, type ReviewInProgress, type WebhookHandler } from './handler.js';
 import type { WebhookOptions } from './options.js';
 
 interface ConversionRequest<T> {
@@ -34,7 +34,7 @@ export function converting<T extends KubeObject = AnyObject>(
 ): WebhookHandler {
   checkArgument('convert', convert, is.function);
 
-  async function convertOne(object: T, apiVersion: string, context: WebhookContext): Promise<T> {
+  async function convertOne(object: T, apiVersion: string, { context, origin }: ReviewInProgress): Promise<T> {
     if (object.apiVersion === apiVersion) return object;
     try {
       const converted = await convert(object, apiVersion, context);
@@ -42,7 +42,7 @@ export function converting<T extends KubeObject = AnyObject>(
       return { ...converted, apiVersion };
     } catch (thrown) {
       const site = { role: `The conversion to ${apiVersion}`, kind: object.kind, key: keyOf(object.metadata) };
-      throw callbackError(site, thrown);
+      throw callbackError({ ...site, ...origin }, thrown);
     }
   }
 
@@ -54,11 +54,11 @@ export function converting<T extends KubeObject = AnyObject>(
         typeof desiredAPIVersion === 'string' && Array.isArray(objects) && objects.every(isWhole.test),
       failure: ({ message }) => ({ result: { status: 'Failure', message } }),
 
-      async answer({ objects, desiredAPIVersion }, context) {
+      async answer({ objects, desiredAPIVersion }, review) {
         const convertedObjects: T[] = [];
         for (const object of objects) {
-          context.signal.throwIfAborted();
-          convertedObjects.push(await convertOne(object, desiredAPIVersion, context));
+          review.context.signal.throwIfAborted();
+          convertedObjects.push(await convertOne(object, desiredAPIVersion, review));
         }
         return { result: { status: 'Success' }, convertedObjects };
       },

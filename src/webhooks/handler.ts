@@ -3,7 +3,7 @@ import type { IncomingMessage, ServerResponse } from 'node:http';
 import { checkOptions } from '../arguments/index.js';
 import { abortable, Scope } from '../cancellation/index.js';
 import { channels, traced, type WebhookMessage } from '../diagnostics/index.js';
-import { callbackError, KubeError } from '../errors/index.js';
+import { callbackError, KubeError, type ObjectOrigin } from '../errors/index.js';
 import { isObject, type JsonObject } from '../formats/index.js';
 import { formatDuration } from '../time/index.js';
 import { withContext, type WebhookContext } from './context.js';
@@ -14,14 +14,23 @@ import { WEBHOOK_RULES, withDefaults, type WebhookOptions } from './options.js';
 /** A `node:http` listener that answers reviews. Give it to `serveWebhooks`, or mount it in a server of your own. */
 export type WebhookHandler = (request: IncomingMessage, response: ServerResponse) => void;
 
+/** What a reviewer is given beside the request. */
+export interface ReviewInProgress {
+  /** What the user's function is given. */
+  readonly context: WebhookContext;
+  /** For the error if that function throws. Whoever made the request sees it, so it must not quote a Secret. */
+  readonly origin: ObjectOrigin;
+  /** Writes what came from the review as JSON. */
+  readonly stringify: (value: unknown) => string;
+}
+
 /** One kind of review, and how to answer it. An answer is the review's `response`, without the `uid`. */
 export interface Reviewer<Request> {
   readonly apiVersion: string;
   readonly kind: string;
   /** Whether a review's `request` has the fields that `answer` relies on. */
   isComplete(request: JsonObject): boolean;
-  /** `stringify` writes what came from the review as JSON. */
-  answer(request: Request, context: WebhookContext, stringify: (value: unknown) => string): Promise<object>;
+  answer(request: Request, review: ReviewInProgress): Promise<object>;
   /** The answer that refuses the request, because no decision could be made. */
   failure(error: KubeError): object;
 }
@@ -38,7 +47,10 @@ export function handlerFor<Request>(reviewer: Reviewer<Request>, options: Webhoo
     const toReview = (answer: object): string =>
       stringify({ apiVersion, kind, response: { uid: request.uid, ...answer } });
     try {
-      return toReview(await withContext(scope, (context) => reviewer.answer(request as Request, context, stringify)));
+      const answer = await withContext(scope, (context, origin) =>
+        reviewer.answer(request as Request, { context, origin, stringify }),
+      );
+      return toReview(answer);
     } catch (thrown) {
       const error = thrown instanceof KubeError ? thrown : callbackError({ role: 'The webhook' }, thrown);
       report(error);

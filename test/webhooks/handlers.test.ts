@@ -194,6 +194,21 @@ describe('a cache that is not live refuses the request', () => {
   });
 });
 
+test('a failure after a read of Secrets quotes none of them to whoever made the request', async () => {
+  const { informers } = await startInformers();
+  await informers.cluster.api(Secrets).create({ metadata: { name: 'a' }, stringData: { password: 'hunter2' } });
+  const secrets = informers.informer(Secrets);
+  await secrets.synced();
+  const choke = ({ read }) => JSON.parse(atob(read(secrets).get('a').data.password));
+  const { send, errors } = await serve((options) => ({
+    '/validate': validating(ConfigMaps, (_object, context) => choke(context), options),
+    '/convert': converting((_object, _version, context) => choke(context), options),
+  }));
+  const answers = [await send('/validate', admissionReview()), await send('/convert', conversionReview([configMap()]))];
+  for (const { text } of answers) expect(text).toMatch(/^(?!.*hunter2).*failed for ConfigMap default\/a/);
+  expect(errors.map(({ cause }) => cause.name)).toEqual(['SyntaxError', 'SyntaxError']);
+});
+
 test('a handler mounts in Express, and says so if a body parser came first', async () => {
   const handler = validating(ConfigMaps, () => 'no');
   const app = express().use('/first', handler).use(express.json()).use('/last', handler);
