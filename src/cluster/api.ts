@@ -153,15 +153,24 @@ export class ResourceApi<T extends KubeObject, Input extends KubeObject = never>
     return this.#write('delete', this.#named(name, options), deletionBody(options), options);
   }
 
-  /** Deletes the objects that the selectors match, or all, in one namespace: by default the context's. */
+  /**
+   * Deletes the objects that the selectors match, or all, in one namespace: by default the context's. A selector that
+   * is given, but empty or undefined, is refused rather than taken for all.
+   */
   async deleteCollection(options: DeleteCollectionOptions = {}): Promise<void> {
     checkOptions(options, API_RULES.deleteCollection);
     const { labelSelector, fieldSelector } = toCollection(this.#resource, options);
-    const query = { labelSelector, fieldSelector };
+    // Such a selector is usually an unset variable, and would delete everything.
+    if (!labelSelector && !fieldSelector && ('labelSelector' in options || 'fieldSelector' in options)) {
+      throw new KubeError(
+        'INVALID_ARGUMENT',
+        'The selector is empty or undefined. To delete all objects, leave it out',
+      );
+    }
     const request = {
       verb: 'deletecollection',
       target: this.#unnamed(options),
-      query,
+      query: { labelSelector, fieldSelector },
       body: deletionBody(options),
     } as const;
     // The answer repeats every object, so it can be of any size.

@@ -3,6 +3,19 @@ import { ApiError, ConfigMaps, KubeError, Namespaces, Secrets } from 'kube-infor
 import { describe, expect, it } from 'vitest';
 import { configMap, loopbackTls, page, reply, startRig, status } from '../support/rig.js';
 
+it('deleteCollection does not take a selector that is unset or empty for all objects', async () => {
+  const rig = await startRig();
+  const api = rig.cluster.api(ConfigMaps);
+  for (const selector of [undefined, '', {}]) {
+    await expect(api.deleteCollection({ labelSelector: selector })).rejects.toThrow('selector is empty');
+    await expect(api.deleteCollection({ fieldSelector: selector })).rejects.toThrow('selector is empty');
+  }
+  rig.answer('*', reply(200, {}), 2);
+  await api.deleteCollection({ labelSelector: 'a=b', fieldSelector: undefined });
+  await api.deleteCollection();
+  expect(rig.requests.map(({ query }) => query)).toEqual([{ labelSelector: 'a=b' }, {}]);
+});
+
 describe('a name', () => {
   it.each(['', '.', '..', '../secrets', 'a/b', 'a%2Fb', undefined, 7])('such as %j reaches no server', async (name) => {
     const rig = await startRig();
