@@ -106,6 +106,7 @@ test.each([
   ['token must be a token', { server, token: '' }],
   ['token must be one line', { server, token: `${SECRET}\nx` }],
   ['must start with https://', { server: '127.0.0.1:1', token: SECRET }],
+  ['must not hold a user', { server: `https://me:${SECRET}@127.0.0.1:1`, token: 'a-token' }],
   ['no certificate in the option "ca"', { server, ca: 'ca.crt' }],
   ['No current-context is set in kubeConfigText', { kubeConfigText: 'kind: Config' }],
   ['not valid YAML', { kubeConfigText: `token: "${SECRET}` }],

@@ -1,6 +1,6 @@
 import { Fields } from './fields.js';
 import type { TokenFunction } from './login.js';
-import { readRestConfig, type RestConfig } from './rest-config.js';
+import { readRestConfig, readServer, type RestConfig } from './rest-config.js';
 
 /** A server and its credentials, given in code. */
 export interface DirectConfig {
@@ -18,6 +18,10 @@ export function directRestConfig({ server, token, ca }: DirectConfig): RestConfi
   // From a kubeconfig these would be dropped without a word, as kubectl drops them.
   if (config.server.protocol === 'http:' && (token ?? ca) !== undefined) {
     throw cluster.invalid('server', 'must start with https:// to go with a token or a ca');
+  }
+  const { username, password } = readServer(cluster);
+  if (token !== undefined && (username || password)) {
+    throw cluster.invalid('server', 'must not hold a user or a password, to go with a token');
   }
   const pem = ca === undefined ? undefined : Buffer.from(ca).toString();
   return {
