@@ -1,2 +1,2 @@
 export { Scope, sleep } from './scope.js';
-export { abortable, onAbort } from './signals.js';
+export { abortable, droppableSignal, onAbort } from './signals.js';

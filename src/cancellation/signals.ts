@@ -21,6 +21,20 @@ export function onAbort(signal: AbortSignal | undefined, callback: (reason: unkn
   };
 }
 
+const whenCollected = new FinalizationRegistry<() => void>((unsubscribe) => unsubscribe());
+
+/**
+ * A signal that aborts with `own` or with `parent`, for something that may be dropped without being closed. Once nobody
+ * holds it or listens to it, nothing is left on `parent`. In Node 20, `AbortSignal.any` leaves an entry there for good.
+ */
+export function droppableSignal(own: AbortController, parent: AbortSignal): AbortSignal {
+  // The parent holds `own`, which holds this signal only weakly.
+  const signal = AbortSignal.any([own.signal]);
+  const unsubscribe = onAbort(parent, (reason) => own.abort(reason));
+  whenCollected.register(signal, unsubscribe);
+  return signal;
+}
+
 /** Settles as `promise` does, or rejects with `signal.reason` as soon as `signal` aborts. */
 export function abortable<T>(promise: Promise<T>, signal: AbortSignal | undefined): Promise<T> {
   return new Promise<T>((resolve, reject) => {

@@ -1,6 +1,7 @@
 import { constants } from 'node:buffer';
 import { EventEmitter } from 'eventemitter3';
 import { checkArgument, checkOptions, is, oneOf, type Rule } from '../arguments/index.js';
+import { droppableSignal } from '../cancellation/index.js';
 import { KubeError } from '../errors/index.js';
 import { checkResource, type AnyObject, type KubeObject, type Resource } from '../resources/index.js';
 import { systemClock, type Clock, type Random } from '../time/index.js';
@@ -96,8 +97,8 @@ export class Cluster implements AsyncDisposable {
     this.#endpoint = endpoint;
     this.#options = options;
     this.#parent = parent;
-    // The parent holds this signal weakly, so a service can call `as()` for each request and never close the result.
-    this.signal = parent ? AbortSignal.any([parent.signal, this.#lifetime.signal]) : this.#lifetime.signal;
+    // A service can call `as()` for each request, and never close the result.
+    this.signal = parent ? droppableSignal(this.#lifetime, parent.signal) : this.#lifetime.signal;
     this.activity = parent?.activity ?? new EventEmitter();
     this.server = endpoint.server.origin + endpoint.server.pathname.replace(/\/$/, '');
     this.namespace = endpoint.namespace;

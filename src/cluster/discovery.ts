@@ -139,8 +139,9 @@ function byName(text: string): Find {
 }
 
 /**
- * The match in the first version that has one. Where several resources of that version match, kubectl takes the last:
- * OpenShift serves the kind Template as `processedtemplates` and then as `templates`.
+ * The match in the first version that has one. Where several resources of that version share a kind, kubectl takes the
+ * last: OpenShift serves the kind Template as `processedtemplates` and then as `templates`. It does so even when it is
+ * given the other's plural, which is not copied here.
  */
 function pick(resources: ServedResource[], matches: (resource: ServedResource) => boolean): ServedResource | undefined {
   const found = resources.filter(matches);

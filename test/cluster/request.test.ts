@@ -1,8 +1,11 @@
 import { AsyncLocalStorage } from 'node:async_hooks';
 import { tracingChannel } from 'node:diagnostics_channel';
+import { getEventListeners } from 'node:events';
 import { inspect } from 'node:util';
+import { setFlagsFromString } from 'node:v8';
+import { runInNewContext } from 'node:vm';
 import { ConfigMaps, Secrets } from 'kube-informers';
-import { describe, expect, it, onTestFinished } from 'vitest';
+import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import { loopbackTls, reply, startRig, status } from '../support/rig.js';
 
 describe('cluster.request()', () => {
@@ -61,6 +64,23 @@ describe('cluster.as()', () => {
     await expect(joe.api(ConfigMaps).list()).rejects.toMatchObject({ code: 'STOPPED' });
   });
 
+  it('leaves nothing on its cluster once it is dropped, unless its signal is still listened to', async () => {
+    setFlagsFromString('--expose-gc');
+    const collectGarbage = runInNewContext('gc');
+    const [forgets, remembers] = [(await startRig()).cluster, (await startRig()).cluster];
+    const onAbort = vi.fn();
+    remembers.as('jane').signal.addEventListener('abort', onAbort);
+    forgets.as('jane');
+    // `AbortSignal.any` would hide its entry, and Node 20 would never remove it.
+    expect(getEventListeners(forgets.signal, 'abort')).toHaveLength(1);
+    await vi.waitFor(() => {
+      collectGarbage();
+      expect(getEventListeners(forgets.signal, 'abort')).toEqual([]);
+    }, 20_000);
+    await remembers.close();
+    expect(onAbort).toHaveBeenCalledOnce();
+  });
+
   it('refuses a name that would be taken for another, or for none', async () => {
     const { cluster } = await startRig();
     for (const name of [undefined, '', ' ', 'admin ', 'a\nb']) {
@@ -100,13 +120,22 @@ describe('discovery', () => {
     expect((await cluster.resolve('bar')).plural).toBe('bars');
   });
 
+  // These are the answers of kubectl 1.34 on the same documents.
   it('takes the last of the resources that share a kind, in the first group', async () => {
     const [processed, stored] = ['processedtemplates', 'templates'].map((name) => ({ name, kind: 'Template' }));
-    const { cluster } = await serving({ 'a.io/v1': [processed, stored], 'b.io/v1': [stored] });
-    for (const wanted of ['template', 'templates', { apiVersion: 'a.io/v1', kind: 'Template' }]) {
+    const unsorted = ['zs', 'as'].map((name) => ({ name, kind: 'Letter' }));
+    const { cluster } = await serving({ 'a.io/v1': [processed, stored, ...unsorted], 'b.io/v1': [stored] });
+    for (const wanted of ['template', 'Template', 'templates', { apiVersion: 'a.io/v1', kind: 'Template' }]) {
       expect(await cluster.resolve(wanted)).toMatchObject({ group: 'a.io', plural: 'templates' });
     }
-    expect((await cluster.resolve('processedtemplates')).plural).toBe('processedtemplates');
+    expect((await cluster.resolve('letter')).plural).toBe('as');
+    expect((await cluster.resolve('templates.b')).group).toBe('b.io');
+  });
+
+  it('takes a plural or a short name for its own resource, where kubectl goes on to the last of that kind', async () => {
+    const processed = { name: 'processedtemplates', kind: 'Template', shortNames: ['pt'] };
+    const { cluster } = await serving({ 'a.io/v1': [processed, { name: 'templates', kind: 'Template' }] });
+    for (const name of ['processedtemplates', 'pt']) expect((await cluster.resolve(name)).plural).toBe(processed.name);
   });
 
   it('lists each resource once, and leaves out a group that is down only for a caller who hears of it', async () => {
