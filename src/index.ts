@@ -31,6 +31,8 @@ export type {
   CacheLookupOptions,
   CacheReader,
   CacheSelectOptions,
+  ComposedCache,
+  KeyedAdds,
   DeadlineOptions,
   InformerEvents,
   ReadableCache,

@@ -19,6 +19,8 @@ export class Delivery<T> {
   /** Each step of each of these is one delivery. */
   readonly #queue: Iterator<void>[] = [];
   #batches = 0;
+  /** How many entries have been queued since the last slice. */
+  #arrived = 0;
   #isBusy = false;
   #nextTurn: NodeJS.Immediate | undefined;
 
@@ -75,13 +77,17 @@ export class Delivery<T> {
 
   #enqueue(steps: Iterator<void>): void {
     this.#queue.push(steps);
+    this.#arrived++;
     scheduleDelivery(this.#drain);
   }
 
   readonly #drain = (): void => {
     if (this.#isBusy || this.#nextTurn) return;
     this.#isBusy = true;
-    for (let delivered = 0, steps; delivered < SLICE && (steps = this.#queue[0]);) {
+    // A slice grows with what has arrived meanwhile, or a storm of events could outrun the listeners for ever.
+    const size = SLICE + this.#arrived;
+    this.#arrived = 0;
+    for (let delivered = 0, steps; delivered < size && (steps = this.#queue[0]);) {
       if (!steps.next().done) delivered++;
       else if (this.#queue[0] === steps) this.#queue.shift();
     }

@@ -12,7 +12,7 @@ import { Delivery } from './delivery.js';
 import { EventQueue } from './event-queue.js';
 import { keyIn, toCacheKey, toSelection } from './key.js';
 import type { CacheLookupOptions, CacheSelectOptions, Region } from './key.js';
-import { CHANGE_EVENTS, Listeners, type Listener } from './listeners.js';
+import { CHANGE_EVENTS, Listeners, type ArgumentsFor, type Listener } from './listeners.js';
 import { propagate, scheduleDelivery } from './propagation.js';
 import type { CacheEvent, DeadlineOptions, InformerEvents, ReadableCache } from './readable-cache.js';
 import { StoppedCache } from './stopped-cache.js';
@@ -163,10 +163,10 @@ export class CacheHandle<T, IndexName extends string = string> implements Readab
     return () => this.#followers.delete(follower);
   }
 
-  /** @internal The events of `events()`, through a listener. Returns the way to remove it. */
-  onEvent(listener: (event: CacheEvent<T>) => void): () => void {
-    this.listeners.addForChanges('event', listener, false, (delta) => [this.eventFor(delta)], this.#cache.snapshot());
-    return () => this.listeners.remove('event', listener);
+  /** @internal Adds a listener for all that is cached, and then for every change. Returns the way to remove it. */
+  onChange(listener: (delta: CacheDelta<T>) => void): () => void {
+    this.listeners.addForChanges('any', listener, false, (delta) => [delta], this.#cache.snapshot());
+    return () => this.listeners.remove('any', listener);
   }
 
   /** @internal Has the cache keep a further index, until it is removed or the handle stops. */
@@ -196,7 +196,7 @@ export class CacheHandle<T, IndexName extends string = string> implements Readab
     checkArgument('listener', listener, is.function);
     if (name === 'add' || name === 'update' || name === 'delete') {
       const missed = name === 'add' ? this.#cache.snapshot() : [];
-      this.listeners.addForChanges(name, listener, once, CHANGE_EVENTS[name], missed);
+      this.listeners.addForChanges(name, listener, once, this.argumentsFor(name), missed);
     } else {
       const missed = name === 'status' && this.#isStaleFromTheStart ? this.status : undefined;
       this.listeners.add(name, listener, once, missed);
@@ -204,7 +204,12 @@ export class CacheHandle<T, IndexName extends string = string> implements Readab
   }
 
   /** @internal */
-  protected eventFor(delta: CacheDelta<T>): CacheEvent<T> {
+  protected argumentsFor(name: keyof typeof CHANGE_EVENTS): ArgumentsFor<unknown> {
+    return CHANGE_EVENTS[name];
+  }
+
+  /** @internal The event that `events()` gives for a change. */
+  eventFor(delta: CacheDelta<T>): CacheEvent<T> {
     return { ...toEvent(delta), ...keyIn(delta), ...(delta.detached && { detached: true }) };
   }
 
@@ -225,7 +230,7 @@ export class CacheHandle<T, IndexName extends string = string> implements Readab
       const check = (): void => {
         const { synced, isStarting } = this.#cache;
         const lastError = synced || isStarting ? undefined : this.status.lastError;
-        if (lastError && isPermanent(lastError)) reject(lastError);
+        if (lastError && (isPermanent(lastError) || lastError.code === 'STOPPED')) reject(lastError);
         else if (synced && holds()) this.#delivery.afterQueued(resolve);
       };
       scope.defer(this.follow({ onChanges: check, onStatus: check, onError: check }));

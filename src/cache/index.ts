@@ -13,8 +13,16 @@ export {
   type Region,
   type Selection,
 } from './key.js';
-export type { Listener } from './listeners.js';
+export type { ArgumentsFor, Listener } from './listeners.js';
 export { ALL_NAMESPACES, PartitionedCache } from './partitioned-cache.js';
 export { propagate, scheduleUpdate } from './propagation.js';
-export type { CacheEvent, CacheReader, DeadlineOptions, InformerEvents, ReadableCache } from './readable-cache.js';
+export type {
+  CacheEvent,
+  CacheReader,
+  ComposedCache,
+  KeyedAdds,
+  DeadlineOptions,
+  InformerEvents,
+  ReadableCache,
+} from './readable-cache.js';
 export { errorOfPart, summarize } from './status.js';

@@ -104,6 +104,7 @@ export abstract class PartitionedCache<T, Partition extends Cache<T> = Cache<T>>
   /** Removes a partition, and tells of its objects as detached. The caller ends with {@link updateState}. */
   protected detach(name: string): void {
     const snapshot = this.#partitions.get(name)?.snapshot() ?? [];
+    for (const indexer of this.indexers) this.#partitions.get(name)?.removeIndex(indexer);
     this.#release(name);
     this.#partitions.delete(name);
     this.#forward(
@@ -125,7 +126,6 @@ export abstract class PartitionedCache<T, Partition extends Cache<T> = Cache<T>>
   }
 
   #release(name: string): void {
-    for (const indexer of this.indexers) this.#partitions.get(name)?.removeIndex(indexer);
     this.#unsubscribes.get(name)?.();
     this.#unsubscribes.delete(name);
   }

@@ -7,7 +7,7 @@ import type { CacheKey, CacheLookupOptions, CacheSelectOptions } from './key.js'
 /** The events of a cache, and what their listeners are called with. */
 export interface InformerEvents<T> {
   /** An object has entered the cache. A late listener first hears of all that is cached already. */
-  add: [object: T, details: CacheKey];
+  add: [object: T];
   /** An object has changed, or `resyncMs` repeats it. */
   update: [object: T, previous: T, details: CacheKey & { readonly resync: boolean }];
   /**
@@ -73,3 +73,16 @@ export interface ReadableCache<T = unknown, IndexName extends string = string>
   /** Releases this handle for good. It goes on answering with what the cache held at that moment. */
   stop(): void;
 }
+
+/** What a derived cache, or one of several clusters, adds. Its objects do not say their whole key, so `add` gives that. */
+export interface KeyedAdds<T> {
+  /** Adds a listener. A late one first hears of all that is cached already. */
+  on(name: 'add', listener: (object: T, key: CacheKey) => unknown): this;
+  /** Adds a listener for one event. */
+  once(name: 'add', listener: (object: T, key: CacheKey) => unknown): this;
+  /** Removes a listener. */
+  off(name: 'add', listener: (object: T, key: CacheKey) => unknown): this;
+}
+
+/** The result of `derive` or `groupBy`. */
+export type ComposedCache<T = unknown, IndexName extends string = string> = KeyedAdds<T> & ReadableCache<T, IndexName>;

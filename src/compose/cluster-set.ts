@@ -1,5 +1,5 @@
 import { checkArgument, checkOptions, is, show, type Rule } from '../arguments/index.js';
-import { propagate } from '../cache/index.js';
+import { propagate, type KeyedAdds } from '../cache/index.js';
 import { onAbort, Scope } from '../cancellation/index.js';
 import { checkCluster, type Cluster } from '../cluster/index.js';
 import { KubeError } from '../errors/index.js';
@@ -94,9 +94,10 @@ export class ClusterSet implements Disposable, AsyncDisposable {
   >(
     resource: Resource<Kind>,
     options: InformerOptions<Received<Kind, MetadataOnly>, T, MetadataOnly, IndexName> = {},
-  ): Informer<NoInfer<T>, NoInfer<IndexName>> {
+  ): KeyedAdds<NoInfer<T>> & Informer<NoInfer<T>, NoInfer<IndexName>> {
     checkOptions(options, INFORMER_OPTION_RULES);
-    return new Informer<T, IndexName>(new ClusterSetCache(this, toQuery(resource, options)), options);
+    const cache = new ClusterSetCache(this, toQuery(resource, options));
+    return new Informer<T, IndexName>(cache, options) as KeyedAdds<T> & Informer<T, IndexName>;
   }
 
   /** The caches that are running now, one for each query and cluster. */

@@ -8,7 +8,7 @@ import type { Read } from './reader.js';
 
 /** The events of a {@link Computed}. */
 export interface ComputedEvents<T> extends InformerEvents<T> {
-  /** `value` has changed, or has been computed for the first time. */
+  /** `value` has changed. A listener that is there before the first value hears of that too. */
   change: [value: T | undefined, previous: T | undefined];
 }
 

@@ -21,6 +21,8 @@ export interface Dependency {
 
 /** Finds an object by its `namespace/name`. */
 export const BY_KEY: Indexer<unknown> = { valuesOf: ({ identity }) => [keyOf(identity)] };
+/** Finds an object by its name, in any namespace. */
+export const BY_NAME: Indexer<unknown> = { valuesOf: ({ identity }) => [identity.name] };
 /** Finds an object by its namespace. */
 export const BY_NAMESPACE: Indexer<unknown> = { valuesOf: ({ identity }) => [identity.namespace ?? ''] };
 /** The values for an indexer that finds every object. */

@@ -1,5 +1,5 @@
 import { CacheHandle, keyIn, toHandle } from '../cache/index.js';
-import type { CacheDelta, CacheDescription, CacheKey, ReadableCache } from '../cache/index.js';
+import type { CacheDelta, CacheDescription, CacheKey, ComposedCache, ReadableCache } from '../cache/index.js';
 import { DerivedCache, type Job } from './derived-cache.js';
 import { checkDerivation, type DeriveOptions } from './options.js';
 import type { Read } from './reader.js';
@@ -22,11 +22,14 @@ export function derive<Source, T, IndexName extends string = string>(
   source: ReadableCache<Source>,
   toOutput: (object: Source, read: Read, key: CacheKey) => T | undefined,
   options: DeriveOptions<NoInfer<T>, IndexName> = {},
-): ReadableCache<T, NoInfer<IndexName>> {
+): ComposedCache<T, NoInfer<IndexName>> {
   const handle = toHandle('source', source);
   const { description } = handle.cache;
   const names = checkDerivation({ toOutput }, options, `derive(${description.name})`);
-  return new CacheHandle(new OnePerObject({ ...description, ...names }, handle, toOutput), options);
+  return new CacheHandle(new OnePerObject({ ...description, ...names }, handle, toOutput), options) as ComposedCache<
+    T,
+    IndexName
+  >;
 }
 
 class OnePerObject<Source, T> extends DerivedCache<T, Source> {
@@ -38,16 +41,18 @@ class OnePerObject<Source, T> extends DerivedCache<T, Source> {
   }
 
   protected onSourceChange(delta: CacheDelta<Source>): void {
-    const key = keyIn(delta);
-    if (delta.next || delta.final) this.markDirty(key);
-    else this.markDirty({ ...key, departure: delta.detached ? 'detached' : 'inferred' });
+    const isSeen = delta.next ?? delta.final;
+    this.markDirty(keyIn(delta), isSeen ? undefined : delta.detached ? 'detached' : 'inferred');
   }
 
-  protected jobFor({ name, namespace, cluster }: CacheKey): Job<T> | undefined {
-    const key = cluster === undefined ? { name, namespace } : { name, namespace, cluster };
+  protected jobFor(key: CacheKey): Job<T> | undefined {
+    const { name, namespace } = key;
     const entry = this.source?.cache.entry(key);
     if (!entry) return undefined;
     const { uid, labels } = entry.identity;
-    return { identity: { name, namespace, uid, labels }, run: (read) => this.#toOutput(entry.object, read, key) };
+    return {
+      identity: { name, namespace, uid, labels },
+      run: (read) => this.#toOutput(entry.object, read, { ...key }),
+    };
   }
 }

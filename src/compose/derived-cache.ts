@@ -20,7 +20,7 @@ import { callbackError, KubeError, notAsync, type ObjectOrigin } from '../errors
 import type { CacheStatus } from '../reflector/index.js';
 import { freezeDeep } from '../formats/index.js';
 import type { Identity, Store } from '../store/index.js';
-import { isEqual, Outputs, type DirtyKey } from './outputs.js';
+import { isEqual, Outputs, type Departure } from './outputs.js';
 import type { Read } from './reader.js';
 import { ReadTracker, type ReadRecord } from './tracker.js';
 
@@ -37,10 +37,16 @@ export abstract class DerivedCache<T, Source = unknown> extends Cache<T> {
   protected readonly source: CacheHandle<Source> | undefined;
   readonly #outputs = new Outputs<T>(this.indexers);
   readonly #records = new Map<string, ReadRecord>();
-  readonly #dirty = new Map<string, DirtyKey>();
+  readonly #dirty = new Map<string, CacheKey>();
+  /** How the source has lost the objects of some of the dirty keys. */
+  readonly #departures = new Map<string, Departure>();
+  /** Its runs that were refused for a cycle. */
+  readonly #refusedRuns = new Set<ReadRecord>();
+  /** The caches that have met a cycle through this one. It may be gone when this one drops an input. */
+  readonly #refusedCaches = new Set<DerivedCache<unknown>>();
   readonly #downstream = new Set<DerivedCache<unknown>>();
   readonly #tracker = new ReadTracker({
-    onRead: (handle) => this.#prepare(handle),
+    onRead: (handle, record) => this.#prepare(handle, record),
     onUse: (handle, isInUse) => this.#link(handle, isInUse),
     onStatus: () => this.#suspect(true),
   });
@@ -123,7 +129,14 @@ export abstract class DerivedCache<T, Source = unknown> extends Cache<T> {
     onChanges(source.cache.snapshot());
   }
 
-  protected markDirty(key: DirtyKey): void {
+  /** Has a key computed again because of a change in the source. */
+  protected markDirty(key: CacheKey, departure?: Departure): void {
+    if (departure) this.#departures.set(keyText(key), departure);
+    else this.#departures.delete(keyText(key));
+    this.#invalidate(key);
+  }
+
+  #invalidate(key: CacheKey): void {
     this.#dirty.set(keyText(key), key);
     this.#suspect(false);
   }
@@ -135,9 +148,14 @@ export abstract class DerivedCache<T, Source = unknown> extends Cache<T> {
   #link({ cache }: CacheHandle<unknown>, isInUse: boolean): void {
     this.#statusIsSuspect = true;
     if (!(cache instanceof DerivedCache)) return;
+    if (isInUse) {
+      cache.#downstream.add(this);
+      return;
+    }
     // A function may also read the source, which stays in use when it no longer does.
-    if (isInUse) cache.#downstream.add(this);
-    else if (cache !== this.source?.cache || this.scope.signal.aborted) cache.#downstream.delete(this);
+    if (cache !== this.source?.cache || this.scope.signal.aborted) cache.#downstream.delete(this);
+    for (const refused of this.#refusedCaches) for (const record of refused.#refusedRuns) record.invalidate();
+    this.#refusedCaches.clear();
   }
 
   #suspect(status: boolean): void {
@@ -149,10 +167,12 @@ export abstract class DerivedCache<T, Source = unknown> extends Cache<T> {
   }
 
   /** A function is about to read `handle`, which must not lead back here, and must be up to date. */
-  #prepare({ cache }: CacheHandle<unknown>): void {
+  #prepare({ cache }: CacheHandle<unknown>, record: ReadRecord): void {
     if (!(cache instanceof DerivedCache)) return;
     const cycle = cache.#downstream.has(this) ? undefined : cache.#pathTo(this, new Set());
     if (cycle) {
+      this.#refusedRuns.add(record);
+      for (const each of cycle) if (each !== this) each.#refusedCaches.add(this);
       const names = [this, ...cycle].map(({ description }) => description.name);
       throw new KubeError('INVALID_ARGUMENT', `these caches would form a cycle: ${names.join(' reads ')}`);
     }
@@ -180,6 +200,7 @@ export abstract class DerivedCache<T, Source = unknown> extends Cache<T> {
       this.#dirty.delete(text);
       deltas.push(...this.#recompute(text, key));
     }
+    this.#departures.clear();
     this.#isSuspect = false;
     if (deltas.length > 0) this.publish(deltas);
     if (this.#statusIsSuspect) this.#updateState();
@@ -193,10 +214,10 @@ export abstract class DerivedCache<T, Source = unknown> extends Cache<T> {
     else this.enter(this.synced || inputs.every(({ synced }) => synced) ? 'stale' : 'syncing');
   }
 
-  #recompute(text: string, key: DirtyKey): CacheDelta<T>[] {
+  #recompute(text: string, key: CacheKey): CacheDelta<T>[] {
     const job = this.jobFor(key);
     const last = this.#records.get(text);
-    const record = job && this.#tracker.begin(() => this.markDirty(key), key.cluster);
+    const record = job && this.#tracker.begin(() => this.#invalidate(key), key.cluster);
     if (record) this.#records.set(text, record);
     else this.#records.delete(text);
     const previous = this.entry(key);
@@ -210,11 +231,13 @@ export abstract class DerivedCache<T, Source = unknown> extends Cache<T> {
       if (!record?.isBlocked) this.report(callbackError(site, thrown));
     }
     last?.release();
+    if (last) this.#refusedRuns.delete(last);
     // Whoever has waited for this key hears of it with the status.
     this.#statusIsSuspect ||= last?.isBlocked ?? false;
     // What could not be computed stays as it was, and the status says that it is stale.
     if (record?.isBlocked) object = previous?.identity.uid === job?.identity.uid ? previous?.object : undefined;
-    return this.#outputs.write(key, job && object !== undefined ? { identity: job.identity, object } : undefined);
+    const next = job && object !== undefined ? { identity: job.identity, object } : undefined;
+    return this.#outputs.write(key, next, this.#departures.get(text));
   }
 }
 

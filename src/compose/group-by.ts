@@ -1,5 +1,5 @@
 import { CacheHandle, keyIn, keyText, toHandle } from '../cache/index.js';
-import type { CacheDelta, CacheDescription, CacheKey, ReadableCache } from '../cache/index.js';
+import type { CacheDelta, CacheDescription, CacheKey, ComposedCache, ReadableCache } from '../cache/index.js';
 import { toIndexer, type Entry, type Indexer, type IndexFunction } from '../store/index.js';
 import { DerivedCache, type Job } from './derived-cache.js';
 import { checkDerivation, NAMES_ONLY, type DeriveOptions } from './options.js';
@@ -21,7 +21,7 @@ export function groupBy<Source, T, IndexName extends string = string>(
   groupsOf: IndexFunction<Source>,
   toOutput: (group: Source[], name: string, read: Read) => T | undefined,
   options: DeriveOptions<NoInfer<T>, IndexName> = {},
-): ReadableCache<T, NoInfer<IndexName>> {
+): ComposedCache<T, NoInfer<IndexName>> {
   const handle = toHandle('source', source);
   const { description } = handle.cache;
   const names = checkDerivation({ groupsOf, toOutput }, options, `groupBy(${description.name})`);
@@ -31,7 +31,7 @@ export function groupBy<Source, T, IndexName extends string = string>(
     groupsOf,
     toOutput,
   );
-  return new CacheHandle(cache, options);
+  return new CacheHandle(cache, options) as ComposedCache<T, IndexName>;
 }
 
 class OnePerGroup<Source, T> extends DerivedCache<T, Source> {
@@ -69,7 +69,7 @@ class OnePerGroup<Source, T> extends DerivedCache<T, Source> {
     for (const name of this.#groupsOfMember.get(member) ?? []) {
       const group = this.#groups.get(name);
       if (!names.includes(name) && group?.delete(member) && group.size === 0) this.#groups.delete(name);
-      this.markDirty({ name, departure: delta.detached && 'detached' });
+      this.markDirty({ name }, delta.detached && 'detached');
     }
     if (!next || names.length === 0) {
       this.#groupsOfMember.delete(member);

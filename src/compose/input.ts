@@ -1,4 +1,5 @@
 import type { CacheHandle, Segment, Selection } from '../cache/index.js';
+import type { LabelSelector } from '../selectors/index.js';
 import type { Indexer } from '../store/index.js';
 import { BY_NAMESPACE, BY_NOTHING, Dependents, EVERYTHING, type Dependency } from './dependents.js';
 
@@ -7,6 +8,9 @@ type Filing = Omit<Dependency, 'reader'>;
 
 /** The answer to a read, and where the read is filed. */
 export type Lookup<Answer> = Filing & { readonly answer: Answer };
+
+/** The operators that name the values which a label may have. */
+const BY_VALUE = ['=', '==', 'in'];
 
 /** One cache as a tracker reads it: what has been read of it, and the indexes that make those reads cheap. */
 export class Input {
@@ -23,28 +27,33 @@ export class Input {
 
   /** The objects of a `list`, and where it is filed. Neither takes a scan if the selector requires some label. */
   select(selection: Selection): Lookup<unknown[]> {
-    const { cluster, namespace, selector } = selection;
+    const { cluster, namespace } = selection;
+    const choices = this.#labelFilings(selection);
+    // A label that many selectors share, such as `tier=web`, would have each change tested against them all.
+    const { indexer, values } =
+      least(choices, (choice) => this.dependents.count(choice.indexer, choice.values)) ??
+      (namespace === undefined
+        ? { indexer: BY_NOTHING, values: EVERYTHING }
+        : { indexer: BY_NAMESPACE, values: [namespace] });
+    const selector = isAnsweredByIndex(selection.selector) ? undefined : selection.selector;
+    return { answer: this.#find(selection, choices, selector), indexer, values, cluster, selector };
+  }
+
+  /** Looks under the label that the fewest objects have, and tests what is there against `selector`. */
+  #find(selection: Selection, choices: readonly Filing[], selector: LabelSelector | undefined): unknown[] {
     const { cache } = this.handle;
     const segments = cache.segments(selection);
-    const choices = this.#labelFilings(selection);
     const narrowest = least(choices, ({ indexer, values }) => countIn(segments, indexer, values));
-    // A label that many selectors share, such as `tier=web`, would have each change tested against them all.
-    const rarest = least(choices, ({ indexer, values }) => this.dependents.count(indexer, values));
-    if (!narrowest || !rarest) {
-      const [indexer, values] = namespace === undefined ? [BY_NOTHING, EVERYTHING] : [BY_NAMESPACE, [namespace]];
-      return { answer: cache.select(selection), indexer, values, cluster, selector };
-    }
-    // Most selectors have one term, which the index has answered already.
-    const rest = selector?.requirements?.length === 1 ? undefined : selector;
+    if (!narrowest) return cache.select(selection);
     const objects: unknown[] = [];
     for (const { store } of segments) {
       for (const value of narrowest.values) {
         for (const entry of store.find(narrowest.indexer, value) ?? []) {
-          if (rest?.matches(entry.identity.labels) ?? true) objects.push(entry.object);
+          if (selector?.matches(entry.identity.labels) ?? true) objects.push(entry.object);
         }
       }
     }
-    return { answer: objects, indexer: rarest.indexer, values: rarest.values, cluster, selector: rest };
+    return objects;
   }
 
   /** Drops the indexes that were built for it. */
@@ -57,7 +66,7 @@ export class Input {
     const filings: Filing[] = [];
     for (const { key, operator, values } of selector?.requirements ?? []) {
       if (operator === '!' || operator === '!=' || operator === 'notin') continue;
-      const byValue = operator === '=' || operator === '==' || operator === 'in';
+      const byValue = BY_VALUE.includes(operator);
       const indexer = this.#labelIndexer(key, namespace !== undefined, byValue);
       filings.push({
         indexer,
@@ -83,6 +92,12 @@ export class Input {
     }
     return indexer;
   }
+}
+
+/** Whether the selector is a single term such as `app=web`, as most are. All that is found under that label then matches. */
+function isAnsweredByIndex(selector: LabelSelector | undefined): boolean {
+  const [only, another] = selector?.requirements ?? [];
+  return only !== undefined && !another && BY_VALUE.includes(only.operator);
 }
 
 function place(namespace: string | undefined, value: string): string {

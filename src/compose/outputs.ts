@@ -1,12 +1,9 @@
-import { isDeepStrictEqual } from 'node:util';
 import type { CacheDelta, CacheKey, Region, Segment } from '../cache/index.js';
-import { isPlain, type JsonObject } from '../formats/index.js';
+import { isPlain, isSameInstance, type JsonObject } from '../formats/index.js';
 import { Store, type Entry, type Indexer } from '../store/index.js';
 
-/** A key that is to be computed again. If its input has left the source, it says how. */
-export interface DirtyKey extends CacheKey {
-  readonly departure?: 'inferred' | 'detached' | undefined;
-}
+/** How an object has left its cache, other than by a deletion that was seen. */
+export type Departure = 'inferred' | 'detached';
 
 /** The objects of a derived cache, in a store for each cluster. */
 export class Outputs<T> {
@@ -24,8 +21,8 @@ export class Outputs<T> {
   }
 
   /** Sets or removes the output of one key, and returns what that changed. */
-  write(key: DirtyKey, next: Entry<T> | undefined): CacheDelta<T>[] {
-    const { cluster, departure } = key;
+  write(key: CacheKey, next: Entry<T> | undefined, departure: Departure | undefined): CacheDelta<T>[] {
+    const { cluster } = key;
     const store = this.#stores.get(cluster) ?? this.#addStore(cluster);
     const deltas: CacheDelta<T>[] = [];
     let previous = store.entry(key);
@@ -53,10 +50,10 @@ export class Outputs<T> {
   }
 }
 
-/** Whether two outputs are equal. It is `isDeepStrictEqual`, with a quicker way through arrays and plain objects. */
+/** Whether two outputs are equal. Unlike `equalJson` it recurses, so an output that contains itself is an error and no hang. */
 export function isEqual(a: unknown, b: unknown): boolean {
   if (Object.is(a, b)) return true;
-  if (!isPlain(a) || !isPlain(b)) return typeof a === 'object' && isDeepStrictEqual(a, b);
+  if (!isPlain(a) || !isPlain(b)) return isSameInstance(a, b);
   if (Array.isArray(a) || Array.isArray(b)) {
     return (
       Array.isArray(a) && Array.isArray(b) && a.length === b.length && a.every((part, index) => isEqual(part, b[index]))

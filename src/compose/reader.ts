@@ -8,7 +8,7 @@ import type {
   Region,
 } from '../cache/index.js';
 import { keyOf } from '../resources/index.js';
-import { BY_COUNT, BY_KEY, EVERYTHING } from './dependents.js';
+import { BY_COUNT, BY_KEY, BY_NAME, EVERYTHING } from './dependents.js';
 import type { Input, Lookup } from './input.js';
 
 /**
@@ -45,16 +45,18 @@ export class Reader<T> implements CacheReader<T> {
 
   /** The result of a `compute`, which is its only object. */
   get value(): T | undefined {
-    return this.list()[0];
+    return this.get('');
   }
 
   get(name: string, options: CacheLookupOptions = {}): T | undefined {
     const { cache } = this.#handle;
     const key = toCacheKey(cache.description.keySpace, name, options, this.#cluster);
+    // The default namespace is that of a cluster, which may join the set later, or be replaced.
+    const mayMove = key.cluster !== undefined && options.namespace === undefined;
     return this.#record.record(this.#handle, key, () => ({
       answer: cache.entry(key)?.object,
-      indexer: BY_KEY,
-      values: [keyOf(key)],
+      indexer: mayMove ? BY_NAME : BY_KEY,
+      values: [mayMove ? name : keyOf(key)],
       cluster: key.cluster,
     }));
   }

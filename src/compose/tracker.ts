@@ -7,7 +7,7 @@ import { Reader, type Read } from './reader.js';
 /** What the owner of a tracker can hear of. None of these may call a user's listener. */
 export interface TrackerHooks {
   /** A cache is about to be read. This may throw, which refuses the read. */
-  onRead?(handle: CacheHandle<unknown>): void;
+  onRead?(handle: CacheHandle<unknown>, record: ReadRecord): void;
   /** A cache has come into use, or gone out of it. */
   onUse?(handle: CacheHandle<unknown>, isInUse: boolean): void;
   /** The status of a cache that is in use may have changed. */
@@ -43,8 +43,8 @@ export class ReadTracker {
   }
 
   /** @internal */
-  open(handle: CacheHandle<unknown>): void {
-    this.#hooks.onRead?.(handle);
+  open(handle: CacheHandle<unknown>, record: ReadRecord): void {
+    this.#hooks.onRead?.(handle, record);
     this.sawSecrets ||= handle.cache.origin().sawSecrets ?? false;
   }
 
@@ -113,7 +113,7 @@ export class ReadRecord {
   get read(): Read {
     return <T>(cache: ReadableCache<T>) => {
       const handle = toHandle("read's argument", cache);
-      this.#tracker.open(handle);
+      this.#tracker.open(handle, this);
       return new Reader(this, handle, this.#cluster);
     };
   }

@@ -1,6 +1,13 @@
 // The caches of one run of a controller: it opens them, waits for them, and turns their events into work.
 import { show } from '../arguments/index.js';
-import { keyIn, type Batch, type CacheHandle, type CacheKey, type InformerEvents } from '../cache/index.js';
+import {
+  keyIn,
+  type Batch,
+  type CacheDelta,
+  type CacheHandle,
+  type CacheKey,
+  type InformerEvents,
+} from '../cache/index.js';
 import type { Scope } from '../cancellation/index.js';
 import type { Read } from '../compose/index.js';
 import { callbackError, isPermanent, KubeError, notAsync } from '../errors/index.js';
@@ -82,7 +89,10 @@ export class Caches {
       this.#scope.defer(source.handle.follow({ onChanges, onStatus: ignore, onError: ignore }));
       let priority: Priority = 'low';
       // The listener has heard of all that is cached before it is added.
-      this.#on(source, 'add', (object, key) => this.#enqueue(source, key, priority, object));
+      const onAdd = (delta: CacheDelta<KubeObject>): void => {
+        if (delta.next && !delta.previous) this.#enqueue(source, keyIn(delta), priority, delta.next.object);
+      };
+      this.#scope.defer(source.handle.onChange(onAdd));
       priority = 'high';
       this.#on(source, 'delete', (object, key) => this.#enqueue(source, key, 'high', object));
       this.#on(source, 'update', (object, previous, key) => {
@@ -146,7 +156,7 @@ export class Caches {
     return [...new Map(children.map((child) => [keyOf(child.metadata), child])).values()];
   }
 
-  #on<Name extends 'add' | 'update' | 'delete'>(
+  #on<Name extends 'update' | 'delete'>(
     { handle }: OpenSource,
     event: Name,
     listener: (...args: InformerEvents<KubeObject>[Name]) => void,

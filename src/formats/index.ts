@@ -8,3 +8,4 @@ export {
   type JsonObject,
 } from './json.js';
 export { decodeText } from './text.js';
+export { isSameInstance } from './instances.js';

@@ -4,6 +4,7 @@ import {
   DEADLINE_RULES,
   HANDLE_RULES,
   mapBatch,
+  type ArgumentsFor,
   type Cache,
   type CacheDelta,
   type CacheEvent,
@@ -77,12 +78,21 @@ export class Informer<T = KubeObject, IndexName extends string = string> extends
   }
 
   /** @internal The object has its own name, so the event adds only what the object cannot say. */
-  protected override eventFor(delta: CacheDelta<T>): CacheEvent<T> {
+  override eventFor(delta: CacheDelta<T>): CacheEvent<T> {
     const { cluster, detached } = delta;
     return { ...toEvent(delta), ...(cluster !== undefined && { cluster }), ...(detached && { detached }) };
   }
 
+  /** @internal One function often serves for both `add` and `update`, and would take a key for the previous object. */
+  protected override argumentsFor(name: 'add' | 'update' | 'delete'): ArgumentsFor<unknown> {
+    const argumentsFor = super.argumentsFor(name);
+    if (name !== 'add' || this.shared.description.keySpace.hasClusters) return argumentsFor;
+    return (delta) => argumentsFor(delta)?.slice(0, 1);
+  }
+
   #resync(): void {
+    // Resyncs would otherwise pile up behind listeners that need longer than the interval.
+    if (this.isDelivering) return;
     this.send(mapBatch(this.shared.snapshot(), (delta) => delta.next && { ...delta, previous: delta.next }));
   }
 }

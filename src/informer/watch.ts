@@ -50,7 +50,8 @@ export function watch<Kind extends KubeObject, MetadataOnly extends boolean = fa
     if (onStatus) informer.on('status', onStatus);
     // What ends the loop is thrown, and not reported as well.
     informer.on('error', (error) => (cache.synced || !isPermanent(error) ? onError(error) : undefined));
-    await informer.synced();
+    // Not `synced()`, with which one slow namespace of a selector would hold up the others.
+    await informer.until(() => true, 'has not synced', {});
     yield* events;
   });
 }

@@ -18,7 +18,7 @@ const isSubject = {
 
 /** The subjects of one `Metrics`, by sort. */
 export class Subjects {
-  readonly sets: ClusterSet[] = [];
+  readonly #sets: ClusterSet[] = [];
   readonly #factories: SharedInformerFactory[] = [];
   readonly #handles: ReadableCache[] = [];
 
@@ -26,7 +26,7 @@ export class Subjects {
     for (const subject of new Set([subjects].flat())) {
       checkArgument('informers', subject, isSubject);
       if (isReadableCache(subject)) this.#handles.push(subject);
-      else if (isClusterSet(subject)) this.sets.push(subject);
+      else if (isClusterSet(subject)) this.#sets.push(subject);
       else this.#factories.push(subject);
     }
   }
@@ -37,16 +37,16 @@ export class Subjects {
   }
 
   get clock(): Clock | undefined {
-    return this.#factories[0]?.cluster.clock ?? this.sets[0]?.clock ?? this.caches[0]?.description.clock;
+    return this.#factories[0]?.cluster.clock ?? this.#sets[0]?.clock ?? this.caches[0]?.description.clock;
   }
 
   /** Calls `visit` for each factory, and for each that a set gains until `signal` aborts. */
   forEachFactory(visit: (factory: Labelled) => void, signal: AbortSignal): void {
     // A factory has no name, so its server's address stands in wherever there is more than one.
-    const hasSeveral = this.#factories.length + this.sets.length > 1;
+    const hasSeveral = this.#factories.length + this.#sets.length > 1;
     for (const informers of this.#factories) {
       visit({ informers, name: hasSeveral ? informers.cluster.server.replace(/^\w+:\/\//, '') : undefined });
     }
-    for (const set of this.sets) set.forEach(visit, signal);
+    for (const set of this.#sets) set.forEach(visit, signal);
   }
 }

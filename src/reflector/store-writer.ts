@@ -1,7 +1,6 @@
-import { isDeepStrictEqual } from 'node:util';
 import { collectionError, type Collection } from '../cluster/index.js';
 import type { KubeError } from '../errors/index.js';
-import { equalJson, isObject } from '../formats/index.js';
+import { equalJson, isObject, isSameInstance } from '../formats/index.js';
 import { compareVersions, keyOf, type KubeObject, type ObjectMeta } from '../resources/index.js';
 import type { Delta, Entry, Identity, Store } from '../store/index.js';
 import type { EntryMaker } from './shape.js';
@@ -131,10 +130,4 @@ function history<T>(previous: Entry<T> | undefined, next: Entry<T> | undefined):
 function isSameEntry<T>(a: Entry<T>, b: Entry<T>): boolean {
   const isSameVersion = a.identity.uid === b.identity.uid && a.identity.resourceVersion === b.identity.resourceVersion;
   return isSameVersion && equalJson(a.identity, b.identity) && equalJson(a.object, b.object, isSameInstance);
-}
-
-/** A transform may return a Date, a Map or a class's instance. One that shows none of its state counts as changed. */
-function isSameInstance(a: unknown, b: unknown): boolean {
-  if (typeof a !== 'object' || a === null) return Object.is(a, b);
-  return isDeepStrictEqual(a, b) && !isDeepStrictEqual(a, Object.create(Object.getPrototypeOf(a) as object | null));
 }

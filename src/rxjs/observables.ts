@@ -1,6 +1,6 @@
-import { distinctUntilChanged, map, Observable, throttle } from 'rxjs';
+import { distinctUntilChanged, filter, map, Observable, throttle } from 'rxjs';
 import { checkArgument, checkOptions, is } from '../arguments/index.js';
-import { isReadableCache, toHandle } from '../cache/index.js';
+import { isReadableCache, toCacheKey, toHandle } from '../cache/index.js';
 import type { CacheEvent, CacheLookupOptions, ReadableCache } from '../cache/index.js';
 import type { ClusterSet } from '../compose/index.js';
 import { checkFactory, type Received, type SharedInformerFactory } from '../informer/index.js';
@@ -75,11 +75,18 @@ export function observeObject<
   options?: ObserveObjectOptions<Received<Kind, MetadataOnly>, T, MetadataOnly>,
 ): Observable<NoInfer<T> | undefined>;
 export function observeObject(origin: ReadableCache | SharedInformerFactory, ...rest: unknown[]): Observable<unknown> {
-  const valuesOf = (name: string, options?: CacheLookupOptions) => (cache: ReadableCache) =>
-    afterSync(cache, changesOf(cache)).pipe(
-      map(() => cache.get(name, options)),
-      distinctUntilChanged(),
-    );
+  const valuesOf =
+    (name: string, options: CacheLookupOptions = {}) =>
+    (cache: ReadableCache) => {
+      const handle = toHandle('cache', cache);
+      const key = toCacheKey(handle.cache.description.keySpace, name, options);
+      const isKnown = (): boolean => !handle.cache.unsynced(key);
+      return afterSync(cache, changesOf(cache), isKnown).pipe(
+        filter(isKnown),
+        map(() => cache.get(name, options)),
+        distinctUntilChanged(),
+      );
+    };
   if (isReadableCache(origin))
     return withCache(origin, undefined, {}, valuesOf(...(rest as [string, CacheLookupOptions?])));
 
@@ -115,9 +122,11 @@ export function observeList(origin: Origin, second: object = {}, third: object =
   const { throttleMs = DEFAULT_THROTTLE_MS, ...rest } = options;
   checkArgument('throttleMs', throttleMs, is.duration);
   return withCache(origin, second, rest, (cache) => {
-    const { clock } = toHandle('cache', cache).cache.description;
+    const handle = toHandle('cache', cache);
+    const { clock } = handle.cache.description;
     const pause = new Observable<void>((subscriber) => clock.after(throttleMs, () => subscriber.next()));
-    return afterSync(cache, changesOf(cache)).pipe(
+    // A list passes for complete, so the first waits for every part that can sync.
+    return afterSync(cache, changesOf(cache), () => !handle.cache.isStarting).pipe(
       throttle(() => pause, { leading: true, trailing: true }),
       map(() => cache.list()),
     );

@@ -46,12 +46,19 @@ export function withCache<Value>(
   });
 }
 
-/** Subscribes to `values` once the cache has synced. Fails on what a retry will not cure before then. */
-export function afterSync<Value>(cache: ReadableCache, values: Observable<Value>): Observable<Value> {
+/**
+ * Subscribes to `values` once the cache has synced and `isReady`. Fails on what a retry will not cure before then.
+ * Unlike `synced()`, it does not by itself wait for every cluster or namespace.
+ */
+export function afterSync<Value>(
+  cache: ReadableCache,
+  values: Observable<Value>,
+  isReady = (): boolean => true,
+): Observable<Value> {
   return new Observable((subscriber) => {
     const unsubscribed = new AbortController();
     subscriber.add(() => unsubscribed.abort());
-    from(cache.synced({ signal: unsubscribed.signal }))
+    from(toHandle('cache', cache).until(isReady, 'has not synced', { signal: unsubscribed.signal }))
       .pipe(switchMap(() => values))
       .subscribe(subscriber);
   });
@@ -59,7 +66,8 @@ export function afterSync<Value>(cache: ReadableCache, values: Observable<Value>
 
 /** The cached objects as ADDED, then every change. */
 export function eventsOf<T>(cache: ReadableCache<T>): Observable<CacheEvent<T>> {
-  return new Observable((subscriber) => toHandle('cache', cache).onEvent((event) => subscriber.next(event)));
+  const handle = toHandle('cache', cache);
+  return new Observable((subscriber) => handle.onChange((delta) => subscriber.next(handle.eventFor(delta))));
 }
 
 /** Emits once now, and then whenever the cache has changed. */

@@ -1,10 +1,11 @@
 import { getEventListeners } from 'node:events';
 import { setFlagsFromString } from 'node:v8';
 import { runInNewContext } from 'node:vm';
-import { ClusterSet, ConfigMaps, derive, Secrets } from 'kube-informers';
+import { ClusterSet, compute, ConfigMaps, derive, groupBy, Secrets } from 'kube-informers';
+import { observeEvents, observeObject } from 'kube-informers/rxjs';
 import { ManualClock } from 'kube-informers/testing';
 import { describe, expect, it } from 'vitest';
-import { listen, quiet, startCluster, startFleet } from './fixtures.js';
+import { listen, nameOf, quiet, startCluster, startFleet } from './fixtures.js';
 
 const valueOf = ({ data }) => data.n;
 
@@ -66,9 +67,14 @@ describe('a ClusterSet', () => {
 
   it('is stale while it holds a cluster that was closed', async () => {
     const { clusters, east, west } = await startFleet();
-    const everywhere = clusters.add('east', east.cluster).add('west', west.cluster).informer(ConfigMaps);
+    await east.put('a');
+    clusters.add('east', east.cluster).add('west', west.cluster);
+    const everywhere = clusters.informer(ConfigMaps, { indexes: { name: nameOf } });
     await everywhere.synced();
     await east.cluster.close();
+    expect(everywhere.byIndex('name', 'a')).toHaveLength(1);
+    using onlyClosed = new ClusterSet().add('east', east.cluster);
+    await expect(onlyClosed.informer(ConfigMaps).synced()).rejects.toMatchObject({ code: 'STOPPED' });
     expect(everywhere.status).toMatchObject({ state: 'stale', lastError: { code: 'STOPPED' } });
     clusters.remove('east');
     expect(everywhere.status.state).toBe('live');
@@ -89,6 +95,51 @@ describe('a ClusterSet', () => {
     await west.heal();
     clusters.remove('east');
     expect(take()).toEqual(['add west/a true', 'detach east/a false']);
+  });
+
+  it('says detached of what leaves with a cluster, whatever was read for it, and of nothing else', async () => {
+    const { clusters, east, west } = await startFleet();
+    for (const cluster of [east, west]) await cluster.put('a');
+    clusters.add('east', east.cluster).add('west', west.cluster);
+    await west.putSecret('a');
+    const [configMaps, secrets] = [clusters.informer(ConfigMaps), clusters.informer(Secrets)];
+    const derived = derive(configMaps, (_object, read) => !!read(secrets).get('a'));
+    const isOff = (read) => read(secrets).get('off', { cluster: 'east' });
+    const groups = groupBy(configMaps, nameOf, (group, _name, read) => (isOff(read) ? undefined : group.length));
+    await Promise.all([secrets.synced(), groups.synced()]);
+    const heard = [listen(derived), listen(groups)];
+    for (const { take } of heard) take();
+    clusters.remove('west');
+    await east.putSecret('off');
+    expect(heard.map(({ take }) => take())).toEqual([['detach west/a true'], ['update a 1', 'delete a 1']]);
+  });
+
+  it('runs a function again when the cluster that it has asked for joins', async () => {
+    const { clusters, west } = await startFleet();
+    await west.put('a');
+    const everywhere = clusters.informer(ConfigMaps);
+    const found = compute((read) => !!read(everywhere).get('a', { cluster: 'west' }));
+    clusters.add('west', west.cluster);
+    await everywhere.synced();
+    expect(found.value).toBe(true);
+  });
+
+  it('gives nothing of a silent cluster to a computation or an observable, and does not hold up the others', async () => {
+    const { clusters, east, west, clock } = await startFleet();
+    await east.put('a');
+    west.server.goSilent();
+    const everywhere = quiet(clusters.add('east', east.cluster).add('west', west.cluster).informer(ConfigMaps));
+    const inWest = compute((read) => read(everywhere).list({ cluster: 'west' }).length);
+    const further = compute((read) => `${read(inWest).value}`);
+    const seen = [];
+    observeEvents(everywhere).subscribe(({ cluster }) => seen.push(cluster));
+    observeObject(everywhere, 'a', { cluster: 'west' }).subscribe((object) => seen.push(object ?? 'absent'));
+    await clock.advance(0);
+    expect(() => further.value).toThrow(expect.objectContaining({ code: 'NOT_SYNCED' }));
+    expect(seen).toEqual(['east']);
+    await west.heal();
+    await clock.advance(120_000);
+    expect([further.value, seen]).toEqual(['0', ['east', 'absent']]);
   });
 
   it('shares one watch for each cluster, and waits for a write in the cluster that it names', async () => {

@@ -68,6 +68,24 @@ describe('derive', () => {
     expect(counted).toEqual([...seen.map((key) => [key, 3, 1]), ...unseen.map((key) => [key, 0, 0])]);
   });
 
+  it('compares numbers in a selector, and outputs whose state is private', async () => {
+    const { items, put } = await startJoin();
+    class Box {
+      #size;
+      constructor(size) {
+        this.#size = size;
+      }
+      get size() {
+        return this.#size;
+      }
+    }
+    await put('a', {}, { labels: { n: '1' } });
+    const large = compute((read) => new Box(read(items).list({ labelSelector: 'n>5' }).length));
+    const before = large.value.size;
+    await put('b', {}, { labels: { n: '9' } });
+    expect([before, large.value.size]).toEqual([0, 1]);
+  });
+
   it('runs again after a size only when an object comes or goes', async () => {
     const { items, put, remove } = await startJoin();
     const sizes = [];
@@ -261,8 +279,16 @@ describe('groupBy and compute', () => {
   });
 });
 
-describe('two caches that begin to read each other in one change', () => {
-  it('are refused as a cycle', async () => {
+describe('two caches', () => {
+  it('may swap which of them reads the other', async () => {
+    const { items, put } = await startJoin();
+    const first = quiet(compute((read) => (read(items).get('flip') ? `first of ${read(second).value}` : 'first')));
+    const second = compute((read) => (read(items).get('flip') ? 'second' : `second of ${read(first).value}`));
+    await put('flip');
+    expect([first.value, second.value]).toEqual(['first of second', 'second']);
+  });
+
+  it('that begin to read each other in one change are refused as a cycle', async () => {
     const { owners, putOwner } = await startJoin();
     await putOwner('a', { loop: '' });
     const left = derive(owners, ({ data }, read) => (data.loop ? read(right).size : 0), { name: 'left' });

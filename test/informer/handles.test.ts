@@ -50,6 +50,14 @@ describe('a handle', () => {
     expect(informer.size).toBe(1);
   });
 
+  it('gives an add listener nothing but the object, so that it can serve for updates too', async () => {
+    const rig = await startRig();
+    const counts = [];
+    (await rig.observe()).informer.on('add', (...args) => counts.push(args.length));
+    await rig.put('a');
+    expect(counts).toEqual([1]);
+  });
+
   it('calls each listener in the async context that added it, and its filter in none', async () => {
     const rig = await startRig();
     const user = new AsyncLocalStorage();
