@@ -1,6 +1,7 @@
 // Requests by path, for what `cluster.api()` does not cover: `/version`, a pod's log, a list as a table.
 import { checkArgument, checkOptions, is, oneOf, type Rule } from '../arguments/index.js';
 import { KubeError } from '../errors/index.js';
+import { readAtMost } from '../formats/index.js';
 import { jsonBody } from './body.js';
 import type { ApiRequest } from './request.js';
 
@@ -74,16 +75,10 @@ export async function readAnswer(
   { responseType }: RequestOptions,
   maxBytes: number,
 ): Promise<unknown> {
-  const chunks: Buffer[] = [];
-  let bytes = 0;
-  for await (const chunk of body) {
-    if ((bytes += chunk.length) > maxBytes) {
-      const cure = 'Ask for less, or raise maxFrameBytes in connect()';
-      throw new KubeError('FRAME_TOO_LARGE', `the answer is larger than the limit of ${maxBytes} bytes. ${cure}`);
-    }
-    chunks.push(chunk);
-  }
-  const text = Buffer.concat(chunks).toString();
+  const cure = 'Ask for less, or raise maxFrameBytes in connect()';
+  const tooLarge = (): KubeError =>
+    new KubeError('FRAME_TOO_LARGE', `the answer is larger than the limit of ${maxBytes} bytes. ${cure}`);
+  const text = (await readAtMost(body, maxBytes, tooLarge)).toString();
   if (responseType === 'text') return text;
   try {
     return JSON.parse(text);

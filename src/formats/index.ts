@@ -1,3 +1,4 @@
+export { readAtMost } from './bytes.js';
 export {
   equalJson,
   freezeDeep,

@@ -1,5 +1,6 @@
 // The HTTP side of a review: which requests are read at all, and how they are answered.
 import type { IncomingMessage, ServerResponse } from 'node:http';
+import { readAtMost } from '../formats/index.js';
 
 /** A review holds two objects of up to 3 MiB. controller-runtime has the same limit. */
 const LARGEST_BODY = 7 * 1024 * 1024;
@@ -22,17 +23,11 @@ export async function readBody(request: IncomingMessage): Promise<string> {
     throw new HttpError(415, 'A review must have the content type application/json');
   }
   if (Number(request.headers['content-length']) > LARGEST_BODY) throw tooLarge();
-  if (request.readableEnded)
+  if (request.readableEnded) {
     throw new HttpError(500, 'The body has been read. Mount the webhook before any body parser');
-
-  const chunks: Buffer[] = [];
-  let size = 0;
-  for await (const chunk of request.iterator({ destroyOnReturn: false }) as AsyncIterable<Buffer>) {
-    size += chunk.length;
-    if (size > LARGEST_BODY) throw tooLarge();
-    chunks.push(chunk);
   }
-  return Buffer.concat(chunks).toString();
+  const chunks = request.iterator({ destroyOnReturn: false }) as AsyncIterable<Buffer>;
+  return (await readAtMost(chunks, LARGEST_BODY, tooLarge)).toString();
 }
 
 /** Answers with JSON, or with an error as text. */

@@ -7,7 +7,7 @@ import type { Readable } from 'node:stream';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { KubeError } from '../../errors/index.js';
 import { show } from '../../arguments/index.js';
-import { decodeText } from '../../formats/index.js';
+import { decodeText, readAtMost } from '../../formats/index.js';
 import { abortable, onAbort, Scope } from '../../cancellation/index.js';
 import type { Plugin } from '../config/login.js';
 import { excerpt, printable } from './excerpt.js';
@@ -85,13 +85,8 @@ function onExit(callback: () => void): () => void {
 }
 
 async function collect(plugin: Plugin, stdout: Readable | null): Promise<string> {
-  const chunks: Buffer[] = [];
-  let size = 0;
-  for await (const chunk of (stdout ?? []) as AsyncIterable<Buffer>) {
-    if ((size += chunk.length) > OUTPUT_LIMIT_BYTES) throw pluginError(plugin, 'printed more than 1 MiB');
-    chunks.push(chunk);
-  }
-  return decodeText(Buffer.concat(chunks));
+  const tooLarge = (): KubeError => pluginError(plugin, 'printed more than 1 MiB');
+  return stdout ? decodeText(await readAtMost(stdout, OUTPUT_LIMIT_BYTES, tooLarge)) : '';
 }
 
 /** kubectl finds a command in its own `PATH`, where Node would look in the one that the plugin is given. */
