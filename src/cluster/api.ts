@@ -19,7 +19,7 @@ import { toCollection } from './collection.js';
 import { PAGE_SIZE, readList } from './pager.js';
 import type { ApiRequest, Target } from './request.js';
 import { retryThrottled } from './throttling.js';
-import type { CheckedPatch, DeepPartial, MergePatch, StatusOf, WithBigInts } from './write-types.js';
+import type { CheckedPatch, DeepPartial, MergePatch, StatusOf, WholeObject, WithBigInts } from './write-types.js';
 
 /** The objects of a collection, as they all were at one version. */
 export interface ObjectList<T> {
@@ -83,23 +83,17 @@ export class ResourceApi<T extends KubeObject, Input extends KubeObject = never>
 
   /** Creates an object. With `subresource`, posts it to that subresource of the object that it names. */
   async create<R extends KubeObject = T>(
-    object: Manifest<NoInfer<R>> | WithBigInts<Manifest<NoInfer<R> | Input>>,
+    object: WholeObject<NoInfer<R>, Input>,
     options: WriteOptions = {},
   ): Promise<NoInfer<R>> {
     checkOptions(options, API_RULES.write);
     const target = this.#targetOf(object, options, options.subresource !== undefined);
-    return this.#write(
-      'create',
-      target,
-      jsonBody(this.#typed(object, options)),
-      options,
-      (object as Partial<KubeObject>).metadata?.name,
-    );
+    return this.#write('create', target, jsonBody(this.#typed(object, options)), options, object.metadata?.name);
   }
 
   /** Replaces an object. Rejects with `CONFLICT` if it has changed since its `resourceVersion`. */
   async update<R extends KubeObject = T>(
-    object: Manifest<NoInfer<R>> | WithBigInts<Manifest<NoInfer<R> | Input>>,
+    object: WholeObject<NoInfer<R>, Input>,
     options: WriteOptions = {},
   ): Promise<NoInfer<R>> {
     checkOptions(options, API_RULES.write);

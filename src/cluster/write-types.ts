@@ -1,4 +1,5 @@
 // The types of what `cluster.api()` writes. This file has no code.
+import type { KubeObject, Manifest } from '../resources/index.js';
 
 /** Any part of `T`: what one field manager has an opinion on. */
 export type DeepPartial<T> = T extends readonly (infer Item)[]
@@ -13,6 +14,13 @@ export type WithBigInts<T> = T extends number
   : T extends object
     ? { readonly [K in keyof T]: WithBigInts<T[K]> }
     : T;
+
+/**
+ * What `create` and `update` take: a `T`, or the resource's looser `Input`, with bigints allowed. In generic code the
+ * compiler cannot see through `WithBigInts`, so the plain forms let it accept a `T`, and find its `metadata`.
+ */
+export type WholeObject<T extends KubeObject, Input extends KubeObject> =
+  Manifest<T> | (WithBigInts<Manifest<T | Input>> & Manifest<KubeObject>);
 
 /** A merge patch of `T`: any of its fields, where `null` removes one and an array replaces the whole array. */
 export type MergePatch<T> = T extends readonly unknown[]

@@ -91,6 +91,13 @@ export async function genericCodePasses<T extends KubeObject, P extends object, 
   return [patchers, wider];
 }
 
+export function aStandInCanReadWhatItIsGiven(names: unknown[]): Pick<ResourceApi<Bar>, 'create' | 'update'> {
+  return {
+    create: (object) => Promise.reject(names.push(object.metadata?.name)),
+    update: (object) => Promise.reject(names.push(object.metadata?.name)),
+  };
+}
+
 export async function aStatusIsChecked(cluster: Cluster) {
   const api = cluster.api(Bars);
   typeOf(await api.patchStatus('a', { phase: 'Up', since: null })).is<Bar>();
@@ -111,6 +118,8 @@ export async function defaultsAndBigIntsAreForWritingOnly(cluster: Cluster, bar:
   await api.update({ ...bar, spec: { ...bar.spec, id: 1n } });
   await api.apply({ metadata, spec: { id: 1n } });
   await api.patch('a', { spec: { id: 1n } });
+  // @ts-expect-error a field that the kind lacks
+  await api.create({ metadata, spec: { id: 1, sise: 'small' } });
   // @ts-expect-error required, and without a default
   await api.create({ metadata, spec: {} });
 }
