@@ -51,6 +51,12 @@ export function itemsAt(object: unknown, path: string): readonly unknown[] {
   return Array.isArray(value) ? value : [];
 }
 
+/** The value of an annotation, or empty text. A path cannot name one, since its key has dots. */
+export function annotationOf(object: unknown, key: string): string {
+  const annotations = valueAt(object, 'metadata.annotations');
+  return isObject(annotations) && typeof annotations[key] === 'string' ? annotations[key] : '';
+}
+
 /** An object's API group. The core group is empty. */
 export function groupOf(object: unknown): string {
   const [group = '', version] = textAt(object, 'apiVersion').split('/');

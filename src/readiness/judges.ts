@@ -11,13 +11,13 @@ export type Judge = (object: unknown) => Readiness;
 /** For a kind that no controller reports on. */
 export const exists: Judge = () => ready('exists');
 
-/** The general rules, for a kind whose controller always reports. Each of `types` is a condition that it must have. */
+/** The general rules, for a kind whose controller always reports. Each of `types` is a condition that must be True. */
 export function reports(...types: string[]): Judge {
   return (object) => {
     const verdict = byGeneralRules(object);
     if (verdict.state === 'waiting' || verdict.state === 'failed') return verdict;
-    const absent = types.find((type) => !findCondition(object, type));
-    if (absent) return waiting(`it has no ${absent} condition yet`);
+    const unmet = types.map((type) => byCondition(type)(object)).find(({ state }) => state !== 'ready');
+    if (unmet) return unmet;
     return verdict.state === 'ready'
       ? verdict
       : waiting(`its controller has not reported it ready: ${verdict.message}`);

@@ -1,6 +1,15 @@
 // Widely used kinds that the general rules would misjudge, each as its own project's API describes it. Most rows only
 // say that a status will come, or which of its values are final.
-import { conditionsOf, findCondition, generationAt, groupOf, itemsAt, textAt, valueAt } from './fields.js';
+import {
+  annotationOf,
+  conditionsOf,
+  findCondition,
+  generationAt,
+  groupOf,
+  itemsAt,
+  textAt,
+  valueAt,
+} from './fields.js';
 import { byGeneralRules } from './general/index.js';
 import { byCondition, byField, exists, ifOutdated, ifTrue, reports, type Judge } from './judges.js';
 import { describeCondition, oneLine } from './phrases.js';
@@ -17,7 +26,9 @@ const TABLE: readonly (readonly [group: string, kinds: RegExp, judge: Judge])[] 
   ['argoproj.io', /^(Cluster)?(Analysis|Workflow)Template$/, exists],
 
   ['gateway.networking.k8s.io', /^Gateway$/, reports('Accepted', 'Programmed')],
-  ['gateway.networking.k8s.io', /^GatewayClass$|Route$|Policy$/, reports()],
+  // A class may be accepted although `SupportedVersion` is False.
+  ['gateway.networking.k8s.io', /^GatewayClass$/, byCondition('Accepted')],
+  ['gateway.networking.k8s.io', /(Route|Policy)$/, reports()],
   ['gateway.networking.k8s.io', /^ReferenceGrant$/, exists],
 
   [
@@ -48,7 +59,9 @@ const TABLE: readonly (readonly [group: string, kinds: RegExp, judge: Judge])[] 
   ['cluster.x-k8s.io', /^(Cluster|Machine|MachinePool|MachineSet|MachineDeployment|KubeadmControlPlane)$/, clusterApi],
 
   ['kafka.strimzi.io', /^KafkaConnector$/, kafkaConnector],
-  ['kafka.strimzi.io', /^Kafka(Topic|User|Connect|Bridge|MirrorMaker2?|Rebalance)?$/, hasReady],
+  ['kafka.strimzi.io', /^KafkaRebalance$/, kafkaRebalance],
+  ['kafka.strimzi.io', /^KafkaTopic$/, kafkaTopic],
+  ['kafka.strimzi.io', /^Kafka(User|Connect|Bridge|MirrorMaker2?)?$/, hasReady],
 
   ['route.openshift.io', /^Route$/, reports()],
 
@@ -104,10 +117,9 @@ function argoRollout(rollout: unknown): Readiness {
 
 /** A Rollout may take its pod template from a Deployment, whose generation it then tracks as well. */
 function unobservedWorkload(rollout: unknown): Readiness | undefined {
-  const annotations = valueAt(rollout, 'metadata.annotations') as Record<string, unknown> | undefined;
-  const generation = annotations?.['rollout.argoproj.io/workload-generation'];
+  const generation = Number(annotationOf(rollout, 'rollout.argoproj.io/workload-generation'));
   const observed = generationAt(rollout, 'status.workloadObservedGeneration');
-  const isBehind = typeof generation === 'string' && observed !== undefined && observed < Number(generation);
+  const isBehind = observed !== undefined && observed < generation;
   return isBehind ? waiting('status.workloadObservedGeneration is behind its workload') : undefined;
 }
 
@@ -121,9 +133,22 @@ function certificateRequest(request: unknown): Readiness {
 function clusterApi(object: unknown): Readiness {
   const reason = textAt(object, 'status.failureReason');
   if (reason) return failed(oneLine(`status.failureReason is ${reason}: ${textAt(object, 'status.failureMessage')}`));
-  if (textAt(object, 'kind') !== 'Cluster') return reports()(object);
-  // A Cluster is `Provisioned` before it has a control plane.
-  return reports(textAt(object, 'apiVersion').endsWith('/v1beta2') ? 'Available' : 'Ready')(object);
+  if (textAt(object, 'kind') === 'Cluster') {
+    // A Cluster is `Provisioned` before it has a control plane.
+    return reports(textAt(object, 'apiVersion').endsWith('/v1beta2') ? 'Available' : 'Ready')(object);
+  }
+  // A machine is `Running` only once it has become a node.
+  return textAt(object, PHASE) === 'Provisioned' ? waiting(`${PHASE} is Provisioned, not Running`) : reports()(object);
+}
+
+/** A template only holds the settings for other rebalances, and is never run. */
+function kafkaRebalance(rebalance: unknown): Readiness {
+  return (annotationOf(rebalance, 'strimzi.io/rebalance-template') === 'true' ? exists : hasReady)(rebalance);
+}
+
+/** A topic that Strimzi was told to leave alone has `Unmanaged` in place of `Ready`. */
+function kafkaTopic(topic: unknown): Readiness {
+  return ifOutdated(topic) ?? ifTrue(topic, ['Unmanaged'], ready) ?? hasReady(topic);
 }
 
 /** A connector can be `Ready` while its tasks are not. */

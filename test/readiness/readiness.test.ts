@@ -62,6 +62,8 @@ describe('the general rules', () => {
     ['waiting', 'Progressing is False', W, conditions('Available=True', 'Progressing=False/DeadlineExceeded')],
     ['waiting', 'Complete is True (ExportFailed)', W, conditions('Complete=True/ExportFailed')],
     ['ready', 'Available is True', W, conditions('Available=True', 'ErrorReportingEnabled=True')],
+    ['ready', 'Available is True', W, conditions('Available=True', 'ErrorsFound=False')],
+    ['waiting', 'ErrorsFound is True', W, conditions('Available=True', 'ErrorsFound=True')],
     ['waiting', 'Painted is False', W, conditions('Painted=False/BrushNotFound')],
     ['ready', 'Ready is True', W, conditions('Ready=False', 'Ready=True')],
     ['waiting', 'status.shards[1]: Healthy', W, { shards: [conditions('Healthy=True'), conditions('Healthy=False')] }],
@@ -82,11 +84,26 @@ describe('the general rules', () => {
     ['ready', 'Ready is True', W, { backupState: 'Disabled', ...conditions('Ready=True') }],
     ['waiting', 'status.phase is Stopped', W, { phase: 'Stopped' }],
     ['unknown', 'Stopped, as its spec asks', W, { phase: 'Stopped', ready: false }, { suspend: true }],
+    ['unknown', 'job.state is Suspended, as', W, { job: { state: 'Suspended' }, ready: false }, { suspend: true }],
+    ['waiting', 'Pending', W, { phase: 'Pending', backup: { state: 'Suspended' } }, { backup: { suspend: true } }],
+    ['waiting', 'Pending', W, { phase: 'Pending', backupState: 'Suspended' }, { backup: { suspend: true } }],
+    ['waiting', 'ready is false', W, { ready: false, tls: { state: 'Disabled' } }, { tls: { disabled: true } }],
+    ['ready', 'Running', W, { phase: 'Running', backupState: 'Stopped' }],
+    ['ready', 'Available is True', W, { tlsStatus: 'Disabled', ...conditions('Available=True') }],
+    ['waiting', 'status.state is Disabled', W, { state: 'Disabled' }],
+
+    ['ready', 'Ready is True', W, { backupState: 'Pending', ...conditions('Ready=True') }],
+    ['ready', 'Ready is True', W, { phase: 'Forwarding', ...conditions('Ready=True') }],
+    ['waiting', 'status.phase is Upgrading', W, { phase: 'Upgrading', ...conditions('Ready=True') }],
 
     ['waiting', 'status.readyReplicas is 2 of 3', W, { phase: 'Running', readyReplicas: 2 }, { replicas: 3 }],
     ['waiting', 'status.updatedReplicas is 1 of 3', W, { replicas: 3, readyReplicas: 3, updatedReplicas: 1 }],
     ['ready', 'status.healthyNodes is 4 of 4', W, { healthyNodes: 4, desiredNodes: 4 }, { nodes: 5 }],
     ['waiting', 'status.unavailableReplicas is 1', W, { phase: 'Running', unavailableReplicas: 1 }],
+    ['ready', 'Active', W, { phase: 'Active', availableAddresses: 3, totalAddresses: 250 }],
+    ['ready', 'Active', W, { phase: 'Active', available: 3, total: 250 }],
+    ['waiting', 'status.availableNodes is 1 of 3', W, { availableNodes: 1, totalNodes: 3 }],
+    ['waiting', 'status.availableBrokers is 1 of 3', W, { availableBrokers: 1 }, { brokers: 3 }],
     ['waiting', 'status.ready is 1/2', W, { ready: '1/2' }],
     ['unknown', 'nothing in its status', W, { replicas: 0, readyReplicas: 0 }],
   ]);
@@ -150,9 +167,11 @@ describe('built-in kinds', () => {
 
 describe('the table of projects', () => {
   const ROLLOUT = 'Rollout argoproj.io/v1alpha1';
+  const GATEWAY = 'Gateway gateway.networking.k8s.io/v1';
   const ROUTE = 'HTTPRoute gateway.networking.k8s.io/v1';
   const parent = (name: string, ...list: string[]) => ({ parentRef: { name }, ...conditions(...list) });
   const wants = (...names: string[]) => ({ parentRefs: names.map((name) => ({ name, namespace: 'shop' })) });
+  const TOPIC = 'KafkaTopic kafka.strimzi.io/v1beta2';
   const SUBSCRIPTION = 'Subscription operators.coreos.com/v1alpha1';
   const approval = { state: 'UpgradePending', ...conditions('InstallPlanPending=True/RequiresApproval') };
   const failedTask = { connectorStatus: { tasks: [{ state: 'FAILED' }] } };
@@ -163,7 +182,14 @@ describe('the table of projects', () => {
     ['waiting', 'stableRS', ROLLOUT, { stableRS: 'a', currentPodHash: 'b', ...conditions('Available=True') }],
     ['failed', 'Error', 'Workflow argoproj.io/v1alpha1', { phase: 'Error' }],
     ['waiting', 'Running', 'Experiment argoproj.io/v1alpha1', { phase: 'Running' }],
-    ['waiting', 'no Programmed', 'Gateway gateway.networking.k8s.io/v1', conditions('Accepted=True')],
+    ['waiting', 'no Programmed', GATEWAY, conditions('Accepted=True')],
+    ['waiting', 'Programmed is False', GATEWAY, conditions('Ready=True', 'Accepted=True', 'Programmed=False')],
+    [
+      'ready',
+      'Accepted is True',
+      'GatewayClass gateway.networking.k8s.io/v1',
+      conditions('Accepted=True', 'SupportedVersion=False/UnsupportedVersion'),
+    ],
     ['waiting', 'has not reported', ROUTE],
     ['waiting', 'spec.parentRefs[1]', ROUTE, { parents: [parent('a', 'Accepted=True')] }, wants('a', 'b')],
     ['waiting', 'ResolvedRefs', ROUTE, { parents: [parent('a', 'Accepted=True', 'ResolvedRefs=False')] }, wants('a')],
@@ -188,14 +214,35 @@ describe('the table of projects', () => {
     ['ready', 'Synced', 'SealedSecret bitnami.com/v1alpha1', conditions('Synced=True')],
     ['ready', 'readyToUse', 'VolumeSnapshot snapshot.storage.k8s.io/v1', { readyToUse: true }],
     ['waiting', 'no Available', 'Cluster cluster.x-k8s.io/v1beta2', { phase: 'Provisioned' }],
+    [
+      'waiting',
+      'Provisioned',
+      'Machine cluster.x-k8s.io/v1beta1',
+      { phase: 'Provisioned', ...conditions('Ready=True') },
+    ],
+    ['ready', 'Ready is True', 'Machine cluster.x-k8s.io/v1beta1', { phase: 'Running', ...conditions('Ready=True') }],
+    [
+      'ready',
+      'Ready is True',
+      'Cluster cluster.x-k8s.io/v1beta1',
+      { phase: 'Provisioned', ...conditions('Ready=True') },
+    ],
     ['failed', 'CreateError', 'Machine cluster.x-k8s.io/v1beta1', { failureReason: 'CreateError' }],
     ['waiting', 'tasks[0]', 'KafkaConnector kafka.strimzi.io/v1beta2', { ...conditions('Ready=True'), ...failedTask }],
     ['waiting', 'no Ready condition', 'KafkaRebalance kafka.strimzi.io/v1beta2', conditions('ProposalReady=True')],
+    ['waiting', 'no Ready condition', TOPIC],
+    ['ready', 'Unmanaged is True', TOPIC, conditions('Unmanaged=True')],
+    ['waiting', 'generation 2', TOPIC, { observedGeneration: 1, ...conditions('Unmanaged=True') }],
     ['ready', 'Admitted', 'Route route.openshift.io/v1', { ingress: [conditions('Admitted=True')] }],
     ['waiting', 'InstallPlanPending', SUBSCRIPTION, approval],
     ['ready', 'installedCSV', SUBSCRIPTION, { ...approval, installedCSV: 'shop.v1' }],
     ['unknown', 'it has no status', 'Certificate not-cert-manager.io/v1'],
   ]);
+});
+
+test('a KafkaRebalance that is only a template is never run, and so is ready', () => {
+  const metadata = { annotations: { 'strimzi.io/rebalance-template': 'true' } };
+  expect(readiness({ ...objectOf('KafkaRebalance kafka.strimzi.io/v1beta2'), metadata }).state).toBe('ready');
 });
 
 test('an object that is being deleted is not ready, but a Job keeps its outcome', () => {

@@ -10,6 +10,8 @@ const RATIO = /^(\d+)\/([1-9]\d*)$/;
 const WORKING = ['ready', 'available', 'healthy'];
 /** Words that may stand beside those, and do not name what is counted. */
 const FILLERS = ['updated', 'current', 'number', 'num', 'count'];
+/** Things that run. Of others, such as addresses or bytes, `available` tells how many are still free. */
+const RUNNING_THINGS = /^(replica|pod|node|instance|member)s?$/;
 
 /** The evidence in the counts of the status, or of one object within it. Only the status itself is held to `spec`. */
 export function evidenceInCounts(fields: JsonObject, path: string, spec?: unknown): Readiness[] {
@@ -25,7 +27,8 @@ export function evidenceInCounts(fields: JsonObject, path: string, spec?: unknow
     const isWorking = words.some((word) => WORKING.includes(word));
     if (!isWorking && words[0] !== 'updated') return [];
     const noun = words.filter((word) => !WORKING.includes(word) && !FILLERS.includes(word)).join('');
-    const wanted = wantedCount(noun, fields, spec);
+    const mayMeanFree = words.includes('available') && !RUNNING_THINGS.test(noun);
+    const wanted = askedCount(noun, fields, spec) ?? (mayMeanFree ? undefined : totalCount(noun, fields));
     if (wanted === undefined) return [];
     if (count < wanted) return waiting(`${says} of ${wanted}`);
     // Before a controller has counted, it has 0 of 0.
@@ -33,13 +36,19 @@ export function evidenceInCounts(fields: JsonObject, path: string, spec?: unknow
   });
 }
 
-function wantedCount(noun: string, fields: JsonObject, spec: unknown): number | undefined {
-  const find = (pattern: RegExp): number | undefined =>
-    Object.keys(fields)
-      .map((field) => (pattern.test(field) ? integerAt(fields, field) : undefined))
-      .find((count) => count !== undefined);
-  // Where an autoscaler has the last word, the status tells what it wants.
-  const stated = find(new RegExp(`^(desired|expected)${noun}${noun && '$'}`, 'i'));
-  if (noun === '') return stated ?? integerAt(spec, 'replicas') ?? find(/^(size|total|replicas)$/);
-  return stated ?? integerAt(spec, noun) ?? find(new RegExp(`^(total)?${noun}(count)?$`, 'i'));
+/** How many were asked for. Where an autoscaler has the last word, the status tells that rather than the spec. */
+function askedCount(noun: string, fields: JsonObject, spec: unknown): number | undefined {
+  const stated = findCount(fields, new RegExp(`^(desired|expected)${noun}${noun && '$'}`, 'i'));
+  return stated ?? integerAt(spec, noun || 'replicas');
+}
+
+/** How many there are in all. */
+function totalCount(noun: string, fields: JsonObject): number | undefined {
+  return findCount(fields, noun ? new RegExp(`^(total)?${noun}(count)?$`, 'i') : /^(size|total|replicas)$/);
+}
+
+function findCount(fields: JsonObject, name: RegExp): number | undefined {
+  return Object.keys(fields)
+    .map((field) => (name.test(field) ? integerAt(fields, field) : undefined))
+    .find((count) => count !== undefined);
 }

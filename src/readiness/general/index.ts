@@ -6,7 +6,7 @@ import { notObserved } from '../phrases.js';
 import { unknown, waiting, type Readiness } from '../verdict.js';
 import { evidenceInConditions, hasSummary } from './conditions.js';
 import { evidenceInCounts } from './counts.js';
-import { asksToHalt, evidenceInPhases, haltedPhase } from './phases.js';
+import { asksToHalt, evidenceInPhases, haltedPhase, type Place } from './phases.js';
 
 /** Kinds that run to an end, for which `Running` is not yet ready. */
 const ONE_OFF_KIND = /^(?!.*(Cron|Schedule|Scaled|Session)).*(Job|Run|Task|Workflow|Backup|Restore|Migration)$/;
@@ -26,20 +26,21 @@ export function byGeneralRules(object: unknown): Readiness {
   const nested = nestedIn(status, 'status', DEEPEST_FIELD);
   // A controller that sums up has weighed its parts already, and whether it is at rest.
   const isSummedUp = hasSummary(conditionsOf(object));
-  const halted = isSummedUp ? undefined : haltedPhase(status, 'status');
+  const top: Place = ['status', status];
   if (!isSummedUp && asksToHalt(valueAt(object, 'spec'))) {
     // What rests on purpose will not become ready, and is not at fault either.
-    const asAsked = halted ?? nested.map(([path, fields]) => haltedPhase(fields, path)).find(Boolean);
+    const asAsked = haltedPhase(status, [top, ...nested]);
     if (asAsked) return unknown(`${asAsked}, as its spec asks`);
   }
 
   const isOneOff = ONE_OFF_KIND.test(textAt(object, 'kind').slice(0, 100));
   const evidence = [
     ...evidenceInConditions(object, conditionsOf(object), isOneOff),
-    ...evidenceInPhases(status, 'status', isOneOff),
+    ...evidenceInPhases(status, 'status', { isOneOff, isSummedUp }),
     ...evidenceInCounts(status, 'status', valueAt(object, 'spec')),
     ...(isSummedUp ? [] : evidenceInParts(object, nested, isOneOff)),
   ];
+  const halted = isSummedUp ? undefined : haltedPhase(status, [top]);
   // A thing may stop by itself, but somebody has to pause it, maybe by an annotation or from another object.
   if (halted) evidence.push(/paused|suspended/i.test(halted) ? unknown(halted) : waiting(halted));
   const first = (wanted: Readiness['state']): Readiness | undefined => evidence.find(({ state }) => state === wanted);
@@ -49,7 +50,7 @@ export function byGeneralRules(object: unknown): Readiness {
 
 /** A few kinds have a word for their whole status. */
 function judgeBareStatus(status: unknown): Readiness {
-  return evidenceInPhases({ status }, '', false)[0] ?? unknown('its status is not an object');
+  return evidenceInPhases({ status }, '')[0] ?? unknown('its status is not an object');
 }
 
 function staleness(object: unknown, status: JsonObject): Readiness[] {
@@ -60,7 +61,7 @@ function staleness(object: unknown, status: JsonObject): Readiness[] {
   });
 }
 
-function evidenceInParts(object: unknown, nested: readonly Nested[], isOneOff: boolean): Readiness[] {
+function evidenceInParts(object: unknown, nested: readonly Place[], isOneOff: boolean): Readiness[] {
   const inParts = partsOf(object).flatMap(({ field, path, conditions }) => {
     if (field === 'parents' && conditions.length === 0) return waiting(`${path} has not reported yet`);
     // A part may be replaced, so its failure is not the object's.
@@ -70,18 +71,15 @@ function evidenceInParts(object: unknown, nested: readonly Nested[], isOneOff: b
     }));
   });
   const inNested = nested.flatMap(([path, fields]) => [
-    ...evidenceInPhases(fields, path, isOneOff),
+    ...evidenceInPhases(fields, path, { isOneOff }),
     ...evidenceInCounts(fields, path),
   ]);
   return [...inParts, ...inNested];
 }
 
-/** An object within the status, and its path. */
-type Nested = readonly [path: string, fields: JsonObject];
-
 /** The objects within `fields`. A list is often a log of what has happened, so only its items' `health` is taken. */
-function nestedIn(fields: JsonObject, path: string, depth: number): Nested[] {
-  return Object.entries(fields).flatMap(([field, value]): Nested[] => {
+function nestedIn(fields: JsonObject, path: string, depth: number): Place[] {
+  return Object.entries(fields).flatMap(([field, value]): Place[] => {
     const inner = `${path}.${field}`;
     if (depth === 0 || isPastOrWish(field)) return [];
     if (Array.isArray(value)) return value.map((item, at) => [`${inner}[${at}]`, { health: textAt(item, 'health') }]);

@@ -7,13 +7,24 @@ import { ready, waiting, type Readiness } from '../verdict.js';
 import { isNegative, toneOfPhase, toneOfText, toneOfType, wordsOf } from './words.js';
 
 const PHASE_FIELD = /(phase|state|status|health|compliant|compliance)$|^(result|stage|ready|healthy)$/i;
+/** These are about the whole. One such as `backupState` may be about a side matter. */
+const MAIN_PHASE_FIELD = /^(phase|state|status|health)$/i;
 const FLAG_FIELD = /^(is)?(ready|readyToUse|healthy|available|succeeded|success|pass|passed|valid|provisioned)$/i;
 const ERROR_FIELD = /^(err|error|failure)(s|msg|message|reason|description)?$/i;
 /** Steps that are the last one, when they are a phase. */
 const FINAL_STEP = /^(created|initiali[sz]ed|configured|synced|synchronized|updated)$/i;
 
+/** What is known of an object, and changes what its phases mean. */
+export interface Circumstances {
+  /** It runs to an end, so `Running` is not yet ready. */
+  readonly isOneOff?: boolean;
+  /** It has a condition such as `Ready`. Only a main phase can speak against that, and only in words that we know. */
+  readonly isSummedUp?: boolean;
+}
+
 /** The evidence in the fields of the status, or of one object within it. */
-export function evidenceInPhases(fields: JsonObject, path: string, isOneOff: boolean): Readiness[] {
+export function evidenceInPhases(fields: JsonObject, path: string, circumstances: Circumstances = {}): Readiness[] {
+  const phaseField = circumstances.isSummedUp ? MAIN_PHASE_FIELD : PHASE_FIELD;
   return Object.entries(fields).flatMap(([field, value]) => {
     if (isPastOrWish(field)) return [];
     const says = (text: string): string => oneLine(`${path && `${path}.`}${field} is ${text}`);
@@ -26,24 +37,36 @@ export function evidenceInPhases(fields: JsonObject, path: string, isOneOff: boo
       const flag = value === true || textAt(fields, field).toLowerCase() === 'true';
       return (flag ? ready : waiting)(says(String(flag)));
     }
-    if (typeof value !== 'string' || !PHASE_FIELD.test(field)) return [];
-    return judgePhase(value, isOneOff)?.(says(value)) ?? [];
+    if (typeof value !== 'string' || !phaseField.test(field)) return [];
+    return judgePhase(value, circumstances)?.(says(value)) ?? [];
   });
 }
 
-function judgePhase(phase: string, isOneOff: boolean): typeof ready | undefined {
-  const tone = toneOfPhase(phase);
+function judgePhase(phase: string, { isOneOff, isSummedUp }: Circumstances): typeof ready | undefined {
+  const tone = isSummedUp ? toneOfText(phase) : toneOfPhase(phase);
   if (isNegative(tone) || /^warn(ing)?$/.test(wordsOf(phase).at(-1) ?? '')) return waiting;
   if (isOneOff && (tone === 'step' || /^(running|active|accepted)$/i.test(phase))) return waiting;
   return tone === 'good' || FINAL_STEP.test(phase) ? ready : undefined;
 }
 
-/** Says so if one of the fields is a phase such as `Paused`. */
-export function haltedPhase(fields: JsonObject, path: string): string | undefined {
-  const isHalted = (field: string): boolean =>
-    PHASE_FIELD.test(field) && !isPastOrWish(field) && toneOfPhase(textAt(fields, field)) === 'halted';
-  const field = Object.keys(fields).find(isHalted);
-  return field && oneLine(`${path}.${field} is ${textAt(fields, field)}`);
+/** An object within the status, or the status itself, and its path. */
+export type Place = readonly [path: string, fields: JsonObject];
+
+/** Says so if the object is in a phase such as `Paused`. If its status has no main phase, any in `places` may tell. */
+export function haltedPhase(status: JsonObject, places: readonly Place[]): string | undefined {
+  const main = phasesIn(['status', status], MAIN_PHASE_FIELD);
+  // A part that is disabled is a feature that is not in use.
+  const others = places
+    .flatMap((place) => phasesIn(place, PHASE_FIELD))
+    .filter(({ phase }) => !/disabled/i.test(phase));
+  const halted = (main.length > 0 ? main : others).find(({ phase }) => toneOfText(phase) === 'halted');
+  return halted && oneLine(`${halted.path} is ${halted.phase}`);
+}
+
+function phasesIn([path, fields]: Place, name: RegExp): { path: string; phase: string }[] {
+  return Object.keys(fields)
+    .filter((field) => name.test(field) && !isPastOrWish(field) && textAt(fields, field))
+    .map((field) => ({ path: `${path}.${field}`, phase: textAt(fields, field) }));
 }
 
 /** Whether the spec has something like `suspend: true`, `running: false` or `lifecycle.desiredPhase: Paused`. */

@@ -38,6 +38,7 @@ const IDIOMS: [RegExp, string][] = [
   [/\bup to date\b|\bin sync\b|^up$/g, 'current'],
   [/\bout of (date|sync)\b|\b(action|approval|restart) (required|needed)\b|\brequires approval\b/g, 'pending'],
   [/\btimed out\b|\bback off\b|^down$/g, 'failed'],
+  [/\b(error|failure|problem|issue|conflict|violation)s? found\b/g, 'error'],
   [/\b(update|upgrade|version)s? available\b|\bnew (?=\w)/g, ''],
 ];
 
