@@ -58,6 +58,17 @@ test('failOn bears a Secret that comes a moment late, and progress tells of it m
   expect(wait.progress.at(-1)?.objects[0]).not.toHaveProperty('causes');
 });
 
+test('failOn bears a Secret that came late for a volume, while the image is being pulled', async () => {
+  const { cluster, clock, create } = await setUp();
+  const pod = await create(Pods, { metadata: { name: 'a' }, spec: template('a').spec }, CREATING);
+  await create(Events, warningAbout(pod, ['FailedMount', NO_SECRET]));
+  await create(Events, { ...warningAbout(pod, ['Pulling', 'Pulling image "web"']), type: 'Normal' });
+  const wait = running((options) => waitForReady(cluster, Pods, 'a', { ...options, failOn: true, timeoutMs: 10_000 }));
+  await wait.reaches('Pod default/a');
+  await clock.advance(10_000);
+  expect(await wait.failure()).toMatchObject({ code: 'TIMEOUT', causes: [{ code: 'NOT_READY' }] });
+});
+
 test('failOn finds a bad image behind the last of many Deployments, with two lists for all of them', async () => {
   const { server, cluster, clock, create } = await setUp();
   const names = Array.from({ length: 12 }, (_, index) => `n${index}`);

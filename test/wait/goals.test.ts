@@ -60,6 +60,7 @@ test.each<[string, WaitGoal, Resource, object, string]>([
   ['one that a parent lacks', READY, Widgets, parents(['True'], ['False']), 'TIMEOUT'],
   ['one that only a former parent lacks', READY, Widgets, parents(['True', observed], ['False', outdated]), 'met'],
   ['one that only a former parent has', READY, Widgets, parents(['True', outdated]), 'TIMEOUT'],
+  ['one that only a component has so far', READY, Widgets, { shards: [conditions(['Ready', 'True'])] }, 'TIMEOUT'],
   ['a custom object that is Ready', 'ready', Widgets, conditions(['Ready', 'True', observed]), 'met'],
   ['one that was Ready', 'ready', Widgets, conditions(['Ready', 'True', outdated]), 'TIMEOUT'],
   ['one that is Stalled', 'ready', Widgets, conditions(['Stalled', 'True']), 'RESOURCE_FAILED'],
@@ -81,6 +82,19 @@ test.each<[string, WaitGoal, Resource, object, string]>([
   await create(resource, MANIFESTS.get(resource)!, status);
   const result = waitForAll(cluster, [{ resource, name: 'a' }], goal, { timeoutMs: 0 });
   expect(await result.then(() => 'met').catch(({ code }) => code)).toBe(outcome);
+});
+
+test('an evicted pod counts for a selector if its eviction is what is waited for', async () => {
+  const { cluster, create } = await setUp();
+  const ownerReferences = [{ apiVersion: 'apps/v1', kind: 'ReplicaSet', name: 'web', uid: '1', controller: true }];
+  const evicted = await create(
+    Pods,
+    { metadata: { name: 'a', ownerReferences }, spec: template('a').spec },
+    { phase: 'Failed', reason: 'Evicted', ...conditions(['DisruptionTarget', 'True'], ['Initialized', 'True']) },
+  );
+  const look = (type: string) => waitForAll(cluster, [{ resource: Pods }], { type }, { timeoutMs: 0 });
+  expect(await look('DisruptionTarget')).toEqual([evicted]);
+  await expect(look('Initialized')).rejects.toThrow('nothing matches');
 });
 
 describe.each([

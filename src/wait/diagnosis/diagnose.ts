@@ -25,13 +25,16 @@ import { findNewReplicaSet, isOfOldRevision, isOwnedBy } from '../revisions.js';
 import { groupFindings, type Diagnosis, type Finding } from './cause.js';
 import { timeOf, type Warnings } from './events.js';
 import { lastWords, readLog } from './logs.js';
-import { examinePod } from './pod.js';
+import { examinePod, isVolumeFailure } from './pod.js';
 
 /** The caller's time is up already, so whatever has not been read by then is left out. */
 const DIAGNOSE_WITHIN_MS = 5000;
 /** For more workloads than this, one list of a namespace's pods asks less of the server than a list for each. */
 const MOST_NARROW_LISTS = 10;
 const KINDS = ['Pod', 'Deployment.apps', 'ReplicaSet.apps', 'StatefulSet.apps', 'DaemonSet.apps', 'Job.batch'];
+/** Field selectors for events. */
+const WARNINGS = 'type=Warning';
+const PULLS = 'reason=Pulling';
 
 /** Whether {@link diagnose} can find anything for an object of this kind. */
 export const canBeDiagnosed = (object: KubeObject): boolean => KINDS.includes(groupKind(object));
@@ -58,8 +61,8 @@ class Inquiry {
   readonly #signal: AbortSignal;
   readonly #listsWholeNamespaces: boolean;
   readonly #lists = new Map<string, Promise<ObjectList<KubeObject> | undefined>>();
-  /** By namespace, and then by the uid of the object that they are about. */
-  readonly #warnings = new Map<string | undefined, Promise<Map<string, Event[]> | undefined>>();
+  /** By namespace and selector, and then by the uid of the object that they are about. */
+  readonly #events = new Map<string, Promise<Map<string, Event[]> | undefined>>();
 
   constructor(cluster: Cluster, signal: AbortSignal, listsWholeNamespaces: boolean) {
     this.#cluster = cluster;
@@ -81,7 +84,7 @@ class Inquiry {
   async examine(object: KubeObject): Promise<Finding[]> {
     switch (groupKind(object)) {
       case 'Pod':
-        return examinePod(object as Pod, await this.#warningsAbout(object));
+        return examinePod(object as Pod, await this.#currentWarnings(object));
       case 'Deployment.apps':
         return this.#examineDeployment(object as Deployment);
       case 'ReplicaSet.apps':
@@ -105,7 +108,7 @@ class Inquiry {
   /** These kinds own their pods directly, and tell only in events that one was refused. */
   async #examineOwner(owner: KubeObject): Promise<Finding[]> {
     if (valueAt(owner, 'spec.suspend') === true) return [{ code: 'PAUSED', message: 'the Job is suspended' }];
-    const [pods, warnings] = await Promise.all([this.#podsOf(owner), this.#warningsAbout(owner)]);
+    const [pods, warnings] = await Promise.all([this.#podsOf(owner), this.#eventsAbout(owner, WARNINGS)]);
     const event = warnings?.find(({ reason }) => reason === 'FailedCreate');
     // An event outlives its cause by an hour.
     const isCured =
@@ -141,15 +144,31 @@ class Inquiry {
     return ((await list)?.items ?? []).filter((object) => isOwnedBy(object, owner)) as T[];
   }
 
-  async #warningsAbout({ metadata: { namespace, uid = '' } }: KubeObject): Promise<Warnings> {
-    const warnings = this.#warnings.get(namespace) ?? this.#orNothing(this.#readWarnings(namespace));
-    this.#warnings.set(namespace, warnings);
-    const byUid = await warnings;
+  /**
+   * A pod's warnings, without those about volumes that have been mounted since. The kubelet pulls images only after
+   * that, and may not write the pod's status again until the pull has ended.
+   */
+  async #currentWarnings(pod: KubeObject): Promise<Warnings> {
+    const warnings = await this.#eventsAbout(pod, WARNINGS);
+    if (!warnings?.some(isVolumeFailure)) return warnings;
+    const [pull] = (await this.#eventsAbout(pod, PULLS)) ?? [];
+    return pull ? warnings.filter((one) => !isVolumeFailure(one) || timeOf(one) > timeOf(pull)) : warnings;
+  }
+
+  /** The latest first. Undefined if they could not be read. */
+  async #eventsAbout(
+    { metadata: { namespace, uid = '' } }: KubeObject,
+    selector: string,
+  ): Promise<Event[] | undefined> {
+    const key = JSON.stringify([namespace, selector]);
+    const events = this.#events.get(key) ?? this.#orNothing(this.#readEvents(namespace, selector));
+    this.#events.set(key, events);
+    const byUid = await events;
     return byUid && (byUid.get(uid) ?? []);
   }
 
-  async #readWarnings(namespace: string | undefined): Promise<Map<string, Event[]>> {
-    const query = { namespace, fieldSelector: { type: 'Warning' }, signal: this.#signal };
+  async #readEvents(namespace: string | undefined, fieldSelector: string): Promise<Map<string, Event[]>> {
+    const query = { namespace, fieldSelector, signal: this.#signal };
     const { items } = await this.#cluster.api(Events).list(query);
     const byUid = new Map<string, Event[]>();
     for (const event of items.sort((a, b) => timeOf(b) - timeOf(a))) {

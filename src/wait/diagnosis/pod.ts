@@ -6,6 +6,9 @@ import type { Warnings } from './events.js';
 
 const VOLUME_FAILURES = ['FailedMount', 'FailedAttachVolume', 'FailedMapVolume'];
 
+/** Whether a warning is about a volume that could not be set up. */
+export const isVolumeFailure = ({ reason = '' }: Event): boolean => VOLUME_FAILURES.includes(reason);
+
 /** What keeps a pod from being ready. */
 export function examinePod(pod: Pod, warnings: Warnings): Finding[] {
   if (pod.status?.phase === 'Succeeded' || findCondition(pod, 'Ready', 'True')) return [];
@@ -44,7 +47,7 @@ function setUp(pod: Pod, warnings: readonly Event[]): Finding {
   }
   // Its sandbox is made only after its volumes are mounted, so the warnings about either are old by then.
   if (findCondition(pod, 'PodReadyToStartContainers', 'True')) return { code: 'NOT_READY', message: 'not started yet' };
-  const mounts = warnings.filter(({ reason = '' }) => VOLUME_FAILURES.includes(reason));
+  const mounts = warnings.filter(isVolumeFailure);
   // The kubelet follows the precise failure with a summary that only says that it timed out.
   const event = mounts.find(({ message = '' }) => missing(message)) ?? mounts[0] ?? warnings[0];
   if (!event) return { code: 'NOT_READY', message: pod.spec?.nodeName ? 'not started yet' : 'not scheduled yet' };

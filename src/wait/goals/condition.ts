@@ -25,6 +25,12 @@ export const isText: Rule = {
   test: (value) => typeof value === 'string' && value !== '',
 };
 
+/**
+ * The lists in which Gateway API and OpenShift's routes tell of the object itself. Other lists tell of its components,
+ * which may have a condition long before the object does.
+ */
+const SPEAK_FOR_OBJECT = ['parents', 'ancestors', 'listeners', 'ingress'];
+
 const equalFolded = (a: string, b: string): boolean => a.toLowerCase() === b.toLowerCase();
 
 /** The goal that the current generation has a condition: the object itself, or else each of its parents or listeners. */
@@ -45,7 +51,7 @@ export function conditionGoal(wanted: string | WantedCondition): Goal {
   };
   const judgeObject = (object: KubeObject): Verdict => {
     const own = conditionsOf(object);
-    const parts = own.some(isWanted) ? [] : partsOf(object);
+    const parts = own.some(isWanted) ? [] : partsOf(object).filter(({ field }) => SPEAK_FOR_OBJECT.includes(field));
     const fieldsWithIt = new Set(parts.filter(({ conditions }) => conditions.some(isWanted)).map(({ field }) => field));
     const verdicts = parts
       .filter(({ field }) => fieldsWithIt.has(field))
@@ -55,9 +61,11 @@ export function conditionGoal(wanted: string | WantedCondition): Goal {
       });
     return verdicts.find(({ state }) => state !== 'done') ?? verdicts[0] ?? judgeList(object, own);
   };
+  // Only the conditions that an eviction brings about make an evicted pod what the caller means.
+  const isAboutEviction = equalFolded(status, 'False') || equalFolded(type, 'DisruptionTarget');
   return {
     wording: oneLine(equalFolded(status, 'True') ? type : `${type}=${status}`),
-    ignores: isReplacedPod,
+    ignores: (object) => isReplacedPod(object) && !(isAboutEviction && judgeObject(object).state === 'done'),
     judge(object) {
       const verdict = judgeObject(object);
       if (verdict.state === 'done') return { ...verdict, isFinal: jobOutcome(object) !== undefined };

@@ -1,11 +1,11 @@
 import { checkArgument, checkOptions, show } from '../../arguments/index.js';
 import { KubeError } from '../../errors/index.js';
+import { parseJsonPath } from '../../formats/json-path.js';
 import { jobOutcome, oneLine } from '../../readiness/index.js';
 import { keyOf, type KubeObject } from '../../resources/index.js';
 import { isText } from './condition.js';
 import { ifEnded, isReplacedPod } from './ended.js';
 import { done, waiting, type Goal, type Verdict } from './goal.js';
-import { parseJsonPath } from '../../formats/json-path.js';
 
 /** A field to wait for, as with `kubectl wait --for=jsonpath=`. */
 export interface WantedField {
