@@ -1,4 +1,4 @@
-import { setTimeout as sleep } from 'node:timers/promises';
+import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
 import { isDeepStrictEqual } from 'node:util';
 import { ConfigMaps, type Informer, type KubeObject, type SharedInformerFactory } from 'kube-informers';
 import type { Access } from '../support/access.js';
@@ -12,6 +12,9 @@ export interface Query {
   readonly namespace?: string[];
   readonly metadataOnly?: boolean;
 }
+
+/** Enough for a delete and an add of every name. */
+const TURNS_TO_HEAR_A_RELIST = 10;
 
 const colourOf = (object: KubeObject) => object.metadata.labels?.colour;
 
@@ -75,11 +78,13 @@ export class View {
       await until('the cache', () => this.isLive && this.hasMarkers(serial));
       this.comparisons++;
       this.#compare('the cache', informer.list(), truth);
-      this.#compare("the listener's replay", [...this.#heard.objects.values()], truth);
       for (const colour of COLOURS) {
         const expected = truth.filter((object) => colourOf(object) === colour);
         this.#compare(`the index for ${colour}`, informer.byIndex('colour', colour), expected);
       }
+      // Listeners hear of a relist in slices, one in each turn of the event loop.
+      for (let turn = 0; turn < TURNS_TO_HEAR_A_RELIST; turn++) await nextTurn();
+      this.#compare("the listener's replay", [...this.#heard.objects.values()], truth);
       // A queue that merges events keeps no order between keys, so the markers prove nothing about it.
       await until('the iterator', () => this.#differences([...this.#iterated.objects.values()], truth).length === 0);
     } catch (error) {
