@@ -149,7 +149,7 @@ export class Reflector<Source extends KubeObject, T = Source> {
       this.#noteLive();
       retry = recover(await this.#firstPlan(signal), { ...outcome, positioned: false }, cluster);
       await untilServed(cluster, resource, signal);
-      return this.#firstPlan(signal);
+      return await this.#firstPlan(signal);
     } catch (error) {
       if (error instanceof KubeError) this.#noteFailure({ ...outcome, error }, { ...retry, report: true });
       return retry;

@@ -87,7 +87,7 @@ export function readText(wire: Cursor, end: number, like?: unknown): string {
   if (typeof like === 'string' && spells(bytes, start, end, like)) return like;
   if (end - start > SHORT_TEXTS.length) {
     const text = decodeUtf8(bytes, start, end);
-    return text === like ? (like as string) : text;
+    return text === like ? like : text;
   }
   let hash = 0;
   for (let at = start; at < end; at++) hash = (Math.imul(hash, 31) + (bytes[at] as number)) | 0;
