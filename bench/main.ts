@@ -59,6 +59,11 @@ function save(file: string, content: string): void {
   writeFileSync(file, content);
 }
 
+function updatePage(update: (page: string) => string): void {
+  const file = join(DOCS, 'performance.md');
+  save(file, update(readFileSync(file, 'utf8')));
+}
+
 const sections: string[] = [];
 /** Each section is saved as it comes, so that a later failure does not lose it. */
 function publish(section: string): void {
@@ -87,15 +92,17 @@ async function compare(scenarios: (keyof typeof SCENARIOS)[]): Promise<void> {
     publish(toMarkdown(result));
     if (name === 'sync' && options.chart) save(options.chart, toChart(result));
     if (!options.docs) continue;
-    const page = join(DOCS, 'performance.md');
-    save(page, withResult(readFileSync(page, 'utf8'), name, result));
+    updatePage((page) => withResult(page, name, result));
     if (name === 'sync') save(join(DOCS, 'images/performance.svg'), toChart(result));
   }
 
   const machine = `${availableParallelism()} cores of ${cpus()[0]?.model}, ${Math.round(totalmem() / 2 ** 30)} GB, ${type()}`;
+  const conditions = `${[machine, realServer?.description ?? [], field.versions].flat().join('; ')}.`;
+  if (options.docs && scenarios.includes('sync'))
+    updatePage((page) => page.replace(/^Measured on .*/m, `Measured on ${conditions}`));
   const notes = [
     `Medians of ${rounds} interleaved ${rounds === 1 ? 'round' : 'rounds'}, with the least and the most. Every informer ended with the server's objects.`,
-    `${[machine, realServer?.description ?? [], field.versions].flat().join('; ')}.`,
+    conditions,
     pods === SIZES.full.pods ? [] : 'The targets are for `--full`: at a smaller size, fixed costs weigh more.',
   ];
   publish(notes.flat().join('\n'));

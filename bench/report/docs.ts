@@ -1,4 +1,3 @@
-import { LIBRARY } from '../contenders.js';
 import { format, judge, METRICS, summarize, type Result } from '../results.js';
 
 /**
@@ -24,7 +23,7 @@ function ratiosOf({ samples, targets }: Result): string {
     if (value === undefined) return [];
     const { cell, over } = target;
     const name = (metric: keyof typeof METRICS) => METRICS[metric].replace(/ (s|ms|µs|MB)\b/, '');
-    const base = over && over[0] === LIBRARY ? ` ${name(over[1]).toLowerCase()}` : '';
+    const base = over && over[1] !== cell[1] ? ` ${name(over[1]).toLowerCase()}` : '';
     return `${name(cell[1])} ${Number(value.toPrecision(2))}${over ? '×' : ''}${base}`;
   });
   return figures.join('; ');

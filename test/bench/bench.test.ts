@@ -1,6 +1,9 @@
+import { readFileSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
+import { CONTENDERS, LIBRARY } from '../../bench/contenders.js';
 import { listOf, replica, restartsOf, stranger, type Pod } from '../../bench/data/pods.js';
 import { Truth } from '../../bench/data/truth.js';
+import { withResult } from '../../bench/report/docs.js';
 import { toMarkdown } from '../../bench/report/markdown.js';
 
 const parse = (pod: Pod) => JSON.parse(pod.json.toString());
@@ -67,4 +70,18 @@ test('a report gives medians and ranges, and judges only what was measured', () 
   expect(markdown).toContain('| ours | 2 (1–9) | 3 |\n| theirs | 4 (3–5) | 3 |');
   expect(markdown).toContain('| Wall s | theirs | 0.5× | ≤ 0.5× | met |\n| CPU s | theirs | 1× | < 1× | **missed** |');
   expect(markdown).not.toContain('absent');
+});
+
+test('results go into their rows of the performance page', () => {
+  const page = readFileSync('docs/performance.md', 'utf8');
+  const samples = new Map(
+    CONTENDERS.map((name) => [name, [{ wall: name === LIBRARY ? 1 : 4, retained: 9, fresh: 6 }]]),
+  );
+  const targets = [
+    { cell: [LIBRARY, 'wall'], over: ['client-node', 'wall'], bound: ['≤', 1] },
+    { cell: [LIBRARY, 'retained'], over: [LIBRARY, 'fresh'], bound: ['≤', 1] },
+  ];
+  const result = { title: '', metrics: ['wall', 'cpu'], samples, targets };
+  expect(withResult(page, 'sync', result)).toContain('| `kube-informers` | 1 |  |\n| `kube-informers-json` | 4 |  |\n');
+  expect(withResult(page, 'updates', result)).toContain('ten listeners | Wall 0.25×; Retained 1.5× fresh sync |\n');
 });
