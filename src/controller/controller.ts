@@ -46,6 +46,7 @@ export class Controller<
   constructor(
     informers: SharedInformerFactory | ClusterSet,
     resource: Resource<T>,
+    // eslint-disable-next-line @typescript-eslint/unified-signatures -- in a union, `reconcile` would get no parameter types
     options: ControllerOptions<NoInfer<T>, W>,
   );
   constructor(informers: SharedInformerFactory | ClusterSet, primary: Resource | ReadableCache, options: unknown) {

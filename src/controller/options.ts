@@ -84,7 +84,8 @@ export interface Watched<T extends KubeObject, Primary> extends Related<T> {
   readonly allNamespaces?: boolean | undefined;
   /**
    * The objects to reconcile when `object` changes. A name without a namespace is in that of `object`.
-   * `primary` is the informer of the controller's own resource. It is called with both sides of an update.
+   * It is called with both sides of an update.
+   * `primary` is the informer of the controller's own resource, or the cache that it was given instead.
    */
   readonly map: (object: NoInfer<T>, primary: Informer<Primary>) => readonly ObjectName[];
 }

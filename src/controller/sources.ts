@@ -3,7 +3,7 @@
 import { checkArgument, is } from '../arguments/index.js';
 import { toHandle, type CacheHandle, type CacheKey } from '../cache/index.js';
 import { notAsync } from '../errors/index.js';
-import type { Informer, InformerOptions } from '../informer/index.js';
+import type { InformerOptions } from '../informer/index.js';
 import { resourceName, type KubeObject, type ObjectName, type Resource } from '../resources/index.js';
 import type { UpdateFilter } from './filters.js';
 import { controllerOf } from './helpers/owners.js';
@@ -66,7 +66,7 @@ export function watchedSource(
   options: Options,
 ): Source {
   const map: Source['map'] = (object, key, primary) => {
-    const names = notAsync(entry.map(object, primary as Informer, key));
+    const names = notAsync((entry.map as WatchedCache<KubeObject, KubeObject>['map'])(object, primary, key));
     checkArgument('Its result', names, is.array);
     return names.map(({ name, namespace = key.namespace }) => {
       checkArgument('The name in each result', name, is.string);

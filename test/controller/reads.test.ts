@@ -123,7 +123,7 @@ describe('namespaceSelector', () => {
   }
 
   test('a namespace that leaves drops its work, with neither onGone nor a cleanup', async () => {
-    const { run, widget, label, clock } = await startFollowing();
+    const { run, widget, label, clock, informers } = await startFollowing();
     const log: string[] = [];
     await widget('outside');
     await widget('a', {}, { namespace: 'other' });
@@ -133,6 +133,8 @@ describe('namespaceSelector', () => {
       onGone: () => log.push('gone'),
       reconcile: () => ({ requeueAfterMs: 1000 }),
     });
+    const own = informers.informer(Widgets, { namespaceSelector: 'team=shop' });
+    track(new Controller(informers, own, { reconcile() {}, onGone: () => log.push('gone from a cache') }).run());
     await label('shop');
     expect(new Set(take())).toEqual(new Set(['a']));
     await label(null);
