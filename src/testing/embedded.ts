@@ -2,6 +2,7 @@
 import { mkdtemp, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { stringifyWithBigInts } from '../formats/index.js';
 import { CustomResourceDefinitions, Namespaces, type Resource } from '../resources/index.js';
 import { systemClock } from '../time/index.js';
 import { handle, type Backend, type Interceptor } from './api/handler.js';
@@ -72,6 +73,8 @@ export class EmbeddedServer {
   }
 
   #create(resource: Resource, body: object): void {
-    this.backend.registry.create(builtIn(resource), decode(resource, body), { manager: 'kube-apiserver' });
+    // The server holds only what JSON can, and `readManifests` gives the limit of an int64 as a bigint.
+    const received: unknown = JSON.parse(stringifyWithBigInts(body));
+    this.backend.registry.create(builtIn(resource), decode(resource, received), { manager: 'kube-apiserver' });
   }
 }

@@ -2,6 +2,7 @@
 // that the library makes in its place when a watch breaks, a write conflicts or an object has gone.
 import type { IncomingHttpHeaders } from 'node:http';
 import { equalJson } from '../formats/index.js';
+import { groupOf } from '../readiness/index.js';
 import type { Registry } from './api/registry.js';
 import type { TestRequest } from './api/request.js';
 import { APPLY, type CompletedWrite } from './api/writes.js';
@@ -18,8 +19,6 @@ export interface RbacRule {
 /** The paths that a cluster's default roles open to every user. */
 const OPEN_PATH = /^\/((api|apis|openapi)(\/.*)?|healthz|livez|readyz|version)$/;
 const VERB_ORDER = ['get', 'list', 'watch', 'create', 'update', 'patch', 'delete', 'deletecollection', 'impersonate'];
-
-const groupOf = (apiVersion: string): string => apiVersion.replace(/\/?[^/]*$/, '');
 
 /** The verbs that may follow, or take the place of, `verb` on a resource. */
 function verbsOnABadDay(group: string, resource: string, verb: string): string[] {
@@ -44,10 +43,10 @@ export class NeededRights {
   }
 
   /** Notes what a request needs, whether or not it succeeds. */
-  noteRequest({ verb, apiVersion = '', resource, subresource, path }: TestRequest, headers: IncomingHttpHeaders): void {
+  noteRequest({ verb, apiVersion, resource, subresource, path }: TestRequest, headers: IncomingHttpHeaders): void {
     if (headers['impersonate-user']) this.#noteImpersonation(headers);
     else if (resource) {
-      const [group, name] = [groupOf(apiVersion), subresource ? `${resource}/${subresource}` : resource];
+      const [group, name] = [groupOf({ apiVersion }), subresource ? `${resource}/${subresource}` : resource];
       this.#need(group, name, verb, ...verbsOnABadDay(group, name, verb));
       // An apply creates the object if it is missing.
       if (!subresource && headers['content-type']?.startsWith(APPLY)) this.#need(group, name, 'create');
@@ -67,7 +66,7 @@ export class NeededRights {
     const known = intent ? [] : (before?.metadata.ownerReferences ?? []);
     for (const owner of (intent ?? after).metadata.ownerReferences ?? []) {
       if (!owner.blockOwnerDeletion || known.some((other) => equalJson(other, owner))) continue;
-      const group = groupOf(owner.apiVersion);
+      const group = groupOf(owner);
       const ownerKind = this.#registry.kinds.find((served) => served.group === group && served.kind === owner.kind);
       if (ownerKind) this.#need(group, `${ownerKind.plural}/finalizers`, 'update');
     }

@@ -59,6 +59,16 @@ test.for([
   });
 });
 
+test('it starts with a CRD whose limit is a bigint, as readManifests gives it', async () => {
+  const spec = { type: 'integer', minimum: 0, maximum: 9223372036854775807n };
+  const schema = { openAPIV3Schema: { type: 'object', properties: { spec } } };
+  const crd = widgetCrd({ group: 'example.com', versions: [{ name: 'v1', served: true, storage: true, schema }] });
+  await using server = await startTestServer({ crds: [{ ...crd, ...named('widgets.example.com') }] });
+  const create = (spec: number) => server.direct.api(Widgets).create(named('a', {}, { spec }));
+  await expect(create(1e20)).rejects.toMatchObject({ code: 'INVALID' });
+  expect((await create(1)).spec).toBe(1);
+});
+
 test('two servers share nothing', async () => {
   await using one = await startTestServer();
   await using two = await startTestServer();
