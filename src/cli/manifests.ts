@@ -13,6 +13,6 @@ export async function readEntries(
   { stdin, signal }: Session,
   { recursive, kustomization }: Pick<ReadManifestsOptions, 'recursive' | 'kustomization'>,
 ): Promise<ManifestEntry[]> {
-  const objects = await readManifests(paths, { recursive, kustomization, bigints: false, stdin, signal });
+  const objects = await readManifests(paths, { recursive, kustomization, exact: false, stdin, signal });
   return objects.map((object) => ({ object, source: sourceOf(object) ?? object.kind }));
 }

@@ -19,8 +19,11 @@ export interface ReadManifestsOptions {
   readonly kustomization?: 'refuse' | 'skip' | undefined;
   /** What the path `-` reads. Default: standard input. */
   readonly stdin?: Readable | undefined;
-  /** Whether an integer of 2^53 or more becomes a bigint, which keeps all its digits. Default: `true`. */
-  readonly bigints?: boolean | undefined;
+  /**
+   * Whether no value may change in reading. Then an integer of 2^53 or more becomes a bigint, and a file in an unknown
+   * encoding is refused. With `false`, the integer is rounded and the unknown bytes become U+FFFD. Default: `true`.
+   */
+  readonly exact?: boolean | undefined;
   /** Rejects with `signal.reason`. */
   readonly signal?: AbortSignal | undefined;
 }
@@ -29,7 +32,7 @@ const RULES: Readonly<Record<keyof ReadManifestsOptions, Rule>> = {
   recursive: is.boolean,
   kustomization: oneOf('refuse', 'skip'),
   stdin: { expected: 'a readable stream', test: (value) => value instanceof Readable },
-  bigints: is.boolean,
+  exact: is.boolean,
   signal: is.signal,
 };
 const isPath: Rule = {
@@ -106,9 +109,10 @@ async function readPath(path: string, options: ReadManifestsOptions): Promise<Do
   return documents.flat();
 }
 
-function documentsIn(file: string, bytes: Uint8Array, { bigints = true }: ReadManifestsOptions): Document[] {
+function documentsIn(file: string, bytes: Uint8Array, { exact = true }: ReadManifestsOptions): Document[] {
   const invalid = (line: number, problem: string): KubeError => invalidAt(`${file}:${line}`, problem);
-  return Array.from(parseYaml(textOf(file, bytes), invalid, { bigints }), ({ value, line, repeatedKeys }) => {
+  const documents = parseYaml(textOf(file, bytes, exact), invalid, { bigints: exact });
+  return Array.from(documents, ({ value, line, repeatedKeys }) => {
     // The last of two equal keys counts, so the first of two objects would be lost.
     const secondKind = repeatedKeys?.get('kind');
     if (secondKind) throw invalid(secondKind, 'a second object starts here. Put a line with --- before it');
@@ -116,9 +120,9 @@ function documentsIn(file: string, bytes: Uint8Array, { bigints = true }: ReadMa
   });
 }
 
-function textOf(file: string, bytes: Uint8Array): string {
+function textOf(file: string, bytes: Uint8Array, fatal: boolean): string {
   try {
-    return decodeText(bytes, { fatal: true });
+    return decodeText(bytes, { fatal });
   } catch {
     throw invalidAt(file, 'it is not text in UTF-8. Save it in that encoding');
   }

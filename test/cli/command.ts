@@ -60,7 +60,7 @@ export function spawnCommand(args: string[]) {
 }
 
 /** A folder with these files, which lasts as long as the test. */
-export function folderWith(files: Record<string, string> = {}) {
+export function folderWith(files: Record<string, string | Buffer> = {}) {
   const folder = mkdtempSync(join(tmpdir(), 'kube-informers-'));
   onTestFinished(() => rmSync(folder, { recursive: true, force: true }));
   for (const [name, content] of Object.entries(files)) {

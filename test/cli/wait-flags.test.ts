@@ -30,6 +30,23 @@ test.each([
   expect(result).toEqual({ code: 2, stdout: '', stderr: expect.stringMatching(message) });
 });
 
+test('-f reads a file with a comment in Latin-1', async () => {
+  const { call } = await serve();
+  const text = '# © Müller\napiVersion: v1\nkind: Namespace\nmetadata: { name: shop }\n';
+  const folder = folderWith({ 'shop.yaml': Buffer.from(text, 'latin1') });
+  expect(await call(`wait -f ${folder} --for create`).ended).toMatchObject({ code: 0, stderr: '' });
+});
+
+test('without a match, only a wait for nothing but deletion passes', async () => {
+  const { call } = await serve();
+  const folder = folderWith({ 'a.json': JSON.stringify(widget('a')) });
+  for (const subject of ['all', `-f ${folder}`]) {
+    const exitCode = async (goals: string) =>
+      (await call(`wait ${subject} -l app=none --timeout 0 ${goals}`).ended).code;
+    expect([await exitCode('--for delete'), await exitCode('--for ready --for delete')], subject).toEqual([0, 1]);
+  }
+});
+
 test('watch judges a custom resource by its readiness', async () => {
   const { cluster, call } = await serve();
   const statuses = { a: { phase: 'Pending' }, b: { phase: 'Ready' }, c: undefined };

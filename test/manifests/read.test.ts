@@ -62,7 +62,7 @@ test('keeps every digit of an int64, in YAML and in JSON', async () => {
   const json = `{"spec":${numbers},${JSON.stringify(web).slice(1)}\n`;
   const objects = await objectsIn(`${json}${json}---\n${WEB}one: &one ${numbers}\nspec: *one\n`);
   expect(objects.map(({ spec }) => spec)).toEqual([exact, exact, exact]);
-  expect((await read(['-'], `${WEB}spec: ${numbers}`, { bigints: false }))[0].spec).toEqual(exact.map(Number));
+  expect((await read(['-'], `${WEB}spec: ${numbers}`, { exact: false }))[0].spec).toEqual(exact.map(Number));
 });
 
 test('a kind that merely ends in List is an object', async () => {

@@ -4,6 +4,7 @@ import type { Cluster } from '../../cluster/index.js';
 import { hasCode, KubeError } from '../../errors/index.js';
 import { waitForAll, type WaitGoal, type WaitOptions, type WaitTarget } from '../../wait/index.js';
 import type { Output } from '../output.js';
+import { needsMatch } from './goal.js';
 
 /** Like `waitForAll`, except that a selector may match nothing as long as another matches something. */
 export async function waitForCategory(
@@ -15,7 +16,6 @@ export async function waitForCategory(
 ): Promise<void> {
   const deadline = cluster.clock.now() + options.timeoutMs;
   const timeLeftMs = (): number => Math.max(0, Math.round(deadline - cluster.clock.now()));
-  const mayBeEmpty = options.allowEmpty === true || goals.includes('delete');
   const lenient: WaitOptions = {
     ...options,
     allowEmpty: true,
@@ -26,17 +26,18 @@ export async function waitForCategory(
   };
 
   /** Waits for whatever matches, and tells whether that was enough. */
-  const waitForMatches = async (timeoutMs: number): Promise<boolean> =>
-    (await waitForAll(cluster, targets, goals, { ...lenient, timeoutMs })).length > 0 || mayBeEmpty;
+  const waitForMatches = async (goal: WaitGoal): Promise<boolean> => {
+    const matches = await waitForAll(cluster, targets, goal, { ...lenient, timeoutMs: timeLeftMs() });
+    return matches.length > 0 || !needsMatch(goal, options.allowEmpty);
+  };
 
-  // A wait that ends in deletion returns no objects, so it cannot tell whether there ever were any.
-  if (!(goals.includes('create') && goals.includes('delete'))) {
-    if (await waitForMatches(options.timeoutMs)) return;
+  // One goal at a time, since each needs its own match. As in `waitForAll`, `create` comes first.
+  for (const goal of [...goals.filter((one) => one === 'create'), ...goals.filter((one) => one !== 'create')]) {
+    if (await waitForMatches(goal)) continue;
     err.note('Nothing in the category matches yet');
+    await waitForAny(cluster, targets, timeLeftMs(), options.signal);
+    if (!(await waitForMatches(goal))) throw new KubeError('DELETED', 'What matched in the category is gone again');
   }
-  await waitForAny(cluster, targets, timeLeftMs(), options.signal);
-  if (!(await waitForMatches(timeLeftMs())))
-    throw new KubeError('DELETED', 'What matched in the category is gone again');
 }
 
 async function waitForAny(

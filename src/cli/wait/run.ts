@@ -8,6 +8,7 @@ import { connectWith, type ConnectionFlags, type RequestTimeoutFlag } from '../f
 import { loadRules } from '../modules.js';
 import type { Session } from '../session.js';
 import { waitForCategory } from './category.js';
+import { needsMatch } from './goal.js';
 import { liveDisplay } from './live-display.js';
 import { plainDisplay } from './plain-display.js';
 import { readSubjects, type SubjectFlags, type Subjects } from './subjects.js';
@@ -71,7 +72,7 @@ async function waitForSubjects(
   discovery.deadline(session.clock, timeoutMs || undefined, () => new KubeError('TIMEOUT', silence));
   const context = { cluster, flags, err: session.err, signal: discovery.signal };
   const { targets, hasCategory } = await findTargets(subjects, context);
-  if (targets.length === 0 && !allowEmpty && !goals.includes('delete')) {
+  if (targets.length === 0 && goals.some((goal) => needsMatch(goal, allowEmpty))) {
     throw new KubeError('NOT_FOUND', `No object in the files matches ${flags.selector ?? ''}`);
   }
 
