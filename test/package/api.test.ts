@@ -40,6 +40,7 @@ function describeApi(program: ts.Program): string {
       .join('\n')
       .replace(/^(export )?(declare )?/gm, '')
       .replace(/import\("\.[^"]*"\)\./g, '')
+      .replace(/(Resource<\w+), never>/g, '$1>')
       .replace(/^ *#private;\n/m, '');
   const section = (title: string, entries: string[]) => `// ${title}\n\n${entries.join('\n')}\n`;
   const byName = (a: ts.Symbol, b: ts.Symbol) => a.name.localeCompare(b.name, 'en');
