@@ -12,7 +12,7 @@ const REFUSED_WITHIN_MS = 1_000;
 const TRIAL_WATCH_MS = 1_000;
 /** What arrives within this time was sent together. */
 const TOGETHER_MS = 500;
-const TRIAL_EVERY_MS = 60_000;
+const TRIAL_EVERY_MS = 15_000;
 
 /**
  * Like `openWatch`, but where headers are held, a watch that is not refused counts as accepted.
@@ -34,7 +34,9 @@ export async function openWatchBehindProxy(
   if (headersAreHeld) return presumeOpen(cluster, opening, request);
   if (stream) return stream;
 
-  const trial = findings.share('held headers', TRIAL_EVERY_MS, signal, () => {
+  // A trial without a version may be answered at once even behind such a proxy, so its verdict does not bind the others.
+  const question = span.resourceVersion ? 'held headers' : 'held headers, without a version';
+  const trial = findings.share(question, TRIAL_EVERY_MS, signal, () => {
     onTrial();
     return holdsHeaders(cluster, collection, span, signal);
   });
@@ -77,7 +79,6 @@ async function holdsHeaders(
   const { clock } = cluster;
   const sentAt = clock.now();
   try {
-    // Without a version, a server may send a bookmark at once, and the headers with it.
     const span = { resourceVersion, timeoutMs: TRIAL_WATCH_MS };
     using stream = await openWatch(cluster, narrowToOne(collection), span, signal);
     const acceptedAt = clock.now();

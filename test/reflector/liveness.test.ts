@@ -1,7 +1,7 @@
 import { subscribe, unsubscribe } from 'node:diagnostics_channel';
 import { ConfigMaps, SharedInformerFactory } from 'kube-informers';
 import { describe, expect, it, onTestFinished } from 'vitest';
-import { configMap, endOfList, hold, line, loopbackTls, record, reply, startRig } from '../support/rig.js';
+import { configMap, endOfList, hold, line, loopbackTls, record, reply, startRig, status } from '../support/rig.js';
 
 const tls = await loopbackTls();
 const PROTOCOLS = [
@@ -204,6 +204,16 @@ describe('behind a proxy that holds headers back until the first event', () => {
     rig.answer('watch', () => {});
     await rig.clock.advance(40_000);
     expect(states).toEqual(['live', 'stale']);
+  });
+
+  it('a trial during a slow streaming list does not hide the proxy from the watch that follows', async () => {
+    const rig = await startRig();
+    rig.answer('stream', (response) => rig.clock.after(1500, () => reply(422)(response)));
+    rig.answer('watch', hold(line('ERROR', status(500))));
+    rig.answer('watch', held(rig), Infinity);
+    const { states } = await rig.observe();
+    await rig.clock.advance(4000);
+    expect(states).toEqual(['live']);
   });
 
   it('a watch that never ends is noticed within 90 s', async () => {

@@ -85,7 +85,8 @@ describe.concurrent('on a real server', () => {
       proxy.endWatches();
       // Longer than a cache stays live without a watch.
       await sleep(5000);
-      await expect.poll(() => informer.status.state, { timeout: 10_000 }).toBe('live');
+      // The first bookmark, which would bring the headers, comes after a minute.
+      await expect.poll(() => informer.status.state, { timeout: 40_000 }).toBe('live');
     },
   );
 
