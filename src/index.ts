@@ -27,6 +27,7 @@ export {
 export type { CacheMessage, ReconcileMessage, RequestMessage, WebhookMessage } from './diagnostics/index.js';
 export type {
   CacheEvent,
+  CacheEventMap,
   CacheKey,
   CacheLookupOptions,
   CacheReader,

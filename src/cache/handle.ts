@@ -14,7 +14,7 @@ import { keyIn, toCacheKey, toSelection } from './key.js';
 import type { CacheLookupOptions, CacheSelectOptions, Region } from './key.js';
 import { CHANGE_EVENTS, Listeners, type ArgumentsFor, type Listener } from './listeners.js';
 import { propagate, scheduleDelivery } from './propagation.js';
-import type { CacheEvent, DeadlineOptions, InformerEvents, ReadableCache } from './readable-cache.js';
+import type { CacheEvent, DeadlineOptions, CacheEventMap, ReadableCache } from './readable-cache.js';
 import { StoppedCache } from './stopped-cache.js';
 
 /** The options that every handle takes. */
@@ -96,20 +96,17 @@ export class CacheHandle<T, IndexName extends string = string> implements Readab
     return this.#cache.find(this.indexers.forLookup(name, value), value);
   }
 
-  on<Name extends keyof InformerEvents<T>>(name: Name, listener: (...args: InformerEvents<T>[Name]) => unknown): this {
+  on<Name extends keyof CacheEventMap<T>>(name: Name, listener: (...args: CacheEventMap<T>[Name]) => unknown): this {
     this.listen(name, listener, false);
     return this;
   }
 
-  once<Name extends keyof InformerEvents<T>>(
-    name: Name,
-    listener: (...args: InformerEvents<T>[Name]) => unknown,
-  ): this {
+  once<Name extends keyof CacheEventMap<T>>(name: Name, listener: (...args: CacheEventMap<T>[Name]) => unknown): this {
     this.listen(name, listener, true);
     return this;
   }
 
-  off<Name extends keyof InformerEvents<T>>(name: Name, listener: (...args: InformerEvents<T>[Name]) => unknown): this {
+  off<Name extends keyof CacheEventMap<T>>(name: Name, listener: (...args: CacheEventMap<T>[Name]) => unknown): this {
     this.listeners.remove(name, listener);
     return this;
   }

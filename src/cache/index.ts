@@ -18,6 +18,7 @@ export { ALL_NAMESPACES, PartitionedCache } from './partitioned-cache.js';
 export { propagate, scheduleUpdate } from './propagation.js';
 export type {
   CacheEvent,
+  CacheEventMap,
   CacheReader,
   ComposedCache,
   KeyedAdds,

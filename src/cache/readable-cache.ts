@@ -4,10 +4,22 @@ import type { CacheStatus, WatchEvent } from '../reflector/index.js';
 import type { EventIterator } from '../watch-stream/index.js';
 import type { CacheKey, CacheLookupOptions, CacheSelectOptions } from './key.js';
 
-/** The events of a cache, and what their listeners are called with. */
+/** The events of a cache, with the core of their details. {@link CacheEventMap} has all that listeners are given. */
 export interface InformerEvents<T> {
   /** An object has entered the cache. A late listener first hears of all that is cached already. */
   add: [object: T];
+  /** An object has changed, or `resyncMs` repeats it. */
+  update: [object: T, previous: T, details: { readonly resync: boolean }];
+  /** An object has left the cache. */
+  delete: [object: T, details: { readonly inferred: boolean }];
+  /** `status.state` or `status.served` has changed. A handle that was opened on a stale cache also says so to each new listener. */
+  status: [status: CacheStatus];
+  /** A request, an object or a listener has failed. The cache carries on. */
+  error: [error: KubeError];
+}
+
+/** The events of a cache, and what their listeners are called with. */
+export interface CacheEventMap<T> extends InformerEvents<T> {
   /** An object has changed, or `resyncMs` repeats it. */
   update: [object: T, previous: T, details: CacheKey & { readonly resync: boolean }];
   /**
@@ -15,10 +27,6 @@ export interface InformerEvents<T> {
    * If `detached`, its cluster or namespace has left the cache, and the object may still exist.
    */
   delete: [object: T, details: CacheKey & { readonly inferred: boolean; readonly detached: boolean }];
-  /** `status.state` or `status.served` has changed. A handle that was opened on a stale cache also says so to each new listener. */
-  status: [status: CacheStatus];
-  /** A request, an object or a listener has failed. The cache carries on. */
-  error: [error: KubeError];
 }
 
 /**
@@ -60,11 +68,11 @@ export interface ReadableCache<T = unknown, IndexName extends string = string>
    */
   synced(options?: DeadlineOptions): Promise<void>;
   /** Adds a listener. It is not awaited: for async work that must keep its order, use `events()`. */
-  on<Name extends keyof InformerEvents<T>>(name: Name, listener: (...args: InformerEvents<T>[Name]) => unknown): this;
+  on<Name extends keyof CacheEventMap<T>>(name: Name, listener: (...args: CacheEventMap<T>[Name]) => unknown): this;
   /** Adds a listener for one event. */
-  once<Name extends keyof InformerEvents<T>>(name: Name, listener: (...args: InformerEvents<T>[Name]) => unknown): this;
+  once<Name extends keyof CacheEventMap<T>>(name: Name, listener: (...args: CacheEventMap<T>[Name]) => unknown): this;
   /** Removes a listener. */
-  off<Name extends keyof InformerEvents<T>>(name: Name, listener: (...args: InformerEvents<T>[Name]) => unknown): this;
+  off<Name extends keyof CacheEventMap<T>>(name: Name, listener: (...args: CacheEventMap<T>[Name]) => unknown): this;
   /**
    * Every cached object as ADDED, then every change from this call on, until the handle stops or `signal` aborts.
    * A reader that falls more than 1,024 events behind gets the further events of each object merged.

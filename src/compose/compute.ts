@@ -1,13 +1,13 @@
 import { checkArgument, is } from '../arguments/index.js';
 import { CacheHandle, toHandle } from '../cache/index.js';
-import type { CacheDelta, CacheDescription, InformerEvents, Listener, ReadableCache } from '../cache/index.js';
+import type { CacheDelta, CacheDescription, CacheEventMap, Listener, ReadableCache } from '../cache/index.js';
 import { systemClock } from '../time/index.js';
 import { DerivedCache, type Job } from './derived-cache.js';
 import { checkDerivation, NAMES_ONLY, type DeriveOptions } from './options.js';
 import type { Read } from './reader.js';
 
 /** The events of a {@link Computed}. */
-export interface ComputedEvents<T> extends InformerEvents<T> {
+export interface ComputedEvents<T> extends CacheEventMap<T> {
   /** `value` has changed. A listener that is there before the first value hears of that too. */
   change: [value: T | undefined, previous: T | undefined];
 }

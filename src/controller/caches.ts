@@ -6,7 +6,7 @@ import {
   type CacheDelta,
   type CacheHandle,
   type CacheKey,
-  type InformerEvents,
+  type CacheEventMap,
 } from '../cache/index.js';
 import type { Scope } from '../cancellation/index.js';
 import type { Read } from '../compose/index.js';
@@ -159,7 +159,7 @@ export class Caches {
   #on<Name extends 'update' | 'delete'>(
     { handle }: OpenSource,
     event: Name,
-    listener: (...args: InformerEvents<KubeObject>[Name]) => void,
+    listener: (...args: CacheEventMap<KubeObject>[Name]) => void,
   ): void {
     handle.on(event, listener);
     this.#scope.defer(() => handle.off(event, listener));

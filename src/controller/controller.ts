@@ -3,12 +3,12 @@ import type { CacheKey, ReadableCache } from '../cache/index.js';
 import { onAbort } from '../cancellation/index.js';
 import { isClusterSet, type ClusterSet } from '../compose/index.js';
 import { KubeError } from '../errors/index.js';
-import { checkFactory, toQuery, type MetadataOf, type SharedInformerFactory } from '../informer/index.js';
+import { checkFactory, toQuery, type SharedInformerFactory } from '../informer/index.js';
 import type { KubeObject, Resource } from '../resources/index.js';
 import { runOnEachCluster } from './clusters.js';
 import { define, type AnyOptions, type Definition } from './definition.js';
 import { Reporter } from './log.js';
-import type { CacheControllerOptions, ControllerOptions } from './options.js';
+import type { CacheControllerOptions, ResourceControllerOptions, WithoutContent } from './options.js';
 import { Run } from './run.js';
 import { isSpec } from './sources.js';
 
@@ -17,12 +17,13 @@ import { isSpec } from './sources.js';
  * An object is never reconciled twice at once, nor before the caches show what its last reconcile wrote.
  *
  * The type parameters are inferred: `T` is the resource's object, `W` has those of `watches`, and `Value` is what a
- * cache of your own holds.
+ * cache of your own holds. `MetadataOnly` narrows `T`, unless you have named `T` yourself.
  */
 export class Controller<
   T extends KubeObject = KubeObject,
   W extends readonly unknown[] = readonly KubeObject[],
   Value = unknown,
+  MetadataOnly extends true = never,
 > {
   readonly #informers: SharedInformerFactory | ClusterSet;
   readonly #definition: Definition;
@@ -34,7 +35,7 @@ export class Controller<
   constructor(
     informers: SharedInformerFactory | ClusterSet,
     resource: Resource<T>,
-    options: ControllerOptions<MetadataOf<NoInfer<T>>, W> & { readonly metadataOnly: true },
+    options: ResourceControllerOptions<WithoutContent<NoInfer<T>>, W> & { readonly metadataOnly: MetadataOnly },
   );
   /** Reconciles the values of a cache of your own, such as a derived one. `informers` says on which clusters. */
   constructor(
@@ -47,7 +48,7 @@ export class Controller<
     informers: SharedInformerFactory | ClusterSet,
     resource: Resource<T>,
     // eslint-disable-next-line @typescript-eslint/unified-signatures -- in a union, `reconcile` would get no parameter types
-    options: ControllerOptions<NoInfer<T>, W>,
+    options: ResourceControllerOptions<NoInfer<T>, W>,
   );
   constructor(informers: SharedInformerFactory | ClusterSet, primary: Resource | ReadableCache, options: unknown) {
     if (!isClusterSet(informers)) checkFactory(informers);

@@ -4,7 +4,7 @@ import { isReadableCache, toHandle, type CacheHandle, type ReadableCache } from 
 import { KubeError } from '../errors/index.js';
 import { checkResource, type KubeObject, type Resource } from '../resources/index.js';
 import { isFinalizer } from './helpers/finalizers.js';
-import type { ControllerOptions, Related, Watched, WatchedCache } from './options.js';
+import type { ResourceControllerOptions, Related, Watched, WatchedCache } from './options.js';
 import { checkPace, PACE_RULES } from './queue/options.js';
 import { checkShard } from './shard.js';
 import { ownedSource, primarySource, watchedSource, type Source } from './sources.js';
@@ -13,7 +13,7 @@ import { ownedSource, primarySource, watchedSource, type Source } from './source
  * The options of any controller. The values of a user's own cache pass for objects here: only the options that such a
  * controller does not take, and the user's own functions, look inside them.
  */
-export type AnyOptions = ControllerOptions<KubeObject>;
+export type AnyOptions = ResourceControllerOptions<KubeObject>;
 
 /** What a controller is, apart from any run of it. */
 export interface Definition {

@@ -14,9 +14,11 @@ export type {
   ReconcileContext,
   ReconcileResult,
   Related,
+  ResourceControllerOptions,
   SourceOptions,
   Watched,
   WatchedCache,
+  WithoutContent,
 } from './options.js';
 export type { AddOptions, PaceOptions, Priority, WorkQueueOptions } from './queue/options.js';
 export type { RateLimit } from './queue/token-bucket.js';

@@ -47,7 +47,7 @@ export interface ReconcileResult {
 }
 
 /** Which objects of one resource a controller caches, and which of their updates it acts on. */
-export interface SourceOptions<T extends KubeObject> extends Pick<
+export interface SourceOptions<T> extends Pick<
   InformerOptions<T>,
   | 'namespace'
   | 'namespaceSelector'
@@ -64,20 +64,21 @@ export interface SourceOptions<T extends KubeObject> extends Pick<
    * Trims each object before it is cached. The controller puts back what it works by: the object's type, name, uid and
    * versions, its owners and finalizers, and its deletion.
    */
-  readonly transform?: ((object: T) => T) | undefined;
+  readonly transform?: ((object: T) => KubeObject) | undefined;
   /** An update counts if any of these passes it. Default: every update counts. */
   readonly filters?: readonly UpdateFilter<T>[] | undefined;
 }
 
 /** A resource besides the controller's own. Its namespaces default to the controller's. */
-export interface Related<T extends KubeObject = KubeObject> extends SourceOptions<NoInfer<T>> {
-  readonly resource: Resource<T>;
+export interface Related<T = KubeObject> extends SourceOptions<NoInfer<T>> {
+  // A `Resource<T>`, spelt so that `T` needs no constraint: `watches` mixes resources with caches of any value.
+  readonly resource: Resource & { readonly objectType?: T };
   /** Tells `context.informer` which is meant, where several sources have this resource. */
   readonly name?: string | undefined;
 }
 
 /** A resource whose changes concern objects that do not own it. */
-export interface Watched<T extends KubeObject, Primary> extends Related<T> {
+export interface Watched<T, Primary> extends Related<T> {
   /** Never set: it tells the compiler that this is no {@link WatchedCache}. */
   readonly cache?: undefined;
   /** Watches all namespaces, though the controller does not. */
@@ -104,8 +105,7 @@ export interface WatchedCache<T, Primary> {
 /** Options of a {@link Controller} for a cache of your own. `W` holds the object type of each entry in `watches`. */
 export interface CacheControllerOptions<T, W extends readonly unknown[] = readonly KubeObject[]> extends PaceOptions {
   /** Makes the world match one object. If it throws, it is called again after a backoff. */
-  // eslint-disable-next-line @typescript-eslint/no-invalid-void-type -- a function without `return` gives void
-  readonly reconcile: (object: T, context: ControllerContext) => Awaitable<ReconcileResult | undefined | void>;
+  readonly reconcile: (object: T, context: ControllerContext) => Reconciled;
   /**
    * Hears the last state of an object that was deleted or stopped matching while the controller ran, and is retried
    * as `reconcile` is. For clean-up that must not be missed, use `finalizer`.
@@ -114,8 +114,7 @@ export interface CacheControllerOptions<T, W extends readonly unknown[] = readon
   /** An update counts if any of these passes it. Default: every update counts. */
   readonly filters?: readonly UpdateFilter<T>[] | undefined;
   /** Other resources and caches that matter, each with a mapping to the objects that it concerns. */
-  readonly watches?:
-    { readonly [K in keyof W]: Watched<Extract<W[K], KubeObject>, T> | WatchedCache<W[K], T> } | undefined;
+  readonly watches?: { readonly [K in keyof W]: Watched<W[K], T> | WatchedCache<W[K], T> } | undefined;
   /** Its name in messages and metrics. Default: the kind, in lower case, or the name of the cache. */
   readonly name?: string | undefined;
   /** How many objects of a cluster are reconciled at a time. Default: 1. */
@@ -132,7 +131,7 @@ export interface CacheControllerOptions<T, W extends readonly unknown[] = readon
 }
 
 /** Options of a {@link Controller} for a resource. `W` holds the object type of each entry in `watches`. */
-export interface ControllerOptions<T extends KubeObject, W extends readonly unknown[] = readonly KubeObject[]>
+export interface ResourceControllerOptions<T extends KubeObject, W extends readonly unknown[] = readonly KubeObject[]>
   extends SourceOptions<T>, CacheControllerOptions<T, W> {
   /**
    * Puts a finalizer on each object before its first reconcile. An object that is being deleted goes to `cleanup`
@@ -146,5 +145,30 @@ export interface ControllerOptions<T extends KubeObject, W extends readonly unkn
   /** Caches and reconciles only this share of the objects, and their children. */
   readonly shard?: Shard | undefined;
 }
+
+/**
+ * {@link ResourceControllerOptions} that watch only resources, and whose functions ask for no more than a
+ * {@link ReconcileContext}. A test can call them with a handmade one.
+ */
+export interface ControllerOptions<
+  T extends KubeObject,
+  W extends readonly KubeObject[] = readonly KubeObject[],
+> extends ResourceControllerOptions<T, W> {
+  /** Makes the world match one object. */
+  readonly reconcile: (object: T, context: ReconcileContext) => Reconciled;
+  /** Hears the last state of an object that was deleted or stopped matching. */
+  readonly onGone?: ((object: T, context: ReconcileContext) => unknown) | undefined;
+  /** Holds each object until `cleanup` has succeeded. */
+  readonly finalizer?:
+    { readonly name: string; readonly cleanup: (object: T, context: ReconcileContext) => unknown } | undefined;
+  /** Other resources that matter, each with a mapping to the objects that it concerns. */
+  readonly watches?: { readonly [K in keyof W]: Watched<W[K], T> } | undefined;
+}
+
+/** A `T` of which only the metadata is cached. It can be passed on as a `T`, but its other fields cannot be looked into. */
+export type WithoutContent<T> = T & { readonly [K in keyof T as Exclude<K, keyof KubeObject>]: never };
+
+// eslint-disable-next-line @typescript-eslint/no-invalid-void-type -- a function without `return` gives void
+type Reconciled = Awaitable<ReconcileResult | undefined | void>;
 
 type Awaitable<T> = T | PromiseLike<T>;

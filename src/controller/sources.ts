@@ -7,7 +7,7 @@ import type { InformerOptions } from '../informer/index.js';
 import { resourceName, type KubeObject, type ObjectName, type Resource } from '../resources/index.js';
 import type { UpdateFilter } from './filters.js';
 import { controllerOf } from './helpers/owners.js';
-import type { ControllerOptions, Related, SourceOptions, Watched, WatchedCache } from './options.js';
+import type { ResourceControllerOptions, Related, SourceOptions, Watched, WatchedCache } from './options.js';
 import { shardOf, type Shard } from './shard.js';
 
 /** One source of a controller's events. */
@@ -24,7 +24,7 @@ export interface Source {
 /** The arguments of `informers.informer()`. */
 export type InformerSpec = readonly [resource: Resource, options: InformerOptions<KubeObject>];
 
-type Options = ControllerOptions<KubeObject>;
+type Options = ResourceControllerOptions<KubeObject>;
 type Filter = (object: KubeObject) => boolean;
 type Transform = (object: KubeObject) => KubeObject;
 

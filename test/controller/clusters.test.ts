@@ -1,5 +1,5 @@
 import { ClusterSet, ConfigMaps, Secrets, type KubeError } from 'kube-informers';
-import { Controller, type ControllerOptions } from 'kube-informers/controller';
+import { Controller, type ResourceControllerOptions } from 'kube-informers/controller';
 import { Metrics } from 'kube-informers/metrics';
 import { ManualClock, startTestServer } from 'kube-informers/testing';
 import { expect, onTestFinished, test } from 'vitest';
@@ -20,7 +20,7 @@ async function startFleet() {
   async function settle(): Promise<void> {
     for (let round = 0; round < 6; round++) await clock.advance(0);
   }
-  async function run(options: Partial<ControllerOptions<Widget>> = {}) {
+  async function run(options: Partial<ResourceControllerOptions<Widget>> = {}) {
     const log: unknown[] = [];
     const errors: KubeError[] = [];
     const controller = new Controller(clusters, Widgets, {

@@ -40,7 +40,9 @@ export function controllersKnowEachResource(informers: SharedInformerFactory) {
 
 export function controllersKnowWhatIsCached(informers: SharedInformerFactory) {
   // @ts-expect-error only the metadata is cached
-  new Controller(informers, Foos, { metadataOnly: true, reconcile: (foo) => void foo.spec });
+  new Controller(informers, Foos, { metadataOnly: true, reconcile: (foo) => void foo.spec.replicas });
+  // @ts-expect-error nor is an optional field there
+  new Controller(informers, Pods, { metadataOnly: true, reconcile: (pod) => void pod.spec?.nodeName });
   new Controller(informers, Foos, { metadataOnly: true, reconcile: (foo: Foo) => void foo.metadata });
   new Controller<Foo>(informers, Foos, { reconcile: (_foo, { signal }: ReconcileContext) => signal.throwIfAborted() });
 
