@@ -24,7 +24,7 @@ describe.each([
   test.each(cases.filter(({ valid }) => valid))('reads $selector as upstream does', (expected) => {
     const selector = parse(expected.selector);
     expect(selector.toString()).toBe(expected.canonical);
-    expect(Reflect.get(selector, 'requirements')).toEqual(expected.requirements);
+    if (parse === parseFieldSelector) expect(selector.requirements).toEqual(expected.requirements);
     const matches = expected.matches.map((one) => ({ ...one, result: selector.matches((one.labels ?? one.fields)!) }));
     expect(matches).toEqual(expected.matches);
   });

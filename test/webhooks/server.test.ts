@@ -21,13 +21,14 @@ test('a renewed certificate is served once both files are whole, and the old one
       () => false,
     );
   const write = (name, content) => writeFileSync(join(certDir, name), content);
+  const firstHalf = (pem) => pem.subarray(0, pem.length / 2);
 
   for (const step of [
     () => rmSync(join(certDir, 'tls.crt')),
     () => write('tls.crt', ''),
     () => write('tls.crt', renewed.cert),
-    () => write('tls.key', renewed.key.subarray(0, 500)),
-    () => write('tls.crt', `${renewed.cert}${tls.cert.subarray(0, 500)}`),
+    () => write('tls.key', firstHalf(renewed.key)),
+    () => write('tls.crt', `${renewed.cert}${firstHalf(tls.cert)}`),
     () => write('tls.key', renewed.key),
   ]) {
     step();
