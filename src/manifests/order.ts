@@ -1,6 +1,7 @@
 // The order in which objects are applied. A server refuses an object whose namespace, CRD, service account or role is
 // missing, and a pod that starts before its ConfigMap or Service is there starts with the old one, or without.
 import type { TypeMeta } from '../cluster/index.js';
+import { groupKind } from '../readiness/index.js';
 
 const OTHERS = '*';
 
@@ -24,13 +25,7 @@ const ORDER: readonly (readonly string[])[] = [
 
 const RANKS = new Map(ORDER.flatMap((kinds, rank) => kinds.map((kind) => [kind, rank])));
 
-/** A type without its version: `Deployment.apps`, or `Pod` in the core group. */
-export function groupKindOf({ apiVersion, kind }: TypeMeta): string {
-  const slash = apiVersion.indexOf('/');
-  return slash < 0 ? kind : `${kind}.${apiVersion.slice(0, slash)}`;
-}
-
 /** Objects of a lower rank are applied first. */
 export function rankOf(type: TypeMeta): number {
-  return RANKS.get(groupKindOf(type)) ?? RANKS.get(OTHERS) ?? 0;
+  return RANKS.get(groupKind(type)) ?? RANKS.get(OTHERS) ?? 0;
 }

@@ -7,7 +7,8 @@ import { isName, isNamespace, type AnyObject } from '../resources/index.js';
 import { ApplyError, type ManifestReference } from './apply-error.js';
 import { typesDefinedBy } from './crds.js';
 import { sourceOf, type ManifestObject } from './objects.js';
-import { groupKindOf, rankOf } from './order.js';
+import { groupKind } from '../readiness/index.js';
+import { rankOf } from './order.js';
 
 /** One object to apply. */
 export interface Step {
@@ -35,9 +36,7 @@ export async function plan(
   checkArgument('manifests', manifests, is.array);
   for (const manifest of manifests) checkArgument('Each manifest', manifest, isManifest);
   const ownTypes = manifests.flatMap(typesDefinedBy);
-  const ownNamespaces = manifests
-    .filter((one) => groupKindOf(one) === 'Namespace')
-    .map(({ metadata }) => metadata.name);
+  const ownNamespaces = manifests.filter((one) => groupKind(one) === 'Namespace').map(({ metadata }) => metadata.name);
 
   const steps = new Map<string, Step>();
   for (const manifest of manifests) {
@@ -53,7 +52,7 @@ export async function plan(
       reference = { ...reference, namespace };
 
       const object = { ...manifest, metadata: { ...metadata, name, namespace } };
-      const id = JSON.stringify([groupKindOf(manifest), namespace, name]);
+      const id = JSON.stringify([groupKind(manifest), namespace, name]);
       const twin = steps.get(id);
       const hasOwnNamespace = ownNamespaces.includes(namespace);
       if (!twin) steps.set(id, { object, reference, hasOwnCrd: ownType !== undefined, hasOwnNamespace });

@@ -1,4 +1,5 @@
 import { createHash } from 'node:crypto';
+import { groupOf } from '../../readiness/index.js';
 import { keyOf, type KubeObject } from '../../resources/index.js';
 import type { ObjectRef } from './types.js';
 
@@ -11,8 +12,7 @@ export const OWNER_LABEL = `${PREFIX}watchoperation`;
 /** Stands in for the version of a deleted object. */
 export const DELETED_VERSION = `${PREFIX}synthetic-deleted`;
 
-/** The API group of an object. */
-export const groupOf = ({ apiVersion }: Pick<KubeObject, 'apiVersion'>): string => apiVersion.replace(/\/?[^/]*$/, '');
+export { groupOf };
 
 /** Tells an object from all others of its kind, namesakes included. An extension server may give no uid. */
 export const idOf = ({ metadata }: KubeObject): string => metadata.uid ?? keyOf(metadata);
