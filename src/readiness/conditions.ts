@@ -16,7 +16,7 @@ export interface Part {
 
 /** Whether a field's name says that it is not about the present. */
 export const isPastOrWish = (field: string): boolean =>
-  /^(last|prev|old|desired|expected|target|requested|next)|history|events/i.test(field);
+  /^(last|prev|old|deprecated|desired|expected|target|requested|next)|history|events/i.test(field);
 
 /** The parts that have conditions of their own. */
 export function partsOf(object: unknown): Part[] {

@@ -39,7 +39,7 @@ export function byCondition(type: string): Judge {
 /** For a kind that one field decides. Any value but those that are listed means waiting. */
 export function byField(path: string, readyValues: readonly string[], failedValues: readonly string[] = []): Judge {
   return (object) => {
-    const [value, why] = [textAt(object, path), textAt(object, 'status.message')];
+    const [value, why] = [textAt(object, path), textAt(object, 'status.message') || textAt(object, 'status.reason')];
     if (value === '') return waiting(`it has no ${path} yet`);
     const verdict = readyValues.includes(value) ? ready : failedValues.includes(value) ? failed : waiting;
     return verdict(oneLine(`${path} is ${value}${why && ` (${why})`}`));

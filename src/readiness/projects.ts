@@ -25,7 +25,7 @@ const TABLE: readonly (readonly [group: string, kinds: RegExp, judge: Judge])[] 
   ['argoproj.io', /^Workflow$/, byField(PHASE, ['Succeeded'], ['Failed', 'Error'])],
   ['argoproj.io', /^(Cluster)?(Analysis|Workflow)Template$/, exists],
 
-  ['gateway.networking.k8s.io', /^Gateway$/, reports('Accepted', 'Programmed')],
+  ['gateway.networking.k8s.io', /^(Gateway|ListenerSet)$/, reports('Accepted', 'Programmed')],
   // A class may be accepted although `SupportedVersion` is False.
   ['gateway.networking.k8s.io', /^GatewayClass$/, byCondition('Accepted')],
   ['gateway.networking.k8s.io', /(Route|Policy)$/, reports()],
@@ -44,7 +44,7 @@ const TABLE: readonly (readonly [group: string, kinds: RegExp, judge: Judge])[] 
   ['toolkit.fluxcd.io', /./, hasReady],
 
   ['pkg.crossplane.io', /^(Provider|Function|Configuration)$/, reports('Installed', 'Healthy')],
-  ['apiextensions.crossplane.io', /^CompositeResourceDefinition$/, reports('Established')],
+  ['apiextensions.crossplane.io', /^CompositeResourceDefinition$/, compositeDefinition],
   ['crossplane.io', /^Composition$|Config$/, crossplaneConfig],
   ['upbound.io', /ProviderConfig$/, staticUnlessReported],
 
@@ -58,10 +58,10 @@ const TABLE: readonly (readonly [group: string, kinds: RegExp, judge: Judge])[] 
 
   ['cluster.x-k8s.io', /^(Cluster|Machine|MachinePool|MachineSet|MachineDeployment|KubeadmControlPlane)$/, clusterApi],
 
-  ['kafka.strimzi.io', /^KafkaConnector$/, kafkaConnector],
+  ['kafka.strimzi.io', /^Kafka(Connector|MirrorMaker2)$/, kafkaConnectors],
   ['kafka.strimzi.io', /^KafkaRebalance$/, kafkaRebalance],
   ['kafka.strimzi.io', /^KafkaTopic$/, kafkaTopic],
-  ['kafka.strimzi.io', /^Kafka(User|Connect|Bridge|MirrorMaker2?)?$/, hasReady],
+  ['kafka.strimzi.io', /^Kafka(User|Connect|Bridge|MirrorMaker)?$/, hasReady],
 
   ['route.openshift.io', /^Route$/, reports()],
 
@@ -83,6 +83,12 @@ export function byProject(object: unknown): Readiness | undefined {
 function isCrossplaneResource(object: unknown): boolean {
   const fields = ['forProvider', 'compositionRef', 'compositeDeletePolicy', 'crossplane.compositionRef'];
   return fields.some((field) => valueAt(object, `spec.${field}`) !== undefined);
+}
+
+/** The CRD of its claims comes after that of its composites, and has a condition of its own. */
+function compositeDefinition(definition: unknown): Readiness {
+  const offersClaims = valueAt(definition, 'spec.claimNames') !== undefined;
+  return (offersClaims ? reports('Established', 'Offered') : reports('Established'))(definition);
 }
 
 function crossplaneConfig(object: unknown): Readiness {
@@ -131,9 +137,11 @@ function certificateRequest(request: unknown): Readiness {
 }
 
 function clusterApi(object: unknown): Readiness {
-  const reason = textAt(object, 'status.failureReason');
-  if (reason) return failed(oneLine(`status.failureReason is ${reason}: ${textAt(object, 'status.failureMessage')}`));
-  if (textAt(object, 'kind') === 'Cluster') {
+  const [kind, reason] = [textAt(object, 'kind'), textAt(object, 'status.failureReason')];
+  // The API calls such a failure terminal for every kind but a pool.
+  if (reason && kind !== 'MachinePool')
+    return failed(oneLine(`status.failureReason is ${reason}: ${textAt(object, 'status.failureMessage')}`));
+  if (kind === 'Cluster') {
     // A Cluster is `Provisioned` before it has a control plane.
     return reports(textAt(object, 'apiVersion').endsWith('/v1beta2') ? 'Available' : 'Ready')(object);
   }
@@ -152,10 +160,16 @@ function kafkaTopic(topic: unknown): Readiness {
 }
 
 /** A connector can be `Ready` while its tasks are not. */
-function kafkaConnector(connector: unknown): Readiness {
-  const path = 'status.connectorStatus.tasks';
-  const index = itemsAt(connector, path).findIndex((task) => textAt(task, 'state') === 'FAILED');
-  return index < 0 ? hasReady(connector) : waiting(`${path}[${index}].state is FAILED`);
+function kafkaConnectors(object: unknown): Readiness {
+  const mirrors = itemsAt(object, 'status.connectors').map((one, at) => [`connectors[${at}]`, one] as const);
+  for (const [field, connector] of [
+    ['connectorStatus', valueAt(object, 'status.connectorStatus')],
+    ...mirrors,
+  ] as const) {
+    const index = itemsAt(connector, 'tasks').findIndex((task) => textAt(task, 'state') === 'FAILED');
+    if (index >= 0) return waiting(`status.${field}.tasks[${index}].state is FAILED`);
+  }
+  return hasReady(object);
 }
 
 function subscription(object: unknown): Readiness {
