@@ -15,7 +15,7 @@ export interface ObjectProgress {
   readonly state: 'done' | 'waiting' | 'failed';
   /** What is still unmet, or what was achieved. */
   readonly message: string;
-  /** Set if it is done only because nothing in it speaks of readiness. */
+  /** Set if it is done although its readiness is `unknown`. */
   readonly withoutEvidence?: true;
   /** What holds it up, once something has been found. The most widespread first. */
   readonly causes?: readonly Cause[];

@@ -49,6 +49,14 @@ test.concurrent('a kind with a Ready column is waited for, by a user who may onl
   expect((await wait.result).status).toEqual(conditions(['Ready', 'True']));
 });
 
+test.concurrent('a Ready column that shows another condition promises only that one', async () => {
+  const resource = await createOfNewKind('Bell', withColumn('Ready', '.status.conditions[?(@.type=="Synced")].status'));
+  await setStatus(cluster, resource, 'a', conditions(['Created', 'True']), namespace);
+  await expect(waitForReady(cluster, resource, 'a', once)).rejects.toThrow('has the column Ready');
+  await setStatus(cluster, resource, 'a', conditions(['Synced', 'True']), namespace);
+  await waitForReady(cluster, resource, 'a', once);
+});
+
 test.concurrent('a column that shows the spec promises no status', async () => {
   const resource = await createOfNewKind('Switch', withColumn('State', '.spec.state'));
   const wait = running((options) => waitForReady(cluster, resource, 'a', { ...once, ...options }));

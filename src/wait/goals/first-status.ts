@@ -3,7 +3,7 @@
 import type { Cluster } from '../../cluster/index.js';
 import { ApiError, messageOf } from '../../errors/index.js';
 import { isObject } from '../../formats/index.js';
-import { conditionsOf, isBuiltIn, itemsAt, oneLine, textAt, valueAt } from '../../readiness/index.js';
+import { conditionsOf, findCondition, isBuiltIn, itemsAt, oneLine, textAt, valueAt } from '../../readiness/index.js';
 import type { KubeObject, Resource } from '../../resources/index.js';
 import { fieldSelectorText } from '../../selectors/index.js';
 import { askAgain, waiting, type Verdict } from './goal.js';
@@ -14,12 +14,20 @@ const RETRY_MS = 1000;
 const STATUS_COLUMN = /^(ready|status|phase|state|health|healthy|available|succeeded)$/i;
 /** The description that the server gives a column that has none, if it shows something other than the status. */
 const OTHER_THAN_STATUS = /JSONPath format\): \.(spec|metadata)\b/;
+const SHOWN_CONDITION = /@\.type ?== ?["']([^"']+)/;
 
 /** What the server tells of a kind's status. */
 interface KindTraits {
   readonly hasStatusSubresource: boolean;
   /** The columns of `kubectl get` that promise a status. */
-  readonly columns: readonly { readonly name: string; readonly type: string }[];
+  readonly columns: readonly Column[];
+}
+
+interface Column {
+  readonly name: string;
+  readonly type: string;
+  /** The type of the condition that it shows, if the server tells. */
+  readonly condition: string | undefined;
 }
 
 /** Judges an object whose readiness is unknown. `silence` says why it is, and `otherwise` holds if no status is coming. */
@@ -29,8 +37,7 @@ export function awaitFirstStatus(object: KubeObject, resource: Resource, silence
   if (hasReported && conditionsOf(object).length === 0) return otherwise;
 
   const judge = ({ hasStatusSubresource, columns }: KindTraits, now: Date): Verdict => {
-    // A `Ready` column of another type than text shows a count, and promises no condition.
-    const column = columns.find(({ name, type }) => !hasReported || (/^ready$/i.test(name) && type === 'string'));
+    const column = columns.find((one) => !hasReported || promisesCondition(one, object));
     if (column) return waiting(`${silence}, though its kind has the column ${column.name}`);
     // A server whose clock is ahead must not prolong this.
     const ageMs = Math.max(0, now.getTime() - Date.parse(object.metadata.creationTimestamp ?? ''));
@@ -45,6 +52,11 @@ export function awaitFirstStatus(object: KubeObject, resource: Resource, silence
     }
   };
   return { ...waiting(silence), settle };
+}
+
+/** Whether a `Ready` column shows a condition that is yet to come. One of another type than text shows a count. */
+function promisesCondition({ name, type, condition = 'Ready' }: Column, object: KubeObject): boolean {
+  return /^ready$/i.test(name) && type === 'string' && !findCondition(object, condition, 'True');
 }
 
 /** Whether a status holds more than empty defaults and the generation that was seen. */
@@ -89,7 +101,11 @@ async function readTraits(
       itemsAt(discovery, 'resources').some((one) => textAt(one, 'name') === `${plural}/status`),
     columns: itemsAt(table, 'columnDefinitions')
       .filter((column) => !OTHER_THAN_STATUS.test(textAt(column, 'description')))
-      .map((column) => ({ name: textAt(column, 'name'), type: textAt(column, 'type') }))
+      .map((column) => ({
+        name: textAt(column, 'name'),
+        type: textAt(column, 'type'),
+        condition: SHOWN_CONDITION.exec(textAt(column, 'description'))?.[1],
+      }))
       .filter(({ name }) => STATUS_COLUMN.test(name)),
   };
 }
