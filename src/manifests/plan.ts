@@ -3,11 +3,11 @@ import { checkArgument, is, type Rule } from '../arguments/index.js';
 import type { Cluster } from '../cluster/index.js';
 import { hasCode, KubeError } from '../errors/index.js';
 import { equalJson, isObject } from '../formats/index.js';
+import { groupKind } from '../readiness/index.js';
 import { isName, isNamespace, type AnyObject } from '../resources/index.js';
 import { ApplyError, type ManifestReference } from './apply-error.js';
 import { typesDefinedBy } from './crds.js';
 import { sourceOf, type ManifestObject } from './objects.js';
-import { groupKind } from '../readiness/index.js';
 import { rankOf } from './order.js';
 
 /** One object to apply. */

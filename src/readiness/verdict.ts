@@ -1,6 +1,6 @@
 /** Whether an object can be relied on. */
 export interface Readiness {
-  /** `failed` is only for what cannot recover by itself. `unknown` means that nothing in the object speaks of readiness. */
+  /** `failed` is only for what cannot recover by itself. `unknown` means that the object does not tell. */
   readonly state: 'ready' | 'waiting' | 'failed' | 'unknown';
   /** What decided. It is for people, and may change. */
   readonly message: string;

@@ -2,11 +2,12 @@ import fc from 'fast-check';
 import { readiness, type ReadinessRule } from 'kube-informers';
 import { describe, expect, test } from 'vitest';
 
-/** `Ready=False/Pending@2` is a condition with a reason and an observedGeneration. */
+/** `Ready=False/Pending@2` is a condition with a reason and an observedGeneration. `#3` adds a day of transition. */
 const conditions = (...list: string[]) => ({
   conditions: list.map((text) => {
-    const [, type, status, reason, generation] = /^([\w.]+)=(\w+)(?:\/(\w+))?(?:@(\d+))?$/.exec(text)!;
-    return { type, status, reason, observedGeneration: generation && Number(generation) };
+    const [, type, status, reason, generation, day] = /^([\w.]+)=(\w+)(?:\/(\w+))?(?:@(\d+))?(?:#(\d))?$/.exec(text)!;
+    const lastTransitionTime = day && `2030-01-0${day}T00:00:00Z`;
+    return { type, status, reason, observedGeneration: generation && Number(generation), lastTransitionTime };
   }),
 });
 
@@ -109,6 +110,47 @@ describe('the general rules', () => {
   ]);
 });
 
+describe('evidence that disagrees', () => {
+  const [W, UP] = ['Widget', 'Available=True'];
+  const allIsWell = [UP, 'Progressing=False', 'Degraded=False'];
+  check([
+    ['unknown', 'BackupReady is False, but Available is True', W, conditions(UP, 'BackupReady=False')],
+    ['waiting', 'BackupReady is False', W, conditions('BackupReady=False')],
+    ['waiting', 'BackupReady is False', 'BackupPlan', conditions(UP, 'BackupReady=False')],
+    ['waiting', 'DiskReady is False', W, conditions(UP, 'BackupReady=False', 'DiskReady=False')],
+    ['unknown', 'backup.state is Failed, but', W, { phase: 'Running', backup: { state: 'Failed' } }],
+    ['unknown', 'status.metrics: Ready', W, { phase: 'Running', metrics: conditions('Ready=False') }],
+    ['unknown', 'is 0 of 1, but', W, { phase: 'Running', monitor: { replicas: 1, readyReplicas: 0 } }],
+    ['ready', 'Running', W, { phase: 'Running', proxy: { enabled: false, ready: false } }],
+    ['ready', 'Running', W, { phase: 'Running', replicationState: 'Following' }],
+
+    ['unknown', 'NotStarted, but', W, { phase: 'Running', upgradeStatus: 'NotStarted' }],
+    ['unknown', 'Unknown, but', W, { phase: 'Running', cache: { health: 'Unknown' } }],
+    ['waiting', 'status.health is Unknown', W, { phase: 'Running', health: 'Unknown' }],
+    ['waiting', 'Evicted', W, { phase: 'Evicted', ...conditions('Deployed=True') }],
+
+    ['unknown', '(NotScheduled), but', W, conditions(UP, 'Maintenance=False/NotScheduled')],
+    ['waiting', 'Painted is False', W, conditions(UP, 'Painted=False/BrushFailed')],
+    ['ready', 'Available is True', W, conditions(UP, 'UpgradeCompleted=False/NoUpgradeInProgress')],
+    ['ready', 'Available is True', W, conditions(UP, 'Progressing=False/Unknown', 'ErrorFree=True')],
+    ['unknown', 'DNSReady is False, but', W, conditions(...allIsWell, 'DNSReady=False')],
+    ['waiting', 'Synced is False', W, conditions(...allIsWell, 'Synced=False')],
+    ['waiting', 'Ready is False', W, conditions(...allIsWell, 'Ready=False')],
+
+    ['unknown', 'Failed is old', W, conditions('Ready=True@2', 'Failed=True@1')],
+    ['waiting', 'Failed is old', W, conditions('Ready=True', 'Failed=True@1')],
+    ['unknown', 'Creating is True, but', W, conditions('Creating=True#1', 'Error=True#2', 'Running=True#3')],
+    ['waiting', 'Error is True', W, conditions('Error=True#2', 'Running=True#2')],
+    ['waiting', 'Error is True', W, conditions('Creating=False#1', 'Error=True#2', 'Running=True#3')],
+    ['waiting', 'Degraded is True', W, conditions('Degraded=True#1', 'Available=True#2')],
+
+    ['unknown', 'Reconciling is True', W, conditions('Ready=True', 'Reconciling=True/Succeeded')],
+    ['waiting', 'ReconcileError is True', W, conditions('Ready=True', 'ReconcileError=True')],
+    ['waiting', 'ScalingUp is True', W, conditions('Ready=True', 'ScalingUp=True')],
+    ['waiting', 'Running', 'ImageBuild', { phase: 'Running' }],
+  ]);
+});
+
 describe('built-in kinds', () => {
   const seen = { observedGeneration: 2 };
   const oneReady = { ...seen, replicas: 1, readyReplicas: 1, currentReplicas: 1 };
@@ -171,6 +213,7 @@ describe('the table of projects', () => {
   const ROUTE = 'HTTPRoute gateway.networking.k8s.io/v1';
   const parent = (name: string, ...list: string[]) => ({ parentRef: { name }, ...conditions(...list) });
   const wants = (...names: string[]) => ({ parentRefs: names.map((name) => ({ name, namespace: 'shop' })) });
+  const XRD = 'CompositeResourceDefinition apiextensions.crossplane.io/v1';
   const TOPIC = 'KafkaTopic kafka.strimzi.io/v1beta2';
   const SUBSCRIPTION = 'Subscription operators.coreos.com/v1alpha1';
   const approval = { state: 'UpgradePending', ...conditions('InstallPlanPending=True/RequiresApproval') };
@@ -190,6 +233,7 @@ describe('the table of projects', () => {
       'GatewayClass gateway.networking.k8s.io/v1',
       conditions('Accepted=True', 'SupportedVersion=False/UnsupportedVersion'),
     ],
+    ['waiting', 'no Programmed', 'ListenerSet gateway.networking.k8s.io/v1', conditions('Accepted=True')],
     ['waiting', 'has not reported', ROUTE],
     ['waiting', 'spec.parentRefs[1]', ROUTE, { parents: [parent('a', 'Accepted=True')] }, wants('a', 'b')],
     ['waiting', 'ResolvedRefs', ROUTE, { parents: [parent('a', 'Accepted=True', 'ResolvedRefs=False')] }, wants('a')],
@@ -204,10 +248,13 @@ describe('the table of projects', () => {
     ['waiting', 'Issuing', 'Certificate cert-manager.io/v1', conditions('Ready=True', 'Issuing=True')],
     ['failed', 'Denied', 'CertificateRequest cert-manager.io/v1', conditions('Ready=False/Denied')],
     ['waiting', 'status.state is ready', 'Order acme.cert-manager.io/v1', { state: 'ready' }],
+    ['failed', 'invalid (no record)', 'Challenge acme.cert-manager.io/v1', { state: 'invalid', reason: 'no record' }],
     ['waiting', 'no Ready condition', 'HelmRepository source.toolkit.fluxcd.io/v1'],
     ['ready', 'exists', 'HelmRepository source.toolkit.fluxcd.io/v1', {}, { type: 'oci' }],
     ['waiting', 'no Healthy', 'Provider pkg.crossplane.io/v1', conditions('Installed=True')],
     ['waiting', 'no Ready condition', 'Bucket', conditions('Synced=True'), { forProvider: {} }],
+    ['ready', 'Established', XRD, conditions('Established=True')],
+    ['waiting', 'no Offered', XRD, conditions('Established=True'), { claimNames: { kind: 'Database' } }],
     ['ready', 'exists', 'Composition apiextensions.crossplane.io/v1'],
     ['waiting', 'Fallback', 'ScaledObject keda.sh/v1alpha1', conditions('Ready=True', 'Fallback=True')],
     ['waiting', 'has not reported', 'ExternalSecret external-secrets.io/v1'],
@@ -228,6 +275,19 @@ describe('the table of projects', () => {
       { phase: 'Provisioned', ...conditions('Ready=True') },
     ],
     ['failed', 'CreateError', 'Machine cluster.x-k8s.io/v1beta1', { failureReason: 'CreateError' }],
+    ['waiting', 'failureReason', 'MachinePool cluster.x-k8s.io/v1beta1', { failureReason: 'InvalidConfiguration' }],
+    [
+      'ready',
+      'Available',
+      'Cluster cluster.x-k8s.io/v1beta2',
+      { ...conditions('Available=True'), deprecated: { v1beta1: { failureMessage: 'old' } } },
+    ],
+    [
+      'waiting',
+      'connectors[0].tasks[0]',
+      'KafkaMirrorMaker2 kafka.strimzi.io/v1',
+      { ...conditions('Ready=True'), connectors: [failedTask.connectorStatus] },
+    ],
     ['waiting', 'tasks[0]', 'KafkaConnector kafka.strimzi.io/v1beta2', { ...conditions('Ready=True'), ...failedTask }],
     ['waiting', 'no Ready condition', 'KafkaRebalance kafka.strimzi.io/v1beta2', conditions('ProposalReady=True')],
     ['waiting', 'no Ready condition', TOPIC],

@@ -6,10 +6,11 @@ import { notObserved } from '../phrases.js';
 import { unknown, waiting, type Readiness } from '../verdict.js';
 import { evidenceInConditions, hasSummary } from './conditions.js';
 import { evidenceInCounts } from './counts.js';
-import { asksToHalt, evidenceInPhases, haltedPhase, type Place } from './phases.js';
+import { weakenSideMatter, weigh, type Evidence } from './evidence.js';
+import { asksToHalt, evidenceInPhases, haltedPhase, type Circumstances, type Place } from './phases.js';
 
 /** Kinds that run to an end, for which `Running` is not yet ready. */
-const ONE_OFF_KIND = /^(?!.*(Cron|Schedule|Scaled|Session)).*(Job|Run|Task|Workflow|Backup|Restore|Migration)$/;
+const ONE_OFF_KIND = /^(?!.*(Cron|Schedule|Scaled|Session)).*(Job|Run|Task|Workflow|Backup|Restore|Migration|Build)$/;
 /** `observedGeneration`, and the other names that it goes by. */
 const GENERATION_FIELD = /^(last)?(observed|reconciled|evaluated|applied|processed|synced)Generation$/i;
 const DEEPEST_FIELD = 2;
@@ -33,24 +34,24 @@ export function byGeneralRules(object: unknown): Readiness {
     if (asAsked) return unknown(`${asAsked}, as its spec asks`);
   }
 
-  const isOneOff = ONE_OFF_KIND.test(textAt(object, 'kind').slice(0, 100));
+  const kind = textAt(object, 'kind').slice(0, 100);
+  const isOneOff = ONE_OFF_KIND.test(kind);
   const evidence = [
     ...evidenceInConditions(object, conditionsOf(object), isOneOff),
-    ...evidenceInPhases(status, 'status', { isOneOff, isSummedUp }),
+    ...evidenceInPhases(status, 'status', { kind, isOneOff, isSummedUp }),
     ...evidenceInCounts(status, 'status', valueAt(object, 'spec')),
-    ...(isSummedUp ? [] : evidenceInParts(object, nested, isOneOff)),
+    ...(isSummedUp ? [] : evidenceInParts(object, nested, { kind, isOneOff })),
   ];
   const halted = isSummedUp ? undefined : haltedPhase(status, [top]);
   // A thing may stop by itself, but somebody has to pause it, maybe by an annotation or from another object.
   if (halted) evidence.push(/paused|suspended/i.test(halted) ? unknown(halted) : waiting(halted));
-  const first = (wanted: Readiness['state']): Readiness | undefined => evidence.find(({ state }) => state === wanted);
   const silence = Object.keys(status).length > 0 ? 'nothing in its status speaks of readiness' : 'it has no status';
-  return first('failed') ?? first('waiting') ?? first('unknown') ?? first('ready') ?? unknown(silence);
+  return weigh(evidence) ?? unknown(silence);
 }
 
 /** A few kinds have a word for their whole status. */
 function judgeBareStatus(status: unknown): Readiness {
-  return evidenceInPhases({ status }, '')[0] ?? unknown('its status is not an object');
+  return weigh(evidenceInPhases({ status }, '', { kind: '' })) ?? unknown('its status is not an object');
 }
 
 function staleness(object: unknown, status: JsonObject): Readiness[] {
@@ -61,27 +62,27 @@ function staleness(object: unknown, status: JsonObject): Readiness[] {
   });
 }
 
-function evidenceInParts(object: unknown, nested: readonly Place[], isOneOff: boolean): Readiness[] {
+function evidenceInParts(object: unknown, nested: readonly Place[], circumstances: Circumstances): Evidence[] {
+  const { kind } = circumstances;
   const inParts = partsOf(object).flatMap(({ field, path, conditions }) => {
     if (field === 'parents' && conditions.length === 0) return waiting(`${path} has not reported yet`);
     // A part may be replaced, so its failure is not the object's.
-    return evidenceInConditions(object, conditions, false).map(({ state, message }) => ({
-      state: state === 'failed' ? 'waiting' : state,
-      message: `${path}: ${message}`,
-    }));
+    return evidenceInConditions(object, conditions, false).map(({ state, message }) =>
+      weakenSideMatter({ state: state === 'failed' ? 'waiting' : state, message: `${path}: ${message}` }, field, kind),
+    );
   });
   const inNested = nested.flatMap(([path, fields]) => [
-    ...evidenceInPhases(fields, path, { isOneOff }),
-    ...evidenceInCounts(fields, path),
+    ...evidenceInPhases(fields, path, circumstances),
+    ...evidenceInCounts(fields, path).map((one) => weakenSideMatter(one, path, kind)),
   ]);
   return [...inParts, ...inNested];
 }
 
-/** The objects within `fields`. A list is often a log of what has happened, so only its items' `health` is taken. */
+/** The objects within `fields` that are in use. A list is often a log, so only its items' `health` is taken. */
 function nestedIn(fields: JsonObject, path: string, depth: number): Place[] {
   return Object.entries(fields).flatMap(([field, value]): Place[] => {
     const inner = `${path}.${field}`;
-    if (depth === 0 || isPastOrWish(field)) return [];
+    if (depth === 0 || isPastOrWish(field) || valueAt(value, 'enabled') === false) return [];
     if (Array.isArray(value)) return value.map((item, at) => [`${inner}[${at}]`, { health: textAt(item, 'health') }]);
     return isObject(value) ? [[inner, value], ...nestedIn(value, inner, depth - 1)] : [];
   });

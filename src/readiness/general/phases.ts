@@ -3,7 +3,8 @@ import { isObject, type JsonObject } from '../../formats/index.js';
 import { isPastOrWish } from '../conditions.js';
 import { textAt } from '../fields.js';
 import { oneLine } from '../phrases.js';
-import { ready, waiting, type Readiness } from '../verdict.js';
+import { ready, waiting } from '../verdict.js';
+import { doubt, weakenSideMatter, type Evidence, type Says } from './evidence.js';
 import { isNegative, toneOfPhase, toneOfText, toneOfType, wordsOf } from './words.js';
 
 const PHASE_FIELD = /(phase|state|status|health|compliant|compliance)$|^(result|stage|ready|healthy)$/i;
@@ -11,11 +12,14 @@ const PHASE_FIELD = /(phase|state|status|health|compliant|compliance)$|^(result|
 const MAIN_PHASE_FIELD = /^(phase|state|status|health)$/i;
 const FLAG_FIELD = /^(is)?(ready|readyToUse|healthy|available|succeeded|success|pass|passed|valid|provisioned)$/i;
 const ERROR_FIELD = /^(err|error|failure)(s|msg|message|reason|description)?$/i;
+/** A part may stay like this for good, if it is never needed or nobody can check it. */
+const NO_NEWS = /^(unknown|not[ _-]?(started|configured|scheduled))$/i;
 /** Steps that are the last one, when they are a phase. */
 const FINAL_STEP = /^(created|initiali[sz]ed|configured|synced|synchronized|updated)$/i;
 
 /** What is known of an object, and changes what its phases mean. */
 export interface Circumstances {
+  readonly kind: string;
   /** It runs to an end, so `Running` is not yet ready. */
   readonly isOneOff?: boolean;
   /** It has a condition such as `Ready`. Only a main phase can speak against that, and only in words that we know. */
@@ -23,26 +27,31 @@ export interface Circumstances {
 }
 
 /** The evidence in the fields of the status, or of one object within it. */
-export function evidenceInPhases(fields: JsonObject, path: string, circumstances: Circumstances = {}): Readiness[] {
-  const phaseField = circumstances.isSummedUp ? MAIN_PHASE_FIELD : PHASE_FIELD;
+export function evidenceInPhases(fields: JsonObject, path: string, circumstances: Circumstances): Evidence[] {
   return Object.entries(fields).flatMap(([field, value]) => {
-    if (isPastOrWish(field)) return [];
-    const says = (text: string): string => oneLine(`${path && `${path}.`}${field} is ${text}`);
-    if (ERROR_FIELD.test(field)) {
-      const first: unknown = Array.isArray(value) ? value[0] : value;
-      const text = typeof first === 'string' ? first : textAt(first, 'message');
-      return text && !/^(none|null|nil)$/i.test(text) ? waiting(says(`"${text}"`)) : [];
-    }
-    if (FLAG_FIELD.test(field) && (typeof value === 'boolean' || /^(true|false)$/i.test(textAt(fields, field)))) {
-      const flag = value === true || textAt(fields, field).toLowerCase() === 'true';
-      return (flag ? ready : waiting)(says(String(flag)));
-    }
-    if (typeof value !== 'string' || !phaseField.test(field)) return [];
-    return judgePhase(value, circumstances)?.(says(value)) ?? [];
+    const name = path ? `${path}.${field}` : field;
+    const evidence = isPastOrWish(field) ? undefined : judgeField(field, value, name, circumstances);
+    return evidence ? weakenSideMatter(evidence, name, circumstances.kind) : [];
   });
 }
 
-function judgePhase(phase: string, { isOneOff, isSummedUp }: Circumstances): typeof ready | undefined {
+function judgeField(field: string, value: unknown, name: string, circumstances: Circumstances): Evidence | undefined {
+  const is = (text: string): string => oneLine(`${name} is ${text}`);
+  if (ERROR_FIELD.test(field)) {
+    const first: unknown = Array.isArray(value) ? value[0] : value;
+    const text = typeof first === 'string' ? first : textAt(first, 'message');
+    return text && !/^(none|null|nil)$/i.test(text) ? waiting(is(`"${text}"`)) : undefined;
+  }
+  const flag = typeof value === 'string' || typeof value === 'boolean' ? String(value).toLowerCase() : '';
+  if (FLAG_FIELD.test(field) && /^(true|false)$/.test(flag)) return (flag === 'true' ? ready : waiting)(is(flag));
+
+  const phaseField = circumstances.isSummedUp ? MAIN_PHASE_FIELD : PHASE_FIELD;
+  if (typeof value !== 'string' || !phaseField.test(field)) return undefined;
+  const isMain = MAIN_PHASE_FIELD.test(name.replace(/^status\./, ''));
+  return (!isMain && NO_NEWS.test(value) ? doubt : judgePhase(value, circumstances))?.(is(value));
+}
+
+function judgePhase(phase: string, { isOneOff, isSummedUp }: Circumstances): Says | undefined {
   const tone = isSummedUp ? toneOfText(phase) : toneOfPhase(phase);
   if (isNegative(tone) || /^warn(ing)?$/.test(wordsOf(phase).at(-1) ?? '')) return waiting;
   if (isOneOff && (tone === 'step' || /^(running|active|accepted)$/i.test(phase))) return waiting;

@@ -37,8 +37,9 @@ const NEGATIONS = ['not', 'no', 'non', 'without'];
 const IDIOMS: [RegExp, string][] = [
   [/\bup to date\b|\bin sync\b|^up$/g, 'current'],
   [/\bout of (date|sync)\b|\b(action|approval|restart) (required|needed)\b|\brequires approval\b/g, 'pending'],
-  [/\btimed out\b|\bback off\b|^down$/g, 'failed'],
+  [/\btimed out\b|\bback off\b|^(down|deleted|terminated|evicted)$/g, 'failed'],
   [/\b(error|failure|problem|issue|conflict|violation)s? found\b/g, 'error'],
+  [/\b(error|conflict|drift) free\b/g, 'met'],
   [/\b(update|upgrade|version)s? available\b|\bnew (?=\w)/g, ''],
 ];
 
@@ -86,4 +87,6 @@ export function toneOfPhase(phase: string): Tone | undefined {
 }
 
 /** What a thing does for as long as it is well. */
-const LASTING_ACTIVITIES = 'listening watching monitoring streaming replicating working passing enforcing'.split(' ');
+const LASTING_ACTIVITIES =
+  `listening watching monitoring streaming replicating working passing enforcing leading following
+  accepting existing`.split(/\s+/);
