@@ -50,7 +50,7 @@ export class Client {
     this.#endpoint = endpoint;
     this.#context = context;
     this.#pool = shareWith ? shareWith.#pool : new ConnectionPool(endpoint.server, context.clock);
-    this.negotiation = new Negotiation(context, (request) => this.object(request, undefined));
+    this.negotiation = new Negotiation(context, (request, signal) => this.object(request, signal));
   }
 
   /** Sends a request whose answer is one object. */

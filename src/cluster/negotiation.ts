@@ -26,7 +26,9 @@ export interface NegotiationContext {
   readonly logger: Logger;
 }
 
-/** Servers get upgraded. A list often follows an upgrade and fills a whole cache, so it goes by a recent answer. */
+type Get = (request: ApiRequest, signal: AbortSignal) => Promise<JsonObject>;
+
+/** Servers get upgraded, so their version is asked for again. */
 const VERSION_MAX_AGE_MS = { list: 30_000, watch: 300_000 };
 const VERSION_REQUEST: ApiRequest = { verb: 'get', target: '/version', answerWithinMs: 5_000 };
 /** Earlier servers encode all of a list in memory before they send any of it. */
@@ -35,12 +37,14 @@ const ENCODES_LISTS_AS_STREAM_SINCE = 33;
 /** What one cluster has learnt of its server. A server that does not tell its version gets JSON and streaming lists. */
 export class Negotiation {
   readonly #context: NegotiationContext;
-  readonly #get: (request: ApiRequest) => Promise<JsonObject>;
+  readonly #get: Get;
   readonly #json: Decoders;
   readonly #keptToJson = new Set<string>();
-  #asked: { readonly at: number; readonly version: Promise<ServerVersion | undefined> } | undefined;
+  #version: ServerVersion | undefined;
+  #askedAt = -Infinity;
+  #answered: Promise<unknown> = Promise.resolve();
 
-  constructor(context: NegotiationContext, get: (request: ApiRequest) => Promise<JsonObject>) {
+  constructor(context: NegotiationContext, get: Get) {
     this.#context = context;
     this.#get = get;
     this.#json = [jsonDecoder(context.maxFrameBytes)];
@@ -52,7 +56,8 @@ export class Negotiation {
       return this.#json;
     }
     if (!hasProtobuf(target.resource) || this.#keptToJson.has(resourceName(target.resource))) return this.#json;
-    const version = await this.#version(verb === 'list' || query.sendInitialEvents ? 'list' : 'watch', signal);
+    const isList = verb === 'list' || query.sendInitialEvents;
+    const version = isList ? await this.#versionForList(signal) : this.#versionForWatch(signal);
     const protobuf = version && (await loadProtobufDecoder(version, this.#context.maxFrameBytes));
     return protobuf ? [...this.#json, protobuf] : this.#json;
   }
@@ -77,20 +82,31 @@ export class Negotiation {
    */
   async prefersWholeList({ resource, fieldSelector }: Collection, signal: AbortSignal): Promise<boolean> {
     if (resource.kind === 'Event' || selectsOne(fieldSelector)) return false;
-    const version = await this.#version('list', signal).catch(() => undefined);
+    const version = await this.#versionForList(signal).catch(() => undefined);
     return version !== undefined && version.minor >= ENCODES_LISTS_AS_STREAM_SINCE;
   }
 
-  async #version(purpose: 'list' | 'watch', signal: AbortSignal): Promise<ServerVersion | undefined> {
-    if (this.#context.wireFormat === 'json') return undefined;
+  /** A list often follows an upgrade and fills a whole cache, so it waits for a recent answer. */
+  async #versionForList(signal: AbortSignal): Promise<ServerVersion | undefined> {
+    this.#askUnlessWithin(VERSION_MAX_AGE_MS.list, signal);
+    await abortable(this.#answered, signal);
+    return this.#version;
+  }
+
+  /** Between two watches a cache hears nothing, so a watch never waits for a newer answer. */
+  #versionForWatch(signal: AbortSignal): ServerVersion | undefined {
+    this.#askUnlessWithin(VERSION_MAX_AGE_MS.watch, signal);
+    return this.#version;
+  }
+
+  /** The question ends with whoever asked it. Any failure leaves the version unknown, and the next request reports it. */
+  #askUnlessWithin(maxAgeMs: number, signal: AbortSignal): void {
     const now = this.#context.clock.now();
-    const known = this.#asked;
-    if (!this.#asked || now - this.#asked.at > VERSION_MAX_AGE_MS[purpose]) {
-      // If the server is in trouble, the request that follows reports it.
-      this.#asked = { at: now, version: this.#get(VERSION_REQUEST).then(parseVersion, () => undefined) };
-    }
-    // Between two watches a cache hears nothing, so a watch does not wait for a newer answer.
-    return abortable(purpose === 'watch' && known ? known.version : this.#asked.version, signal);
+    if (this.#context.wireFormat === 'json' || now - this.#askedAt <= maxAgeMs) return;
+    this.#askedAt = now;
+    this.#answered = this.#get(VERSION_REQUEST, signal)
+      .then(parseVersion, () => undefined)
+      .then((version) => (this.#version = version));
   }
 }
 

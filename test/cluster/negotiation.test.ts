@@ -33,6 +33,7 @@ async function rigOf(gitVersion, options = {}) {
 
 const listOf = (version, ...items) =>
   reply(200, Buffer.concat(encodeList(ConfigMaps, { resourceVersion: version }, items)), IS_PROTOBUF);
+const hang = () => {};
 const holdProtobuf =
   (...frames) =>
   (response) =>
@@ -89,6 +90,40 @@ describe('what a cache asks for', () => {
     for (const watch of rig.watches) watch.end(line('ERROR', status(410)));
     await expect.poll(async () => (await rig.clock.advance(100), rig.requests.length)).toBe(3);
     expect(rig.asked()).toEqual(['version', `list ${JSON_ONLY}`, `watch ${JSON_ONLY}`]);
+  });
+
+  it('is JSON after five seconds without an answer about the version', async () => {
+    const rig = await rigOf('v1.34.3');
+    rig.heal();
+    rig.answer('version', hang);
+    const informer = rig.informers.informer(ConfigMaps);
+    await expect.poll(() => rig.requests.length).toBe(1);
+    await rig.clock.advance(5_000);
+    await informer.synced();
+    expect(rig.asked()).toEqual(['version', `stream ${JSON_ONLY}`]);
+  });
+
+  it('is its next watch at once, while a question about the version is open', async () => {
+    const rig = await rigOf('v1.34.3');
+    await rig.observe();
+    await rig.clock.advance(31_000);
+    rig.asked();
+    rig.answer('version', hang);
+    rig.informers.informer(Secrets);
+    await expect.poll(() => rig.requests.length).toBe(1);
+    for (const watch of rig.watches) watch.end();
+    await expect.poll(() => rig.requests.find(({ kind }) => kind === 'watch')?.headers.accept).toBe(BOTH);
+  });
+
+  it('does not outlive it', async () => {
+    const rig = await rigOf('v1.34.3');
+    let isOpen;
+    rig.heal();
+    rig.answer('version', (response) => ((isOpen = true), response.on('close', () => (isOpen = false))));
+    rig.informers.informer(ConfigMaps);
+    await expect.poll(() => isOpen).toBe(true);
+    await rig.informers[Symbol.asyncDispose]();
+    await expect.poll(() => isOpen).toBe(false);
   });
 
   it('cannot be an unknown format', async () => {
