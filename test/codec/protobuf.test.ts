@@ -1,8 +1,8 @@
 import fc from 'fast-check';
-import { describe, expect, it } from 'vitest';
+import { describe, expect, it, vi } from 'vitest';
 import { replica } from '../../bench/data/pods.js';
 import { protobufDecoder } from '../../src/codec/protobuf/decoder.js';
-import { freezeDeep } from '../../src/formats/index.js';
+import { freezeDeep, stringifyJson } from '../../src/formats/index.js';
 import { isDeeplyFrozen } from '../support/json.js';
 import { encodeEvent, encodeList, encodeObject } from '../support/protobuf.js';
 
@@ -68,6 +68,20 @@ describe('the protobuf decoder', () => {
     expect(JSON.stringify(after.metadata.ownerReferences)).toBe(JSON.stringify(before.metadata.ownerReferences));
   });
 
+  it.each([
+    ['has a key more', '{"f:a":{},"f:b":{}}', '{"f:a":{},"f:b":{},"f:c":{}}'],
+    ['has a key less', '{"f:a":{},"f:b":{}}', '{"f:a":{}}'],
+    ['has another order', '{"f:a":{},"f:b":{}}', '{"f:b":{},"f:a":{}}'],
+    ['has an escape where it had a backslash', String.raw`{"\\n":{}}`, String.raw`{"\n":{}}`],
+    ['has a character where it had its bytes', '{"Ã©":{}}', '{"é":{}}'],
+    ['was too deep for JSON.stringify', '{"f:a":'.repeat(9000) + '{}' + '}'.repeat(9000), '{}'],
+  ])('reads the change of a managedFields that %s', async (_case, before, after) => {
+    const withFields = (text) => small({ metadata: { name: 'a', managedFields: [{ fieldsV1: JSON.parse(text) }] } });
+    const held = freezeDeep(withFields(before));
+    const [changed] = await watch(encodeEvent('MODIFIED', withFields(after)), { cached: () => held });
+    expect(stringifyJson(changed.metadata.managedFields[0].fieldsV1)).toBe(after);
+  });
+
   it("writes a zero creationTimestamp as the server's version does", async () => {
     const metadataIn = async (minor) =>
       (await list(listOf([small()]), { using: protobufDecoder({ minor, patch: 0 }, 1000) }))[0].metadata;
@@ -102,6 +116,17 @@ describe('the protobuf decoder', () => {
   it('refuses a frame that claims to be past the limit, before any of it comes', async () => {
     await expect(watch(Buffer.from([0xff, 0xff, 0xff, 0xff]))).rejects.toMatchObject({ code: 'FRAME_TOO_LARGE' });
   });
+});
+
+it('loads the table only for a server whose version is in it', async () => {
+  const loadTable = vi.fn((importOriginal) => importOriginal());
+  vi.resetModules();
+  vi.doMock('../../src/codec/protobuf/table.js', loadTable);
+  const { loadProtobufDecoder } = await import('../../src/codec/index.js');
+  await loadProtobufDecoder({ minor: 28, patch: 0 }, 1000);
+  expect(loadTable).not.toHaveBeenCalled();
+  await loadProtobufDecoder({ minor: 34, patch: 0 }, 1000);
+  expect(loadTable).toHaveBeenCalledOnce();
 });
 
 describe('corrupt protobuf', () => {

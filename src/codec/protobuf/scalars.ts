@@ -1,24 +1,20 @@
 // The values that are not structs in JSON, each as Go would have written it there.
 import { isUtf8 } from 'node:buffer';
-import { LRUCache } from 'lru-cache';
 import { KubeError } from '../../errors/index.js';
-import { freezeDeep } from '../../formats/index.js';
-import { DeltaParser } from '../json/delta.js';
+import { FieldsV1Reader } from './fields-v1.js';
 import type { Scalar } from './schema.js';
-import { formatTime } from './time.js';
+import { formatTime, withMicroseconds } from './time.js';
 import { expect, type Cursor } from './wire.js';
 
 /** Short texts recur all over a list (nodes, addresses), and so are held once. `count` is a power of two. */
 const SHORT_TEXTS = { length: 32, count: 16_384 };
-/** Entries of managedFields that begin with the same bytes are most likely of the same manager. */
-const MANAGERS = { prefixBytes: 24, count: 8 };
 
 /** By a hash of their bytes. One that has the place of another replaces it. */
 const shortTexts = new Array<string>(SHORT_TEXTS.count).fill('');
 
 /** Reads the scalars of one response. Throughout, `like` is a value to use again if it is equal. */
 export class ScalarReader {
-  #jsonParsers: LRUCache<string, DeltaParser> | undefined;
+  #fieldsV1: FieldsV1Reader | undefined;
 
   /** Reads the value that follows a tag, and ends by `limit`. */
   read(type: Scalar, wire: Cursor, limit: number, like: unknown): unknown {
@@ -28,13 +24,17 @@ export class ScalarReader {
     if (type === 'string') return readText(wire, end, like);
     const value = this.#readContent(type, wire, end, like);
     expect(wire.at === end);
+    // An equal string is still another copy in memory.
     return value === like ? like : value;
   }
 
   #readContent(type: Exclude<Scalar, 'int' | 'bool' | 'string'>, wire: Cursor, end: number, like: unknown): unknown {
     switch (type) {
-      case 'bytes':
-        return wire.bytes.toString('base64', wire.at, (wire.at = end));
+      case 'bytes': {
+        const start = wire.at;
+        wire.at = end;
+        return wire.bytes.toString('base64', start, end);
+      }
       case 'quantity':
         return readText(wire, wire.enter(1, end), like);
       case 'intOrString': {
@@ -49,28 +49,16 @@ export class ScalarReader {
         if (wire.at === end) return null;
         const time = formatTime(wire.intField(1));
         const nanos = wire.intField(2);
-        expect(type === 'time' ? nanos === 0 : nanos >= 0 && nanos < 1e9);
-        return type === 'time' ? time : `${time.slice(0, -1)}.${String(nanos).padStart(9, '0').slice(0, 6)}Z`;
+        if (type === 'microTime') return withMicroseconds(time, nanos);
+        expect(nanos === 0);
+        return time;
       }
       case 'json': {
         if (wire.at === end) return null;
-        const textEnd = wire.enter(1, end);
-        return this.#parseJson(wire.bytes.subarray(wire.at, (wire.at = textEnd)), like);
+        const bytes = wire.bytesField(1, end);
+        checkUtf8(bytes);
+        return (this.#fieldsV1 ??= new FieldsV1Reader()).read(bytes, like);
       }
-    }
-  }
-
-  /** managedFields is JSON within protobuf, and nearly half of a pod. It too is read by its difference from the last. */
-  #parseJson(bytes: Buffer, like: unknown): unknown {
-    checkUtf8(bytes);
-    if (like !== undefined && JSON.stringify(like) === bytes.toString()) return like;
-    const prefix = bytes.toString('latin1', 0, MANAGERS.prefixBytes);
-    this.#jsonParsers ??= new LRUCache({ max: MANAGERS.count, memoMethod: () => new DeltaParser({ restFrames: 0 }) });
-    try {
-      const { value, isShared } = this.#jsonParsers.memo(prefix).parse(bytes);
-      return isShared ? value : freezeDeep(value);
-    } catch {
-      throw new KubeError('PROTOCOL', 'managedFields is not JSON');
     }
   }
 }

@@ -25,6 +25,12 @@ export function formatTime(seconds: number): string {
   return (place.text = draft.toString('latin1'));
 }
 
+/** Adds six decimals to a time from {@link formatTime}. */
+export function withMicroseconds(time: string, nanos: number): string {
+  expect(nanos >= 0 && nanos < 1e9);
+  return `${time.slice(0, -1)}.${String(Math.floor(nanos / 1000)).padStart(6, '0')}Z`;
+}
+
 function writeDigits(value: number, start: number, end: number): void {
   for (let at = end - 1, rest = value; at >= start; at--, rest = Math.floor(rest / 10)) draft[at] = 0x30 + (rest % 10);
 }

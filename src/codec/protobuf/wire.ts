@@ -63,6 +63,19 @@ export class Cursor {
     return this.endOfValue(limit);
   }
 
+  /** Reads the content of the field that must come next. */
+  bytesField(number: number, limit: number): Buffer {
+    const end = this.enter(number, limit);
+    const content = this.bytes.subarray(this.at, end);
+    this.at = end;
+    return content;
+  }
+
+  /** Moves past bytes that must come next. */
+  skipExactly(bytes: Buffer): void {
+    for (const byte of bytes) expect(this.bytes[this.at++] === byte);
+  }
+
   /** Reads the integer field that must come next. */
   intField(number: number): number {
     expect(this.uint() === tagOf(number, VARINT));
