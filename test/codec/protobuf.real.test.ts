@@ -127,6 +127,34 @@ test.each(types)("%s %s is the server's JSON, when listed, added and changed", a
   expect(logged).toEqual([]);
 });
 
+// A server stores protobuf, which the objects above were not. Only through that do empty and absent become the same.
+test.each([
+  ['endpointslices', { addressType: 'IPv4', endpoints: [], ports: [] }],
+  ['secrets', { data: { empty: '', absent: null } }],
+])("%s that were written with empty values are the server's JSON", async (plural, content) => {
+  const resource = await cluster.resolve(plural);
+  const query = { namespace: 'default' };
+  await cluster.api(resource).create({ metadata: { name: 'empty', ...query }, ...content });
+  await using informers = new SharedInformerFactory(cluster);
+  const informer = informers.informer(resource, { ...query, fieldSelector: 'metadata.name!=kubernetes' });
+  await informer.synced();
+  await expect.poll(() => informer.list()).toHaveLength(1);
+  expect(print(informer.list())).toBe(print([await jsonCluster.api(resource).get('empty', query)]));
+  expect(logged).toEqual([]);
+});
+
+test.each([false, true])('an expired watch says so in protobuf, with metadataOnly %s', async (metadataOnly) => {
+  // Events have no watch cache, so a compaction is enough.
+  await server.compact();
+  const collection = { ...toCollection(await cluster.resolve('events'), { metadataOnly }), mayFreeze: true };
+  using watch = await cluster.client.watch(
+    collectionRequest('watch', collection, { watch: true, resourceVersion: '1' }),
+    undefined,
+  );
+  const { value: frame } = await watch.frames[Symbol.asyncIterator]().next();
+  expect(frame).toMatchObject({ isShared: true, value: { type: 'ERROR', object: { code: 410, reason: 'Expired' } } });
+});
+
 test('a refusal in protobuf keeps its reason and its message', async () => {
   await using nobody = await connect({ kubeConfig: server.kubeConfig, context: 'nobody' });
   const resource = await cluster.resolve('pods');
