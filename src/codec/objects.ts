@@ -5,7 +5,8 @@ import type { JsonObject } from '../formats/index.js';
 const MOST_VALUES_INLINE = 20;
 
 // `{}` has room for four values, used or not, and keeps further ones in a second allocation. V8 fits the objects of a
-// constructor to the number of keys that they turn out to get, so there is a constructor for each number.
+// constructor to the number of keys that they turn out to get, so there is a constructor for each number. The assignments
+// never run: V8 only counts them, to decide how much room the first objects get.
 const constructors = Array.from({ length: MOST_VALUES_INLINE + 1 }, () =>
   Object.assign(
     function (this: JsonObject, never?: true) {

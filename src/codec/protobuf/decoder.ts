@@ -9,9 +9,18 @@ import { readText } from './scalars.js';
 import { Schema, type Struct } from './schema.js';
 import { Cursor, expect, tagOf } from './wire.js';
 
+/** The numbers of the fields in the messages of the framing. */
+const ENVELOPE = { type: 1, content: 2, contentEncoding: 3, contentType: 4 };
+const TYPE = { apiVersion: 1, kind: 2 };
+const LIST = { metadata: 1, item: 2 };
+const EVENT = { type: 1, object: 2 };
+const RAW_EXTENSION = { body: 1 };
+const OBJECT = { metadata: 1 };
+const METADATA = { name: 1, namespace: 3 };
+
 const MAGIC = Buffer.from('k8s\0');
 /** The envelope ends with a content encoding and a content type, which the server leaves empty. */
-const TRAILER = Buffer.from([tagOf(3), 0, tagOf(4), 0]);
+const TRAILER = Buffer.from([tagOf(ENVELOPE.contentEncoding), 0, tagOf(ENVELOPE.contentType), 0]);
 
 const schemas = new Map<string, Schema>();
 
@@ -29,7 +38,7 @@ export function protobufDecoder(version: ServerVersion, maxFrameBytes: number): 
     async value(body) {
       const input = new Input(body, maxFrameBytes);
       const struct = structOf(schema, await openEnvelope(input));
-      const bytes = await input.take(await input.enter(tagOf(2)));
+      const bytes = await input.take(await input.enter(ENVELOPE.content));
       await closeEnvelope(input);
       return new ObjectReader().read(struct, bytes);
     },
@@ -39,11 +48,11 @@ export function protobufDecoder(version: ServerVersion, maxFrameBytes: number): 
       const { apiVersion, kind } = await openEnvelope(input);
       expect(kind.endsWith('List'));
       const struct = structOf(schema, { apiVersion, kind: kind.slice(0, -'List'.length) });
-      const end = (await input.enter(tagOf(2))) + input.position;
+      const end = (await input.enter(ENVELOPE.content)) + input.position;
       const reader = new ObjectReader();
-      const metadata = reader.read(schema.struct('meta.ListMeta'), await input.take(await input.enter(tagOf(1))));
+      const metadata = reader.read(schema.struct('meta.ListMeta'), await input.take(await input.enter(LIST.metadata)));
       while (input.position < end) {
-        const bytes = await input.take(await input.enter(tagOf(2)));
+        const bytes = await input.take(await input.enter(LIST.item));
         onItem({ value: reader.read(struct, bytes), isShared: true });
       }
       expect(input.position === end);
@@ -55,8 +64,8 @@ export function protobufDecoder(version: ServerVersion, maxFrameBytes: number): 
       const input = new Input(body, maxFrameBytes);
       const reader = new ObjectReader();
       while (await input.hasMore()) {
-        const frame = await input.take((await input.take(4)).readUInt32BE());
-        yield readEvent(frame, schema, reader, cached);
+        const length = (await input.take(4)).readUInt32BE();
+        yield readEvent(await input.take(length), schema, reader, cached);
       }
     },
   };
@@ -65,14 +74,12 @@ export function protobufDecoder(version: ServerVersion, maxFrameBytes: number): 
 function readEvent(frame: Buffer, schema: Schema, reader: ObjectReader, cached: DecodeOptions['cached']): Decoded {
   const wire = new Cursor(frame);
   const end = frame.length;
-  const type = readText(wire, wire.enter(1, end));
-  expect(wire.enter(2, end) === end && wire.enter(1, end) === end);
-  for (const byte of MAGIC) expect(frame[wire.at++] === byte);
-  const struct = structOf(schema, readType(wire, wire.enter(1, end)));
-  const objectEnd = wire.enter(2, end);
-  const bytes = frame.subarray(wire.at, objectEnd);
-  wire.at = objectEnd;
-  for (const byte of TRAILER) expect(frame[wire.at++] === byte);
+  const type = readText(wire, wire.enter(EVENT.type, end));
+  expect(wire.enter(EVENT.object, end) === end && wire.enter(RAW_EXTENSION.body, end) === end);
+  wire.skipExactly(MAGIC);
+  const struct = structOf(schema, readType(wire, wire.enter(ENVELOPE.type, end)));
+  const bytes = wire.bytesField(ENVELOPE.content, end);
+  wire.skipExactly(TRAILER);
   expect(wire.at === end);
 
   const isChange = type === 'MODIFIED' || type === 'DELETED';
@@ -83,10 +90,10 @@ function readEvent(frame: Buffer, schema: Schema, reader: ObjectReader, cached: 
 /** An object begins with its metadata, and that with its name, `generateName` and namespace. */
 function nameIn(object: Buffer): { name: string; namespace: string } {
   const wire = new Cursor(object);
-  const end = wire.enter(1, object.length);
-  const name = readText(wire, wire.enter(1, end));
-  wire.seek(tagOf(3), wire.at, end);
-  return { name, namespace: readText(wire, wire.enter(3, end)) };
+  const end = wire.enter(OBJECT.metadata, object.length);
+  const name = readText(wire, wire.enter(METADATA.name, end));
+  wire.seek(tagOf(METADATA.namespace), wire.at, end);
+  return { name, namespace: readText(wire, wire.enter(METADATA.namespace, end)) };
 }
 
 interface TypeMeta {
@@ -96,7 +103,7 @@ interface TypeMeta {
 
 async function openEnvelope(input: Input): Promise<TypeMeta> {
   expect(MAGIC.equals(await input.take(MAGIC.length)));
-  const bytes = await input.take(await input.enter(tagOf(1)));
+  const bytes = await input.take(await input.enter(ENVELOPE.type));
   return readType(new Cursor(bytes), bytes.length);
 }
 
@@ -105,9 +112,10 @@ async function closeEnvelope(input: Input): Promise<void> {
 }
 
 function readType(wire: Cursor, end: number): TypeMeta {
-  const type = { apiVersion: readText(wire, wire.enter(1, end)), kind: readText(wire, wire.enter(2, end)) };
+  const apiVersion = readText(wire, wire.enter(TYPE.apiVersion, end));
+  const kind = readText(wire, wire.enter(TYPE.kind, end));
   expect(wire.at === end);
-  return type;
+  return { apiVersion, kind };
 }
 
 function structOf(schema: Schema, { apiVersion, kind }: TypeMeta): Struct {

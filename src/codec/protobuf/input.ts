@@ -1,6 +1,9 @@
 import { KubeError } from '../../errors/index.js';
 import { checkFrameSize } from '../decoder.js';
-import { expect } from './wire.js';
+import { expect, tagOf } from './wire.js';
+
+/** A longer length would not be exact as a number. */
+const MAX_LENGTH_BYTES = 7;
 
 /** The body of a response, read in pieces of known lengths. It holds only bytes that have arrived, whatever a length claims. */
 export class Input {
@@ -34,7 +37,7 @@ export class Input {
     if (this.#at + length <= this.#chunk.length) return this.#chunk.subarray(this.#at, (this.#at += length));
     const pieces: Buffer[] = [];
     for (let missing = length; missing > 0;) {
-      if (!(await this.hasMore())) throw cutShort();
+      if (!(await this.hasMore())) throw new KubeError('PROTOCOL', 'the answer is cut short. Is a proxy in the way?');
       const piece = this.#chunk.subarray(this.#at, this.#at + missing);
       pieces.push(piece);
       this.#at += piece.length;
@@ -43,21 +46,26 @@ export class Input {
     return Buffer.concat(pieces);
   }
 
-  /** Reads the tag of the field that must come next, and resolves to its length. */
-  async enter(tag: number): Promise<number> {
+  /** Reads up to the content of the field that must come next, and resolves to its length. */
+  async enter(number: number): Promise<number> {
+    expect((this.#byteAtHand() ?? (await this.#byteToCome())) === tagOf(number));
     let length = 0;
-    for (let index = 0; ; index++) {
-      if (this.#at === this.#chunk.length && !(await this.hasMore())) throw cutShort();
-      const byte = this.#chunk[this.#at++] as number;
-      this.position++;
-      expect(index === 0 ? byte === tag : index <= 7);
-      if (index === 0) continue;
-      length += (byte & 0x7f) * 0x80 ** (index - 1);
-      if (byte < 0x80) return length;
+    for (let index = 0, byte = 0x80; byte >= 0x80; index++) {
+      expect(index < MAX_LENGTH_BYTES);
+      byte = this.#byteAtHand() ?? (await this.#byteToCome());
+      length += (byte & 0x7f) * 0x80 ** index;
     }
+    return length;
   }
-}
 
-function cutShort(): KubeError {
-  return new KubeError('PROTOCOL', 'the answer is cut short. Is a proxy in the way?');
+  /** The next byte, if it has arrived. Most have, and need no `await`. */
+  #byteAtHand(): number | undefined {
+    if (this.#at === this.#chunk.length) return undefined;
+    this.position++;
+    return this.#chunk[this.#at++];
+  }
+
+  async #byteToCome(): Promise<number> {
+    return (await this.take(1)).readUInt8();
+  }
 }

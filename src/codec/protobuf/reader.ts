@@ -51,6 +51,7 @@ export class ObjectReader {
     const likeObject = isObject(like) ? like : undefined;
     this.#readFields(struct, base, end, likeObject, likeAt, likeEnd);
     this.#top = base;
+    // Where the bytes of `like` are known, an equal part has been skipped and never gets here.
     const isEqual = likeObject && likeAt === likeEnd && holds(likeObject, keys, stack, base);
     return isEqual ? likeObject : objectOf(keys, stack, base);
   }
@@ -80,20 +81,15 @@ export class ObjectReader {
         continue;
       }
 
+      // The same field of `like` will be the bytes from `likeStart` to `likeAt`.
       let likeStart = likeAt;
       if (likeAt < likeEnd) {
         likeStart = this.#likeWire.seek(tag, likeAt, likeEnd);
         likeAt = this.#likeWire.seek(tag + 1, likeStart, likeEnd);
       }
       if (form === 'inline') {
-        this.#readFields(
-          field.type as Struct,
-          base,
-          wire.endOfValue(end),
-          like,
-          this.#contentOf(likeStart, likeAt),
-          likeAt,
-        );
+        const likeContent = this.#contentOf(likeStart, likeAt);
+        this.#readFields(field.type as Struct, base, wire.endOfValue(end), like, likeContent, likeAt);
         continue;
       }
       let value = like?.[name];
@@ -181,7 +177,8 @@ export class ObjectReader {
   #skipIfSame(tag: number, likeAt: number, likeEnd: number, limit: number, isRun: boolean): boolean {
     const wire = this.#wire;
     const valueAt = wire.at;
-    const start = valueAt - (tag < 0x80 ? 1 : 2);
+    const tagBytes = tag < 0x80 ? 1 : 2;
+    const start = valueAt - tagBytes;
     const end = start + likeEnd - likeAt;
     if (end === start || end > limit || !this.#comparison.matches(start, likeAt, end - start)) return false;
     wire.at = end;
