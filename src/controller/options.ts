@@ -105,7 +105,8 @@ export interface WatchedCache<T, Primary> {
 /** Options of a {@link Controller} for a cache of your own. `W` holds the object type of each entry in `watches`. */
 export interface CacheControllerOptions<T, W extends readonly unknown[] = readonly KubeObject[]> extends PaceOptions {
   /** Makes the world match one object. If it throws, it is called again after a backoff. */
-  readonly reconcile: (object: T, context: ControllerContext) => Reconciled;
+  // eslint-disable-next-line @typescript-eslint/no-invalid-void-type -- a function without `return` gives void
+  readonly reconcile: (object: T, context: ControllerContext) => Awaitable<ReconcileResult | undefined | void>;
   /**
    * Hears the last state of an object that was deleted or stopped matching while the controller ran, and is retried
    * as `reconcile` is. For clean-up that must not be missed, use `finalizer`.
@@ -155,7 +156,8 @@ export interface ControllerOptions<
   W extends readonly KubeObject[] = readonly KubeObject[],
 > extends ResourceControllerOptions<T, W> {
   /** Makes the world match one object. */
-  readonly reconcile: (object: T, context: ReconcileContext) => Reconciled;
+  // eslint-disable-next-line @typescript-eslint/no-invalid-void-type -- a function without `return` gives void
+  readonly reconcile: (object: T, context: ReconcileContext) => Awaitable<ReconcileResult | undefined | void>;
   /** Hears the last state of an object that was deleted or stopped matching. */
   readonly onGone?: ((object: T, context: ReconcileContext) => unknown) | undefined;
   /** Holds each object until `cleanup` has succeeded. */
@@ -167,8 +169,5 @@ export interface ControllerOptions<
 
 /** A `T` of which only the metadata is cached. It can be passed on as a `T`, but its other fields cannot be looked into. */
 export type WithoutContent<T> = T & { readonly [K in keyof T as Exclude<K, keyof KubeObject>]: never };
-
-// eslint-disable-next-line @typescript-eslint/no-invalid-void-type -- a function without `return` gives void
-type Reconciled = Awaitable<ReconcileResult | undefined | void>;
 
 type Awaitable<T> = T | PromiseLike<T>;
