@@ -113,7 +113,11 @@ export class Reconciler {
     const { resource, options } = this.#parts.definition;
     const { finalizer } = options;
     const { cluster, signal } = context;
-    if (isGone) return requeueIn(await options.onGone?.(object, context));
+    if (isGone) {
+      // Its result is ignored: a function that also serves as `reconcile` would be requeued for ever.
+      await options.onGone?.(object, context);
+      return {};
+    }
     if (resource && (await this.#isBeingDeleted(resource, object, signal))) return {};
     if (!resource || !finalizer) return toResult(await options.reconcile(object, context));
 
@@ -149,7 +153,7 @@ function toResult(returned: unknown): ReconcileResult {
   return returned;
 }
 
-/** `cleanup` and `onGone` may return anything. Only what asks for a requeue, even misspelt, is taken for a result. */
+/** `cleanup` may return anything. Only what asks for a requeue, even misspelt, is taken for a result. */
 function requeueIn(returned: unknown): ReconcileResult {
   return isObject(returned) && Object.keys(returned).some((key) => key.startsWith('requeue')) ? toResult(returned) : {};
 }

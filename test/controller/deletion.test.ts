@@ -63,7 +63,7 @@ test('an owner that has lost a child is reconciled once the server says that it 
   ]);
 });
 
-test('a cleanup that asks for a requeue keeps the finalizer and runs again, and so does onGone', async () => {
+test('a cleanup that asks for a requeue keeps the finalizer and runs again, but onGone is heard once', async () => {
   const { run, widget, widgets, settled, settle, clock } = await startControllerRig();
   const log: string[] = [];
   const results = [{ requeueAfterMs: 1000 }, { requeueAfter: 1000 }, { deleted: true }, { requeueAfterMs: 1000 }];
@@ -76,6 +76,6 @@ test('a cleanup that asks for a requeue keeps the finalizer and runs again, and 
   await widget('a');
   await settled(widgets.delete('a'));
   for (let second = 0; second < 4; second++) await clock.advance(1000).then(settle);
-  expect(log).toEqual(['cleanup at 0', 'cleanup at 1000', 'cleanup at 2000', 'gone at 2000', 'gone at 3000']);
+  expect(log).toEqual(['cleanup at 0', 'cleanup at 1000', 'cleanup at 2000', 'gone at 2000']);
   expect(errors).toMatchObject([{ message: expect.stringContaining('"requeueAfter"') }]);
 });
