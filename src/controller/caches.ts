@@ -36,7 +36,17 @@ type OpenSource = Source & { readonly handle: CacheHandle<KubeObject>; readonly 
 
 const ignore = (): void => undefined;
 
-/** The caches of a controller on one cluster. They last as long as `scope`, and end it if one of them is stopped. */
+/** Ends `scope` when `handle` is stopped. */
+export function endWith(handle: CacheHandle<KubeObject>, scope: Scope): void {
+  const onStatus = (): void => {
+    if (handle.cache.state !== 'stopped') return;
+    scope.abort(new KubeError('STOPPED', `${handle.cache.description.title} was stopped`));
+  };
+  scope.defer(handle.follow({ onChanges: ignore, onStatus, onError: ignore }));
+  onStatus();
+}
+
+/** The caches of a controller on one cluster. They last as long as `scope`, and end it if an informer is stopped. */
 export class Caches {
   readonly primary: CacheHandle<KubeObject>;
   readonly #sources: OpenSource[];
@@ -58,14 +68,7 @@ export class Caches {
       return { ...source, handle: informer, informer };
     });
     [this.primary] = this.handles as [CacheHandle<KubeObject>];
-    for (const handle of this.handles) {
-      const onStatus = (): void => {
-        if (handle.cache.state !== 'stopped') return;
-        scope.abort(new KubeError('STOPPED', `${handle.cache.description.title} was stopped`));
-      };
-      scope.defer(handle.follow({ onChanges: ignore, onStatus, onError: ignore }));
-      onStatus();
-    }
+    for (const { informer } of this.#sources) if (informer) endWith(informer, scope);
   }
 
   get handles(): CacheHandle<KubeObject>[] {

@@ -1,10 +1,11 @@
 import { checkArgument, checkOptions, invalidArgument, is } from '../arguments/index.js';
 import type { CacheKey, ReadableCache } from '../cache/index.js';
-import { onAbort } from '../cancellation/index.js';
+import { onAbort, Scope } from '../cancellation/index.js';
 import { isClusterSet, type ClusterSet } from '../compose/index.js';
 import { KubeError } from '../errors/index.js';
 import { checkFactory, toQuery, type SharedInformerFactory } from '../informer/index.js';
 import type { KubeObject, Resource } from '../resources/index.js';
+import { endWith } from './caches.js';
 import { runOnEachCluster } from './clusters.js';
 import { define, type AnyOptions, type Definition } from './definition.js';
 import { Reporter } from './log.js';
@@ -57,7 +58,7 @@ export class Controller<
   }
 
   /**
-   * Waits for every cache, then reconciles until `signal` aborts, the factory stops or the cluster closes. It then takes
+   * Waits for every cache, then reconciles until `signal` aborts, a source stops or the cluster closes. It then takes
    * no new work, aborts the signal of the running work, and resolves when that has ended. It can be run again.
    * Rejects only if a cache cannot sync. On a `ClusterSet` that is reported instead, and the cluster is tried again.
    */
@@ -67,8 +68,10 @@ export class Controller<
     if (this.#isRunning)
       throw new KubeError('INVALID_ARGUMENT', `The controller ${definition.name} is already running`);
     this.#isRunning = true;
+    using whole = new Scope(options.signal);
+    for (const { origin } of definition.sources) if (!isSpec(origin)) endWith(origin, whole);
     try {
-      await runOnEachCluster(this.#informers, options.signal, async (member, scope) => {
+      await runOnEachCluster(this.#informers, whole.signal, async (member, scope) => {
         const run = new Run(definition, member, scope);
         this.#runs.set(member.name, run);
         await run.work().finally(() => this.#runs.delete(member.name));

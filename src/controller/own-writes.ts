@@ -1,10 +1,12 @@
 // Holds an object back until the caches show what its last reconcile wrote. Otherwise the next one would not find the
 // child that it has just made, and would make another.
 import { isDeepStrictEqual } from 'node:util';
+import type { CacheHandle } from '../cache/index.js';
 import { abortable, Scope, sleep } from '../cancellation/index.js';
 import type { Write } from '../cluster/index.js';
 import { ApiError, KubeError, messageOf, type Status } from '../errors/index.js';
 import { expectWrite, type Informer, type SharedCache, type SharedInformerFactory } from '../informer/index.js';
+import type { CacheStatus } from '../reflector/index.js';
 import { resourceName, type KubeObject } from '../resources/index.js';
 import { exponentialBackoff, formatDuration, jitter } from '../time/index.js';
 import type { Reporter } from './log.js';
@@ -20,7 +22,7 @@ interface Parts {
   readonly informers: SharedInformerFactory;
   readonly signal: AbortSignal;
   /** The controller's sources, and what its reconciles `read`. */
-  readonly cachesInUse: () => readonly unknown[];
+  readonly cachesInUse: () => readonly CacheHandle<unknown>[];
   readonly reporter: Reporter;
 }
 
@@ -82,11 +84,11 @@ export class OwnWrites {
     return cache.synced && partition?.synced === true && (partition.state === 'live' || this.#isInUse(cache));
   }
 
-  /** By its query, since an informer of a `ClusterSet` stands on this cluster's cache without being it. */
-  #isInUse({ query }: Cache): boolean {
-    return this.#parts
-      .cachesInUse()
-      .some((used) => isDeepStrictEqual((used as Partial<Informer>).shared?.query, query));
+  /** An informer is known by its query, since that of a `ClusterSet` stands on this cluster's cache without being it. */
+  #isInUse(cache: Cache): boolean {
+    const standsOnIt = (used: CacheHandle<unknown> | Informer<unknown>): boolean =>
+      'shared' in used ? isDeepStrictEqual(used.shared.query, cache.query) : isDerivedFrom(used.status, cache);
+    return this.#parts.cachesInUse().some(standsOnIt);
   }
 
   async #shownBy(cache: Cache, write: Write, answer: KubeObject | Status | undefined): Promise<void> {
@@ -109,6 +111,15 @@ export class OwnWrites {
     check();
     await abortable(over, scope.signal);
   }
+}
+
+/**
+ * Whether the derived cache with this status may stand on `cache`, however indirectly. A status names its inputs only by
+ * their resource, so the state tells a stale cache of that resource from a live input.
+ */
+function isDerivedFrom({ parts = {} }: CacheStatus, cache: Cache): boolean {
+  const isInput = parts[cache.description.name]?.state === cache.state;
+  return isInput || Object.values(parts).some((part) => isDerivedFrom(part, cache));
 }
 
 /** Whether an answer says what to look for in a cache. That to an eviction, for one, does not. */

@@ -1,5 +1,5 @@
 // One run of a controller on one cluster: its caches fill a queue, and workers take the keys from it.
-import type { CacheKey } from '../cache/index.js';
+import type { CacheHandle, CacheKey } from '../cache/index.js';
 import { Scope, sleep } from '../cancellation/index.js';
 import type { Cluster, Write } from '../cluster/index.js';
 import { KubeError } from '../errors/index.js';
@@ -63,7 +63,7 @@ export class Run implements ControllerState, Sink {
     const reporter = (this.#reporter = new Reporter(definition, member));
     const caches = (this.#caches = new Caches(sources, member, this, scope));
     const reads = (this.#reads = new Reads(member.name, (key) => this.queue.add(key)));
-    const cachesInUse = (): unknown[] => [...caches.handles, ...reads.caches];
+    const cachesInUse = (): CacheHandle<unknown>[] => [...caches.handles, ...reads.caches];
     this.#ownWrites = new OwnWrites({ informers, signal, cachesInUse, reporter });
     this.#reconciler = new Reconciler({ definition, cluster: this.#cluster, signal, caches, reads, reporter });
   }

@@ -110,7 +110,7 @@ test("a set's cache concerns the objects of the cluster that changed, and can be
   const { clusters, east, west, run, settle } = await startFleet();
   clusters.add('east', east).add('west', west);
   const secrets = clusters.informer(Secrets);
-  const { take } = await run({ watches: [{ cache: secrets, map: () => [{ name: 'a' }] }] });
+  const { take, running } = await run({ watches: [{ cache: secrets, map: () => [{ name: 'a' }] }] });
   const keys: unknown[] = [];
   track(new Controller(clusters, secrets, { reconcile: (_secret, { key }) => void keys.push(key) }).run());
   take();
@@ -119,4 +119,7 @@ test("a set's cache concerns the objects of the cluster that changed, and can be
     .create({ metadata: { name: 'token' } })
     .then(settle);
   expect([take(), keys]).toEqual([['west'], [{ name: 'token', namespace: 'default', cluster: 'west' }]]);
+  secrets.stop();
+  await settle();
+  expect(running.outcome).toBe('resolved');
 });

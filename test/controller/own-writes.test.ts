@@ -1,4 +1,4 @@
-import { ConfigMaps } from 'kube-informers';
+import { compute, ConfigMaps, derive } from 'kube-informers';
 import { ownedBy } from 'kube-informers/controller';
 import { expect, test } from 'vitest';
 import { endOfList, hold, line, reply, reset } from '../support/rig.js';
@@ -116,13 +116,25 @@ test('a cache that the controller does not use holds an object back only while i
   expect([take(), errors]).toEqual([['a', 'a'], []]);
 });
 
-test('a stale cache that a reconcile has read does hold it back', async () => {
+test.each([
+  ['itself', (informer) => informer],
+  ['through a derived cache', (informer) => derive(informer, () => 1)],
+  [
+    'through two',
+    (informer) =>
+      derive(
+        compute((read) => read(informer).size),
+        (size) => size || undefined,
+      ),
+  ],
+])('a stale cache that a reconcile has read %s does hold it back', async (_how, wrap) => {
   const { run, widget, cluster, observe, answer, watches, clock, settle } = await startControllerRig();
   const { informer } = await observe();
+  const notes = wrap(informer);
   const [watch] = watches;
   const { take } = await run({
     async reconcile(_widget, { read }) {
-      if (read(informer).size === 0) await cluster.api(ConfigMaps).create({ metadata: { generateName: 'note-' } });
+      if (read(notes).size === 0) await cluster.api(ConfigMaps).create({ metadata: { generateName: 'note-' } });
     },
   });
   answer('stream watch list probe', reply(500), Infinity);
