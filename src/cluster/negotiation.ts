@@ -116,7 +116,7 @@ function selectsOne(fieldSelector: unknown): boolean {
 
 /** `gitVersion` is that of the program, and so of its types, even while it emulates an older one. */
 function parseVersion({ gitVersion }: JsonObject): ServerVersion | undefined {
-  // The types of an alpha or a beta are still changing.
-  const [, minor, patch] = /^v1\.(\d+)\.(\d+)\b(?!-alpha|-beta)/.exec(String(gitVersion)) ?? [];
+  // The types of an alpha or a beta are still changing. The embedded test server only borrows its number.
+  const [, minor, patch] = /^v1\.(\d+)\.(\d+)\b(?!-alpha|-beta|\+kube-informers)/.exec(String(gitVersion)) ?? [];
   return minor ? { minor: Number(minor), patch: Number(patch) } : undefined;
 }

@@ -36,7 +36,8 @@ export class EmbeddedServer {
     const interceptor: Interceptor = {
       admit: (request, headers) => {
         this.rights.noteRequest(request, headers);
-        this.faults.admit(request);
+        // Caches ask for the version by themselves, which must not use up a fault that is meant for their watch.
+        if (request.path !== '/version') this.faults.admit(request);
       },
       wrote: (write, headers) => this.rights.noteWrite(write, headers),
       garble: (request, frame) => this.faults.garble(request, frame),

@@ -123,7 +123,7 @@ describe('the program', () => {
     await expect.poll(() => statusOf(`${address}/readyz`)).toBe(200);
     child.kill('SIGTERM');
     expect((await ended).code).toBe(0);
-    const requests = server.requests().filter(({ path }) => path !== '/version');
+    const requests = server.requests();
     expect(requests.filter(({ verb }) => verb !== 'list' && verb !== 'watch')).toEqual([]);
     expect(new Set(requests.map(({ namespace }) => namespace))).toEqual(new Set(['default']));
   });

@@ -19,6 +19,17 @@ test('it serves the namespaces and resources that it is started with, on loopbac
   expect(await cluster.api(Widgets).patch('a', { status: { n: 1 } }, options)).toMatchObject({ status: { n: 1 } });
 });
 
+test('a cache that connects by the kubeconfig makes one request, which failNext() meets', async () => {
+  await using server = await startTestServer();
+  await using cluster = await connect({ kubeConfig: server.kubeConfig });
+  using informers = new SharedInformerFactory(cluster);
+  server.failNext(400, { times: 2 });
+  const refused = informers.informer(Pods).on('error', () => {});
+  await expect(refused.synced()).rejects.toMatchObject({ code: 'BAD_REQUEST' });
+  await informers.informer(ConfigMaps).synced();
+  expect(server.requests().filter(({ path }) => !path.endsWith('/pods'))).toMatchObject([{ verb: 'watch' }]);
+});
+
 // Not in the contract, since Kubernetes 1.29 has no such thing.
 test("a CRD's selectable fields can be selected by", async () => {
   await using server = await startTestServer();

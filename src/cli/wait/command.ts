@@ -48,7 +48,7 @@ export function addWait(program: Command, session: Session): void {
     .option('--allow-empty', 'take a selector that matches nothing for success')
     .option('--fail-fast', 'end as soon as a cause will not go away, such as a bad image or a crash loop')
     .option('--logs <lines>', "add the end of a crashed container's log, which may hold secrets", lineCount)
-    .option('--require-evidence', 'fail for an object in which nothing speaks of readiness');
+    .option('--require-evidence', 'fail for an object whose readiness is unknown');
   addRulesFlag(command);
   addRequestTimeoutFlag(command);
   addOutputFlag(command, ['text', 'json']);
