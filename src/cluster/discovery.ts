@@ -3,7 +3,7 @@ import { LRUCache } from 'lru-cache';
 import { checkArgument, show, type Rule } from '../arguments/index.js';
 import { hasCode, isPermanent, KubeError } from '../errors/index.js';
 import { isObject, type JsonObject } from '../formats/index.js';
-import { defineResource, resourceName, type AnyObject, type Resource } from '../resources/index.js';
+import { defineResource, resourceName, splitApiVersion, type AnyObject, type Resource } from '../resources/index.js';
 import type { Clock } from '../time/index.js';
 import type { Client } from './client.js';
 import { apiPath } from './request.js';
@@ -118,7 +118,7 @@ function byName(text: string): Find {
   const isNamed = ({ plural, singular, kind }: ServedResource): boolean =>
     [plural, singular, kind.toLowerCase()].includes(name);
   const qualifies = (apiVersion: string): boolean => {
-    const { group, version } = split(apiVersion);
+    const { group, version } = splitApiVersion(apiVersion);
     return ['', `${version}.${group}`, version].includes(qualifier) || `${group}.`.startsWith(`${qualifier}.`);
   };
 
@@ -146,11 +146,6 @@ function byName(text: string): Find {
 function pick(resources: ServedResource[], matches: (resource: ServedResource) => boolean): ServedResource | undefined {
   const found = resources.filter(matches);
   return found.findLast(({ apiVersion }) => apiVersion === found[0]?.apiVersion);
-}
-
-function split(apiVersion: string): { group: string; version: string } {
-  const slash = apiVersion.indexOf('/');
-  return { group: apiVersion.slice(0, Math.max(slash, 0)), version: apiVersion.slice(slash + 1) };
 }
 
 const objectsIn = (value: unknown): JsonObject[] => (Array.isArray(value) ? value.filter(isObject) : []);
@@ -189,7 +184,7 @@ async function servedIn(fetch: Fetch, apiVersion: string): Promise<ServedResourc
     .filter(({ name }) => !String(name).includes('/'))
     .map(({ name, singularName, kind, namespaced, shortNames, categories, verbs }) => ({
       ...defineResource({
-        ...split(apiVersion),
+        ...splitApiVersion(apiVersion),
         kind: String(kind),
         plural: String(name),
         namespaced: namespaced === true,

@@ -4,7 +4,7 @@ import { checkArgument, is } from '../arguments/index.js';
 import { toHandle, type CacheHandle, type CacheKey } from '../cache/index.js';
 import { notAsync } from '../errors/index.js';
 import type { InformerOptions } from '../informer/index.js';
-import { resourceName, type KubeObject, type ObjectName, type Resource } from '../resources/index.js';
+import { resourceName, splitApiVersion, type KubeObject, type ObjectName, type Resource } from '../resources/index.js';
 import type { UpdateFilter } from './filters.js';
 import { controllerOf } from './helpers/owners.js';
 import type { ResourceControllerOptions, Related, SourceOptions, Watched, WatchedCache } from './options.js';
@@ -47,7 +47,7 @@ export function primarySource(resource: Resource, name: string, options: Options
 export function ownedSource(entry: Related, owner: Resource, options: Options): Source {
   const map = (child: KubeObject): ObjectName[] => {
     const reference = controllerOf(child);
-    if (reference?.kind !== owner.kind || reference.apiVersion.replace(/\/?[^/]*$/, '') !== owner.group) return [];
+    if (reference?.kind !== owner.kind || splitApiVersion(reference.apiVersion).group !== owner.group) return [];
     return [{ name: reference.name, namespace: owner.namespaced ? child.metadata.namespace : undefined }];
   };
   const origin = toSpec(entry.resource, {

@@ -1,4 +1,5 @@
 import { isObject } from '../formats/index.js';
+import { splitApiVersion } from '../resources/index.js';
 
 // A custom resource can hold anything, and a manifest has no defaults. These readers take any value, and never throw.
 
@@ -59,8 +60,7 @@ export function annotationOf(object: unknown, key: string): string {
 
 /** An object's API group. The core group is empty. */
 export function groupOf(object: unknown): string {
-  const [group = '', version] = textAt(object, 'apiVersion').split('/');
-  return version === undefined ? '' : group;
+  return splitApiVersion(textAt(object, 'apiVersion')).group;
 }
 
 /** An object's kind with its group, such as `Pod` or `Deployment.apps`: another group may use the same kind. */

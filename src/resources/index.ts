@@ -7,6 +7,7 @@ export {
   defineResource,
   holdsSecrets,
   resourceName,
+  splitApiVersion,
   type ObjectOf,
   type Resource,
   type ResourceDefinition,

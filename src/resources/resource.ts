@@ -80,3 +80,9 @@ export function resourceName({ plural, group }: Pick<ResourceDefinition, 'plural
 export function holdsSecrets({ plural, group }: ResourceDefinition): boolean {
   return group === '' && plural === 'secrets';
 }
+
+/** The two parts of an `apiVersion`. The core group, as in `v1`, is empty. */
+export function splitApiVersion(apiVersion: string): { group: string; version: string } {
+  const slash = apiVersion.indexOf('/');
+  return { group: apiVersion.slice(0, Math.max(slash, 0)), version: apiVersion.slice(slash + 1) };
+}

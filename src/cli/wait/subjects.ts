@@ -1,6 +1,7 @@
 // What the user asked to wait for, from the arguments and the files. Nothing here needs a server.
 import { show } from '../../arguments/index.js';
 import { isObject } from '../../formats/index.js';
+import { splitApiVersion } from '../../resources/index.js';
 import type { WaitGoal } from '../../wait/index.js';
 import { wrongCall } from '../exit.js';
 import type { SelectionFlags } from '../flags.js';
@@ -73,7 +74,8 @@ function withoutInstances(entries: readonly ManifestEntry[]): ManifestEntry[] {
       : [],
   );
   return entries.filter(
-    ({ object }) => !defined.some(([group, kind]) => kind === object.kind && group === object.apiVersion.split('/')[0]),
+    ({ object }) =>
+      !defined.some(([group, kind]) => kind === object.kind && group === splitApiVersion(object.apiVersion).group),
   );
 }
 

@@ -1,5 +1,5 @@
 import type { KubeObject, ObjectMeta } from '../object.js';
-import { defineResource, type Resource } from '../resource.js';
+import { defineResource, splitApiVersion, type Resource } from '../resource.js';
 import type { Wire } from '../wire.js';
 
 /** The objects of a built-in kind, from client-node's model. `Nullable` are lists that the server sends as `null`. */
@@ -19,7 +19,7 @@ export function builtIn<T extends KubeObject>(
   plural: string,
   scope: 'Namespaced' | 'Cluster',
 ): Resource<T> {
-  const [version = '', group = ''] = apiVersion.split('/').reverse();
+  const { group, version } = splitApiVersion(apiVersion);
   const resource: Resource = defineResource({ group, version, kind, plural, namespaced: scope === 'Namespaced' });
   return resource as Resource<T>;
 }
