@@ -53,6 +53,11 @@ export class Client {
     this.negotiation = new Negotiation(context, (request, signal) => this.object(request, signal));
   }
 
+  /** Whether a watch may end cleanly although its server has lost etcd, as `/livez` is out of reach. */
+  get lacksHealthChecks(): boolean {
+    return this.#pool.lacksHealthChecks;
+  }
+
   /** Sends a request whose answer is one object. */
   object(request: ApiRequest, signal: AbortSignal | undefined): Promise<JsonObject> {
     return this.call(request, signal, async (body, decoder) => {

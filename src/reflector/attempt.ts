@@ -12,7 +12,6 @@ import { compareVersions, type KubeObject } from '../resources/index.js';
 import { formatDuration, Watchdog } from '../time/index.js';
 import { Scope, sleep } from '../cancellation/index.js';
 import type { EventStream, RawEvent } from '../watch-stream/index.js';
-import type { Delta } from '../store/index.js';
 import type { StoreWriter, Staging } from './store-writer.js';
 import {
   CAUGHT_UP_AFTER_MS,
@@ -26,7 +25,9 @@ import {
 } from './deadlines.js';
 import { findingsOf } from './findings.js';
 import { openWatchBehindProxy } from './held-headers.js';
+import type { Prober } from './probe.js';
 import type { Outcome, Plan } from './recovery.js';
+import type { Reporter } from './reporter.js';
 import type { RewindCheck } from './rewind.js';
 
 const DRAINED = new Error('The watch is renewed after a wake');
@@ -36,15 +37,9 @@ export interface AttemptContext<T> {
   readonly cluster: Cluster;
   readonly collection: Collection;
   readonly writer: StoreWriter<T>;
+  readonly reporter: Reporter<T>;
+  readonly prober: Prober;
   readonly rewindCheck: RewindCheck;
-  /** The version that the store reflects, if it has ever been filled. */
-  readonly position: string | undefined;
-  /** The store now reflects `position`, through a list or through one event. */
-  onProgress(position: string, changes: Delta<T>[], isList: boolean): void;
-  /** A watch is open from the store's position. */
-  onLive(): void;
-  /** The server is slow to accept the next watch, so none is open. The attempt goes on. */
-  onGap(error: KubeError): void;
 }
 
 /** One try at following the server: a list if the plan says so, then one watch until it ends. It never retries. */
@@ -59,6 +54,8 @@ export class Attempt<T> {
   #advanced = false;
   #heard = false;
   #ended = false;
+  /** The server was so slow to accept the watch that the cache went stale. */
+  #hadGap = false;
   /** Set when the process has woken. It ends the watch at its next pause. */
   #drain: Watchdog | undefined;
 
@@ -66,7 +63,7 @@ export class Attempt<T> {
     this.#context = context;
     this.#plan = plan;
     this.#scope = new Scope(signal);
-    this.#position = plan.action === 'resume' ? context.position : undefined;
+    this.#position = plan.action === 'resume' ? context.reporter.status.resourceVersion : undefined;
   }
 
   /** Runs to the end. Never rejects: a failure is part of the outcome. */
@@ -109,23 +106,29 @@ export class Attempt<T> {
   }
 
   async #follow(): Promise<void> {
-    const { action, method, after } = this.#plan;
+    const { method } = this.#plan;
     if (this.#position === undefined && method !== 'stream')
       await this.#readPages(method === 'pages' ? PAGE_SIZE : undefined);
 
     using stream = await this.#open();
     const events = stream[Symbol.asyncIterator]();
     if (this.#position === undefined) await this.#readInitialEvents(events);
-    const position = this.#position;
-    if (position === undefined) return;
+    if (this.#position !== undefined) await this.#watch(events, this.#position);
+  }
 
-    if (action === 'resume' && (after === 'break' || after === 'wake' || this.#context.rewindCheck.isPending)) {
-      await Promise.all([this.#catchUp(position), this.#readChanges(events, position)]);
-      return;
-    }
+  /** Reads an open watch to its end. Beside it, probes the server for whatever the watch alone cannot prove. */
+  async #watch(events: AsyncIterator<RawEvent<KubeObject>>, position: string): Promise<unknown> {
+    const { cluster, prober, rewindCheck } = this.#context;
+    const { action, after } = this.#plan;
+    const wasAway = after === 'break' || after === 'wake' || this.#hadGap || rewindCheck.isPending;
+    if (action === 'resume' && wasAway)
+      return Promise.all([this.#catchUp(position), this.#readChanges(events, position)]);
+
     this.#goLive();
-    if (action === 'resume' && after === 'silence') await this.#readQuietWatch(events, position);
-    else await this.#readChanges(events, position);
+    if (action === 'resume' && after === 'silence') return this.#readQuietWatch(events, position);
+    // Without health checks, only a probe that stalls shows that the server has lost its etcd.
+    const probe = cluster.client.lacksHealthChecks && prober.latestVersion(this.#scope.signal);
+    return Promise.all([probe, this.#readChanges(events, position)]);
   }
 
   /**
@@ -133,28 +136,29 @@ export class Attempt<T> {
    * at the start stands in for one, if nothing comes. Silence is also how a server answers a version that it has not reached.
    */
   async #readQuietWatch(events: AsyncIterator<RawEvent<KubeObject>>, position: string): Promise<void> {
-    const { cluster, rewindCheck } = this.#context;
+    const { cluster, prober, reporter } = this.#context;
     const startedAt = cluster.clock.now();
     const compare = async (): Promise<string | undefined> => {
-      const version = await rewindCheck.latestVersion(this.#scope.signal);
+      const version = await prober.latestVersion(this.#scope.signal);
       if (compareVersions(version, position) < 0) await this.#catchUp(position);
       return version;
     };
     const [version] = await Promise.all([compare(), this.#readChanges(events, position)]);
     const wasSilent = !this.#heard && !this.#drain && cluster.clock.now() - startedAt >= PROVES_NO_CHANGE_MS;
-    if (wasSilent && version && compareVersions(version, position) > 0) this.#context.onProgress(version, [], false);
+    if (wasSilent && version && compareVersions(version, position) > 0) reporter.progressed(version, [], false);
   }
 
   #goLive(): void {
     this.#liveAt = this.#context.cluster.clock.now();
-    this.#context.onLive();
+    this.#context.reporter.live();
   }
 
   async #open(): Promise<EventStream<KubeObject>> {
-    const { cluster, collection } = this.#context;
+    const { cluster, collection, reporter } = this.#context;
     const gapMs = LONGEST_GAP_MS[this.#plan.after === 'wake' ? 'afterWake' : 'usual'];
     using _gap = new Watchdog(cluster.clock, gapMs, () => {
-      this.#context.onGap(this.#error('STALLED', `no watch has been accepted for ${formatDuration(gapMs)}`));
+      this.#hadGap = true;
+      reporter.doubt(this.#error('STALLED', `no watch has been accepted for ${formatDuration(gapMs)}`));
     });
     const timeoutMs = WATCH_MS.least + WATCH_MS.spread * cluster.random();
     // Without a version, a streaming list is consistent: a stale one would let a wait succeed on the past.
@@ -213,7 +217,7 @@ export class Attempt<T> {
     // However many pages it took, a list that worked is no reason for a long delay.
     this.#requests = 1;
     this.#context.rewindCheck.forget();
-    this.#context.onProgress(version, staging.commit(), true);
+    this.#context.reporter.progressed(version, staging.commit(), true);
   }
 
   /** A server accepts a watch before it sends what was missed, or a 410. The cache is not live until that is past. */
@@ -248,7 +252,7 @@ export class Attempt<T> {
         this.#position = position = version;
         this.#advanced ||= event.type !== 'BOOKMARK';
       }
-      this.#context.onProgress(position, changes, false);
+      this.#context.reporter.progressed(position, changes, false);
     }
     this.#ended = true;
   }

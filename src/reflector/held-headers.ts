@@ -5,7 +5,7 @@ import type { Cluster, Collection } from '../cluster/index.js';
 import type { KubeObject } from '../resources/index.js';
 import { openWatch, type EventStream, type WatchSpan } from '../watch-stream/index.js';
 import { findingsOf } from './findings.js';
-import { narrowToOne } from './rewind.js';
+import { narrowToOne } from './probe.js';
 
 /** A refusal has a body, so no proxy holds it back, and it comes sooner than this. */
 const REFUSED_WITHIN_MS = 1_000;

@@ -1,5 +1,5 @@
 import { subscribe, unsubscribe } from 'node:diagnostics_channel';
-import { ConfigMaps, SharedInformerFactory } from 'kube-informers';
+import { ConfigMaps, SharedInformerFactory, waitFor } from 'kube-informers';
 import { describe, expect, it, onTestFinished } from 'vitest';
 import { configMap, endOfList, hold, line, loopbackTls, record, reply, startRig, status } from '../support/rig.js';
 
@@ -71,13 +71,48 @@ describe('a server that has lost its etcd', () => {
 
   it.each([
     ['is forbidden', reply(403)],
-    ['fails for another reason', reply(500, '[+]etcd ok\n[-]log failed: reason withheld')],
-  ])('is not suspected where /livez %s', async (_, answer) => {
+    ['is not found', reply(404)],
+    ["is a proxy's page", reply(200, '<html>Welcome</html>')],
+    ['gets no answer', () => {}],
+  ])('is noticed by a read where /livez %s, and only then', async (_, answer) => {
+    const rig = await startRig();
+    const { states, errors } = await rig.observe();
+    rig.health.answer = answer;
+    await rig.clock.advance(135_000);
+    expect(states).toEqual(['live']);
+    rig.answer('probe', () => {}, Infinity);
+    await rig.clock.advance(90_000);
+    expect([states, errors[0]?.code]).toEqual([['live', 'stale'], 'STALLED']);
+  });
+
+  it.each([
+    ['fails for another reason', '[+]etcd ok\n[-]log failed: reason withheld'],
+    ['blames the separate etcd of Events', '[+]etcd ok\n[-]etcd-override-0 failed: reason withheld'],
+  ])('is not suspected where /livez %s', async (_, checks) => {
     const rig = await startRig();
     const { states } = await rig.observe();
-    rig.health.answer = answer;
+    rig.health.answer = reply(500, checks);
     await rig.clock.advance(65_000);
-    expect([states, rig.health.checks]).toEqual([['live'], 2]);
+    expect([states, rig.health.checks, rig.takeRequests()]).toEqual([['live'], 2, ['stream', 'watch']]);
+  });
+
+  it('is noticed by a quiet cache without bookmarks, whose etcd may be a separate one', async () => {
+    const rig = await startRig({ bookmarks: false });
+    const { states } = await rig.observe();
+    rig.answer('probe', () => {}, Infinity);
+    await rig.clock.advance(90_000);
+    expect(states).toEqual(['live', 'stale']);
+  });
+
+  it('is noticed behind a proxy that ends each watch after 15 s', async () => {
+    const rig = await startRig();
+    const { states } = await rig.observe();
+    rig.answer('watch', hold(), Infinity);
+    rig.health.answer = LOST_ETCD;
+    await rig.clock.advance(15_000);
+    for (const watch of rig.watches) watch.end();
+    await rig.clock.advance(1000);
+    expect(states).toEqual(['live', 'stale']);
   });
 
   it('is not suspected where a watch ends late, and the check is slow too', async () => {
@@ -122,6 +157,13 @@ describe('quiet caches without bookmarks', () => {
       path: '/api/v1/namespaces/default/configmaps',
       query: { fieldSelector: 'metadata.name=kube-informers-probe' },
     });
+  });
+
+  it('ask for no other name where they select one, as a role may allow only that', async () => {
+    const rig = await startRig({ bookmarks: false });
+    await rig.observe({ namespace: 'default', fieldSelector: 'metadata.name=web' });
+    await rig.clock.advance(61_000);
+    expect(rig.requests.find(({ kind }) => kind === 'probe').query.fieldSelector).toBe('metadata.name=web');
   });
 
   it('keep their position after a watch that was too short to prove anything', async () => {
@@ -216,13 +258,34 @@ describe('behind a proxy that holds headers back until the first event', () => {
     expect(states).toEqual(['live']);
   });
 
+  it('a lost etcd is noticed within 90 s', async () => {
+    const rig = await startRig();
+    rig.answer('watch', held(rig), Infinity);
+    const { states } = await rig.observe();
+    await rig.clock.advance(130_000);
+    rig.health.answer = LOST_ETCD;
+    await rig.clock.advance(90_000);
+    expect(states).toEqual(['live', 'stale']);
+  });
+
+  it('an old result of /livez is confirmed without waiting for headers', async () => {
+    const rig = await startRig({ streamingLists: false });
+    rig.answer('watch', held(rig), Infinity);
+    const { states } = await rig.observe();
+    await rig.clock.advance(63_000);
+    expect([states, rig.health.checks]).toEqual([['live'], 1]);
+    rig.health.answer = LOST_ETCD;
+    await rig.clock.advance(3000);
+    expect(states).toEqual(['live', 'stale']);
+  });
+
   it('a watch that never ends is noticed within 90 s', async () => {
     const rig = await startRig();
     rig.answer('watch', held(rig), 3);
-    rig.answer('watch probe', () => {}, Infinity);
-    const { states } = await rig.observe();
+    rig.answer('watch', () => {}, Infinity);
+    const { states, errors } = await rig.observe();
     await rig.clock.advance(122_000 + 90_000);
-    expect(states).toEqual(['live', 'stale']);
+    expect([states[1], errors[0].message]).toEqual(['stale', expect.stringMatching(/watch .* sent nothing/)]);
   });
 });
 
@@ -234,6 +297,15 @@ describe('behind a proxy that drops bookmarks', () => {
     await rig.clock.advance(3000);
     const next = await rig.observe({ labelSelector: 'another' });
     expect([first.states, next.states]).toEqual([['live'], ['live']]);
+  });
+
+  it('a wait of 10 s finds an object that exists', async () => {
+    const rig = await startRig();
+    const object = await rig.put('a');
+    rig.answer('stream', hold(line('ADDED', object)), Infinity);
+    const waiting = waitFor(rig.cluster, ConfigMaps, 'a', () => true, { timeoutMs: 10_000 });
+    await rig.clock.advance(3000);
+    await expect(waiting).resolves.toMatchObject({ metadata: { name: 'a' } });
   });
 
   it('is not assumed for good by a user who may only watch a slow server', async () => {

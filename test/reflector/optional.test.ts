@@ -1,6 +1,6 @@
 import { defineResource, Reflector, Store } from 'kube-informers';
 import { describe, expect, it } from 'vitest';
-import { endOfList, hold, line, reply, startRig } from '../support/rig.js';
+import { endOfList, hold, line, page, reply, startRig } from '../support/rig.js';
 
 const Widgets = defineResource({
   group: 'example.com',
@@ -89,6 +89,14 @@ describe('an optional kind', () => {
     await change(ABSENT, 2000);
     await change(SERVED, 5000);
     expect([heard, errors]).toEqual([['ADDED', 'live, served: true', 'stale, served: true', 'live, served: true'], []]);
+  });
+
+  it('stays live as it comes, on a server that does not stream lists', async () => {
+    const { heard, change } = await follow(ABSENT);
+    const widgets = (response, { kind }) =>
+      ({ stream: reply(422), list: page([widget], { resourceVersion: '1' }), watch: hold() })[kind](response);
+    await change({ ...SERVED, widgets }, 5000);
+    expect(heard).toEqual(['live, served: false', 'ADDED', 'live, served: true']);
   });
 
   it('is stale while the server cannot say whether it has come', async () => {

@@ -98,6 +98,21 @@ describe('a broken watch', () => {
     expect([informer.status.state, informer.status.lastError.code, errors]).toEqual(['stale', 'STALLED', []]);
   });
 
+  it('is not live after a slow opening until it has replayed what it missed', async () => {
+    const { rig, watch, informer } = await scripted();
+    const sizesWhenLive = [];
+    informer.on('status', ({ state }) => state === 'live' && sizesWhenLive.push(informer.size));
+    rig.answer('watch', (response) => {
+      rig.clock.after(5000, () => hold()(response));
+      rig.clock.after(5050, () => response.write(line('ADDED', configMap('b', 12))));
+    });
+    rig.answer('probe', page([configMap('a', 5)], { resourceVersion: '12' }));
+    await rig.clock.advance(2000);
+    watch.end(bookmark(11));
+    await rig.clock.advance(6000);
+    expect(sizesWhenLive).toEqual([2]);
+  });
+
   it('reaches a paged list where resuming and streaming both fail', async () => {
     const { rig, events } = await scripted();
     rig.answer('stream watch', reply(500), Infinity);

@@ -17,10 +17,12 @@ const ANSWER_WITHIN_MS = 4_000;
 const CONFIRM = { afterPauseMs: 23_000, delayMs: 2_500 };
 /** For this long after a failed check, a connection must pass one before it carries a watch. */
 const DOUBT_MS = 300_000;
+/** A server that ends watches sooner than this is in trouble, and is spared the question. */
+const SHORT_WATCH_MS = 2_000;
 /** The list of checks is a few kilobytes. What is longer is some proxy's page. */
 const LONGEST_ANSWER = 64 * 1024;
 
-/** `passed` is any answer that does not blame etcd: a proxy may well refuse the path. */
+/** `passed` is any answer that does not blame the main etcd: a proxy may well refuse the path. */
 type Verdict = 'passed' | 'failed' | 'unanswered';
 type Send = (request: HttpRequest, signal: AbortSignal) => Promise<HttpResponse>;
 
@@ -35,10 +37,16 @@ export class HealthChecks {
   readonly #watches = new Map<Scope, Connection>();
   readonly #unconfirmed = new Set<Connection>();
   #failedAt = -Infinity;
+  #areBlind = false;
 
   constructor(server: URL, clock: Clock) {
     this.#path = `${server.pathname.replace(/\/$/, '')}/livez`;
     this.#clock = clock;
+  }
+
+  /** Whether the last check said nothing of etcd, as when a proxy refuses, swallows or answers it. */
+  get areBlind(): boolean {
+    return this.#areBlind;
   }
 
   /** Whether `connection` might lead to the server that failed a check a short while ago. */
@@ -68,14 +76,14 @@ export class HealthChecks {
       scope.signal.throwIfAborted();
       throw error;
     };
-    const response = await connection.send(watch, scope.signal).catch(explain);
-    const acceptedAt = this.#clock.now();
+    // Neither waits for the answer, which a proxy may hold back until the watch ends.
+    const sentAt = this.#clock.now();
     this.#confirmSoon(watch, scope, sendOnAny);
+    const response = await connection.send(watch, scope.signal).catch(explain);
     // Some proxies close the connection after each response.
     const send: Send = (...request) => connection.send(...request).catch(() => sendOnAny(...request));
     const checkAtEnd = async (): Promise<unknown> =>
-      // A server that ends watches at once is in trouble, and is spared the question.
-      this.#clock.now() - acceptedAt >= ANSWER_HOLDS_MS && this.#check(connection, watch, scope.signal, send);
+      this.#clock.now() - sentAt >= SHORT_WATCH_MS && this.#check(connection, watch, scope.signal, send);
 
     async function* body(): AsyncGenerator<Buffer> {
       try {
@@ -125,8 +133,11 @@ export class HealthChecks {
       for await (const chunk of (await send(request, scope.signal)).body) {
         if ((answer += chunk.toString()).length > LONGEST_ANSWER) break;
       }
-      return answer.includes('[-]etcd') ? 'failed' : 'passed';
+      // The space rules out `etcd-override-0`. That is usually the etcd of Events, and no reason to end other watches.
+      this.#areBlind = answer.trim() !== 'ok' && !answer.includes(']etcd ');
+      return answer.includes('[-]etcd ') ? 'failed' : 'passed';
     } catch {
+      this.#areBlind = true;
       return 'unanswered';
     }
   }

@@ -30,6 +30,11 @@ export class ConnectionPool {
     this.#expectHttp2 = server.protocol === 'https:';
   }
 
+  /** Whether a watch may end cleanly although its server has lost etcd, as `/livez` is out of reach. */
+  get lacksHealthChecks(): boolean {
+    return this.#health.areBlind;
+  }
+
   /** Sends a request on a connection from `dial`. Aborting `signal` ends the exchange. */
   async send(request: HttpRequest, dial: Dialer, signal: AbortSignal): Promise<HttpResponse> {
     if (dial !== this.#dial) this.retireAll();
