@@ -8,6 +8,7 @@ import {
   endOfList,
   hold,
   line,
+  names,
   page,
   reply,
   reset,
@@ -38,13 +39,13 @@ const FAULTS = {
   'pages without end': ['*', page([], { resourceVersion: '1', continue: 'again' })],
 };
 
-describe.each([
+it.each([
   ['from the start', false],
   ['after a sync', true],
-])('a server that fails %s', (_, afterSync) => {
-  it.each(Object.entries(FAULTS))(
-    'with %s is spared, and followed again within a minute',
-    async (_name, [kinds, answer]) => {
+])('a server that fails %s is spared, and followed again within a minute', async (_, afterSync) => {
+  // Clocks that advance together share their waits, which take most of the time.
+  await Promise.all(
+    Object.entries(FAULTS).map(async ([fault, [kinds, answer]]) => {
       const rig = await startRig();
       await rig.put('a');
       if (!afterSync) rig.answer(kinds, answer, Infinity);
@@ -58,21 +59,15 @@ describe.each([
       const start = rig.clock.now();
       await rig.clock.advance(660_000);
       const between = (from, to) => rig.requests.filter(({ at }) => at >= start + from && at < start + to).length;
-      expect(between(0, 10_000)).toBeLessThanOrEqual(10);
-      expect(between(60_000, 660_000)).toBeLessThanOrEqual(40);
-      expect(errors.length).toBeGreaterThan(5);
+      expect.soft(between(0, 10_000), fault).toBeLessThanOrEqual(10);
+      expect.soft(between(60_000, 660_000), fault).toBeLessThanOrEqual(40);
+      expect.soft(errors.length, fault).toBeGreaterThan(5);
 
       rig.heal();
       await rig.put('b');
       await rig.clock.advance(60_000);
-      expect(informer.status.state).toBe('live');
-      expect(
-        informer
-          .list()
-          .map(({ metadata }) => metadata.name)
-          .sort(),
-      ).toEqual(['a', 'b']);
-    },
+      expect.soft([informer.status.state, names(informer.list())], fault).toEqual(['live', ['a', 'b']]);
+    }),
   );
 });
 

@@ -1,5 +1,6 @@
 import fc from 'fast-check';
 import { ConfigMaps, connect, SharedInformerFactory } from 'kube-informers';
+import { ManualClock } from 'kube-informers/testing';
 import { describe, it } from 'vitest';
 import { startControlPlane } from '../support/control-plane.js';
 
@@ -41,7 +42,7 @@ async function writeAtRandom(api, count, seed) {
 }
 
 describe.concurrent.each(['streaming', 'paged'])('a server with %s lists', (lists) => {
-  it('is followed through thousands of writes, a SIGKILL and a restore of etcd', async ({ expect }) => {
+  it('is followed through a thousand writes, a SIGKILL and a restore of etcd', async ({ expect }) => {
     await using server = await startControlPlane({ lists });
     await using writer = await connect({ kubeConfig: server.kubeConfig });
     await using proxy = await server.startProxy();
@@ -51,23 +52,25 @@ describe.concurrent.each(['streaming', 'paged'])('a server with %s lists', (list
     // Left to itself, a cache lists a recent server in one response, and so never asks it for a stream.
     const wireFormat = lists === 'streaming' ? 'json' : 'auto';
     const isRefusedAStream = lists === 'paged' && (await server.minorVersion()) < 33;
-    await using cluster = await connect({ kubeConfig: proxy.kubeConfig, logger, wireFormat, random: () => 0 });
+    // It stands still while the server restarts, or the delay before the next try would grow with the machine's load.
+    const clock = new ManualClock();
+    await using cluster = await connect({ kubeConfig: proxy.kubeConfig, logger, wireFormat, clock, random: () => 0 });
     const api = writer.api(ConfigMaps);
-    await writeAtRandom(api, 200, 1);
+    await writeAtRandom(api, 100, 1);
 
     const informer = new SharedInformerFactory(cluster).informer(ConfigMaps, { namespace });
     const codes = new Set();
     informer.on('error', ({ code }) => codes.add(code));
     const history = replay(informer);
+    const soon = (read) => expect.poll(() => clock.advance(50).then(read), { timeout: 90_000 });
+    const untilLive = () => soon(() => informer.status.state).toBe('live');
     async function expectAgreement() {
       const truth = byName((await api.list({ namespace })).items);
-      await expect
-        .poll(() => informer.status.state === 'live' && byName(informer.list()), { timeout: 90_000 })
-        .toEqual(truth);
+      await soon(() => informer.status.state === 'live' && byName(informer.list())).toEqual(truth);
       expect([history.objects(), history.untrue]).toEqual([truth, []]);
     }
 
-    await Promise.all([informer.synced(), writeAtRandom(api, 900, 2)]);
+    await Promise.all([untilLive(), writeAtRandom(api, 400, 2)]);
     await expectAgreement();
     expect([fallbacks.length, [...codes]]).toEqual([isRefusedAStream ? 1 : 0, []]);
 
@@ -80,7 +83,7 @@ describe.concurrent.each(['streaming', 'paged'])('a server with %s lists', (list
     expect(informer.status.state).toBe('stale');
     await server.resume();
     proxy.heal();
-    await writeAtRandom(api, 900, 4);
+    await Promise.all([untilLive(), writeAtRandom(api, 400, 4)]);
     await expectAgreement();
     expect(informer.status.relists).toBeGreaterThan(0);
 

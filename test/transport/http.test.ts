@@ -131,17 +131,20 @@ describe('1,000 reconnections', () => {
   it.each(PROTOCOLS)('leave sockets, timers, listeners and heap flat under %s', async (_, tls) => {
     const rig = await startRig({ tls });
     await rig.put('a');
-    const informer = rig.informers.informer(ConfigMaps).on('error', () => {});
-    await informer.synced();
+    // Five at a time share the waits of the clock.
+    const informers = [0, 1, 2, 3, 4].map((n) =>
+      rig.informers.informer(ConfigMaps, { labelSelector: `n!=${n}` }).on('error', () => {}),
+    );
+    await Promise.all(informers.map((informer) => informer.synced()));
     let version = 100;
     rig.answer('probe', reset, Infinity);
     rig.answer('watch', (response) => response.write(line('MODIFIED', configMap('a', ++version))), Infinity);
 
     async function reconnect(times) {
-      for (let i = 0; i < times; i++) {
-        const next = String(version + 1);
+      for (let i = 0; i < times / informers.length; i++) {
+        const last = version;
         for (const watch of rig.watches) watch[i % 5 ? 'end' : 'destroy']();
-        while (informer.status.resourceVersion !== next) await rig.clock.advance(250);
+        while (informers.some(({ status }) => Number(status.resourceVersion) <= last)) await rig.clock.advance(250);
       }
       rig.takeRequests();
       await setImmediate();
