@@ -30,6 +30,8 @@ import type { Outcome, Plan } from './recovery.js';
 import type { Reporter } from './reporter.js';
 import type { RewindCheck } from './rewind.js';
 
+type Events = AsyncIterator<RawEvent<KubeObject>>;
+
 const DRAINED = new Error('The watch is renewed after a wake');
 
 /** What an attempt works on, and whom it tells. */
@@ -117,30 +119,33 @@ export class Attempt<T> {
   }
 
   /** Reads an open watch to its end. Beside it, probes the server for whatever the watch alone cannot prove. */
-  async #watch(events: AsyncIterator<RawEvent<KubeObject>>, position: string): Promise<unknown> {
+  async #watch(events: Events, position: string): Promise<unknown> {
     const { cluster, prober, rewindCheck } = this.#context;
     const { action, after } = this.#plan;
+    // Another watch may follow in this attempt, and what is found out beside this one says nothing of that.
+    using probes = new Scope(this.#scope.signal);
+    const { signal } = probes;
     const wasAway = after === 'break' || after === 'wake' || this.#hadGap || rewindCheck.isPending;
     if (action === 'resume' && wasAway)
-      return Promise.all([this.#catchUp(position), this.#readChanges(events, position)]);
+      return await Promise.all([this.#catchUp(position, signal), this.#readChanges(events, position)]);
 
     this.#goLive();
-    if (action === 'resume' && after === 'silence') return this.#readQuietWatch(events, position);
+    if (action === 'resume' && after === 'silence') return await this.#readQuietWatch(events, position, signal);
     // Without health checks, only a probe that stalls shows that the server has lost its etcd.
-    const probe = cluster.client.lacksHealthChecks && prober.latestVersion(this.#scope.signal);
-    return Promise.all([probe, this.#readChanges(events, position)]);
+    const probe = cluster.client.lacksHealthChecks && prober.latestVersion(signal);
+    return await Promise.all([probe, this.#readChanges(events, position)]);
   }
 
   /**
    * Some watches get no bookmarks, as those of Events, so their position would grow old and expire. The server's version
    * at the start stands in for one, if nothing comes. Silence is also how a server answers a version that it has not reached.
    */
-  async #readQuietWatch(events: AsyncIterator<RawEvent<KubeObject>>, position: string): Promise<void> {
+  async #readQuietWatch(events: Events, position: string, signal: AbortSignal): Promise<void> {
     const { cluster, prober, reporter } = this.#context;
     const startedAt = cluster.clock.now();
     const compare = async (): Promise<string | undefined> => {
-      const version = await prober.latestVersion(this.#scope.signal);
-      if (compareVersions(version, position) < 0) await this.#catchUp(position);
+      const version = await prober.latestVersion(signal);
+      if (compareVersions(version, position) < 0) await this.#catchUp(position, signal);
       return version;
     };
     const [version] = await Promise.all([compare(), this.#readChanges(events, position)]);
@@ -185,7 +190,7 @@ export class Attempt<T> {
   }
 
   /** Reads a streaming list, and leaves the watch open for what follows it. */
-  async #readInitialEvents(events: AsyncIterator<RawEvent<KubeObject>>): Promise<void> {
+  async #readInitialEvents(events: Events): Promise<void> {
     const staging = this.#context.writer.stage();
     const findings = findingsOf(this.#context.cluster);
     const withinMs = INITIAL_EVENT_WITHIN_MS[this.#plan.isPatient ? 'patient' : 'usual'];
@@ -221,10 +226,9 @@ export class Attempt<T> {
   }
 
   /** A server accepts a watch before it sends what was missed, or a 410. The cache is not live until that is past. */
-  async #catchUp(position: string): Promise<void> {
+  async #catchUp(position: string, signal: AbortSignal): Promise<void> {
     const { cluster, writer, rewindCheck } = this.#context;
     this.#requests++;
-    const { signal } = this.#scope;
     const { hasRewound, version } = await rewindCheck.run({ position, witness: writer.newest() }, signal);
     if (hasRewound) {
       throw this.#error('REWOUND', `the server has lost changes from before version ${position}. Was etcd restored?`);
@@ -236,7 +240,7 @@ export class Attempt<T> {
     if (!this.#ended) this.#goLive();
   }
 
-  async #readChanges(events: AsyncIterator<RawEvent<KubeObject>>, position: string): Promise<void> {
+  async #readChanges(events: Events, position: string): Promise<void> {
     using watchdog = this.#watchdog(EVENT_WITHIN_MS, 'the watch brought no event and did not end');
     for (let next = await events.next(); !next.done; next = await events.next()) {
       const event = next.value;

@@ -178,6 +178,19 @@ describe('protobuf that cannot be read', () => {
     expect(rig.asked()).toEqual([`watch ${JSON_ONLY}`]);
     expect([errors, states, informer.status.relists, rig.logged.length]).toEqual([[], ['live'], 0, 1]);
   });
+
+  it('in a watch that catches up leaves the cache stale until the next one is open', async () => {
+    const rig = await rigOf('v1.34.3');
+    rig.answer('watch', holdProtobuf());
+    const { informer } = await rig.observe();
+    const missed = await rig.put('a');
+    rig.answer('watch', holdProtobuf(encodeEvent('ADDED', missed, encodeObject(missed, UNKNOWN_FIELD))));
+    rig.answer('watch', hang);
+    rig.cut();
+    await expect.poll(async () => (await rig.clock.advance(50), rig.logged.length)).toBe(1);
+    await rig.clock.advance(500);
+    expect([informer.status.state, informer.size]).toEqual(['stale', 0]);
+  });
 });
 
 it('shares what an update in protobuf leaves alone with the cached object', async () => {
