@@ -13,7 +13,7 @@ export interface ReflectorOptions<Source, T = Source> extends CollectionOptions,
   /** Called after each write to the store: with all that a list changed, with one event, or with none for a bookmark. */
   readonly onChanges?: ((changes: readonly Change<T>[]) => unknown) | undefined;
   /** @internal As `onChanges`, with the store's own entries. Making events of a large list would take a long turn. */
-  readonly onDeltas?: ((deltas: readonly Delta<T>[]) => void) | undefined;
+  readonly onDeltas?: ((deltas: Iterable<Delta<T>>) => void) | undefined;
   /** Called when `status.state` or `status.served` changes. */
   readonly onStatus?: ((status: CacheStatus) => unknown) | undefined;
   /** Hears of every failure; none of them ends the Reflector. Default: a rate-limited process warning. */

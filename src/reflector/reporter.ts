@@ -46,17 +46,17 @@ export class Reporter<T> {
   }
 
   /** The store now reflects `position`, through a list or through one event. A kind that is not served has none. */
-  progressed(position: string | undefined, changes: readonly Delta<T>[], isList: boolean): void {
+  progressed(position: string | undefined, changes: Iterable<Delta<T>>, isList: boolean): void {
     const status = this.#status;
     if (isList && status.resourceVersion !== undefined) status.relists++;
-    if (isList) this.#log('debug', 'Listed', { resourceVersion: position, changes: changes.length });
+    if (isList) this.#log('debug', 'Listed', { resourceVersion: position });
     status.resourceVersion = position;
     // Set first, so that whoever hears of the objects finds a status that agrees with them.
     const isServed = position !== undefined;
     const servedHasChanged = this.#options.optional === true && status.served !== isServed;
     if (servedHasChanged) status.served = isServed;
     this.#options.onDeltas?.(changes);
-    this.#tell('onChanges', () => this.#options.onChanges?.(changes.map(toChange)));
+    this.#tell('onChanges', () => this.#options.onChanges?.(Array.from(changes, toChange)));
     if (servedHasChanged && status.state === 'live') this.#announce();
   }
 

@@ -9,8 +9,8 @@ import type { EntryMaker } from './shape.js';
 export interface Staging<T> {
   /** Takes in an object of the list, or a change to one. */
   apply(type: 'ADDED' | 'MODIFIED' | 'DELETED', object: unknown, isShared?: boolean): void;
-  /** Makes the store equal to the list, at once, and returns what differed. */
-  commit(): Delta<T>[];
+  /** Makes the store equal to the list, at once, and returns what differed. That can be read more than once. */
+  commit(): Iterable<Delta<T>>;
 }
 
 /** Writes what the server sends to a store, and works out the true history of each key. */
@@ -76,11 +76,14 @@ export class StoreWriter<T> {
       },
       commit: () => {
         const gone = store.entries(namespace).filter(({ identity }) => !staged.entry(identity));
-        const deltas = gone.flatMap((cached) => history(cached, undefined));
-        for (const [entry, cached] of changed) deltas.push(...history(cached, entry));
-        changed.clear();
         store.replace(namespace, staged);
-        return deltas;
+        // Made as they are read, which for a large list is spread over many turns.
+        return {
+          *[Symbol.iterator]() {
+            for (const cached of gone) yield* history(cached, undefined);
+            for (const [entry, cached] of changed) yield* history(cached, entry);
+          },
+        };
       },
     };
   }
