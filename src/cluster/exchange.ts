@@ -5,6 +5,7 @@ import { ApiError, KubeError, messageOf } from '../errors/index.js';
 import { formatDuration, Watchdog, type Clock } from '../time/index.js';
 import { Scope } from '../cancellation/index.js';
 import type { HttpResponse } from '../transport/index.js';
+import { Ballast } from './ballast.js';
 import { describeRequest, type ApiRequest } from './request.js';
 
 /** An API server gives up on a request after 60 s by itself, and says why. */
@@ -48,6 +49,7 @@ export class Exchange implements Disposable {
       headers['content-encoding'] === 'gzip'
         ? pipeline(Readable.from(body), createGunzip({ chunkSize: SLICE_BYTES }), () => undefined)
         : body;
+    const ballast = new Ballast();
     let bytesThisTurn = 0;
     for await (const chunk of chunks) {
       watchdog.pause();
@@ -56,6 +58,7 @@ export class Exchange implements Disposable {
         this.signal.throwIfAborted();
         yield slice;
         if ((bytesThisTurn += slice.length) < SLICE_BYTES) continue;
+        ballast.add(bytesThisTurn);
         bytesThisTurn = 0;
         await nextTurn();
       }
