@@ -130,7 +130,10 @@ export class Attempt<T> {
       return await Promise.all([this.#catchUp(position, signal), this.#readChanges(events, position)]);
 
     this.#goLive();
-    if (action === 'resume' && after === 'silence') return await this.#readQuietWatch(events, position, signal);
+    if (action === 'resume' && after === 'silence') {
+      await this.#readQuietWatch(events, position, signal);
+      return;
+    }
     // Without health checks, only a probe that stalls shows that the server has lost its etcd.
     const probe = cluster.client.lacksHealthChecks && prober.latestVersion(signal);
     return await Promise.all([probe, this.#readChanges(events, position)]);
