@@ -88,6 +88,11 @@ function checkCombination(options: ConnectOptions): void {
   if (forServer && !options.server) throw refusal(`takes ${forServer} only with server`);
   const [forText] = given('allowPlugins', 'allowFiles');
   if (forText && !options.kubeConfigText) throw refusal(`takes ${forText} only with kubeConfigText`);
+  // These two name another cluster than the default. Undefined is then a missing key of a Secret, or an unset variable.
+  const unset = ['kubeConfigText', 'server'].find((name) => name in options);
+  if (unset && given('kubeConfig', 'kubeConfigText', 'server').length === 0) {
+    throw refusal(`got undefined for ${unset}. To use the default cluster, leave that option out`);
+  }
 }
 
 async function readConfig(options: ConnectOptions): Promise<{ config: RestConfig; login?: CredentialSource }> {

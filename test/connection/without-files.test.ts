@@ -33,6 +33,10 @@ describe('a server and a token', () => {
     await expect(seenBy(await open({ server: url, token: SECRET }))).rejects.toMatchObject({ code: 'TLS' });
   });
 
+  test('may stand beside a kubeConfigText that is undefined', async () => {
+    expect((await open({ server, kubeConfigText: undefined })).server).toBe(server);
+  });
+
   test('a function is asked once for all who wait, each minute, and after a 401', async () => {
     const [mirror, clock] = [await startMirror(), new ManualClock()];
     let calls = 0;
@@ -101,6 +105,8 @@ describe('a kubeconfig as text', () => {
 test.each([
   ['only one of kubeConfig and server', { server, kubeConfig: 'file' }],
   ['only one of context and server', { server, context: 'main' }],
+  ['got undefined for kubeConfigText', { kubeConfigText: undefined }],
+  ['got undefined for server', { server: undefined, token: undefined, ca: undefined }],
   ['token only with server', { token: SECRET }],
   ['allowPlugins only with kubeConfigText', { kubeConfig: 'file', allowPlugins: false }],
   ['token must be a token', { server, token: '' }],
