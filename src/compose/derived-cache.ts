@@ -237,7 +237,9 @@ export abstract class DerivedCache<T, Source = unknown> extends Cache<T> {
     // What could not be computed stays as it was, and the status says that it is stale.
     if (record?.isBlocked) object = previous?.identity.uid === job?.identity.uid ? previous?.object : undefined;
     const next = job && object !== undefined ? { identity: job.identity, object } : undefined;
-    return this.#outputs.write(key, next, this.#departures.get(text));
+    // An output that goes while its input stays must not pass for a deletion on the server.
+    const inputStays = job !== undefined && job.identity.uid === previous?.identity.uid;
+    return this.#outputs.write(key, next, this.#departures.get(text) ?? (inputStays ? 'inferred' : undefined));
   }
 }
 

@@ -123,6 +123,18 @@ describe('derive', () => {
     expect(take()).toEqual(['add a 1', 'delete a 1', 'add a 2']);
   });
 
+  it('marks the loss of an output as inferred, unless its input was deleted', async () => {
+    const { owners, putOwner, remove } = await startJoin();
+    for (const name of ['throws', 'undefined', 'deleted']) await putOwner(name, { json: '{"n":1}' });
+    const inferred = {};
+    const derived = quiet(derive(owners, ({ data }) => JSON.parse(data.json).n));
+    derived.on('delete', (_output, details) => (inferred[details.name] = details.inferred));
+    await putOwner('throws', { json: '{' });
+    await putOwner('undefined', { json: '{}' });
+    await remove('deleted');
+    expect(inferred).toEqual({ throws: true, undefined: true, deleted: false });
+  });
+
   it("keeps a Secret's data out of an error, whichever cache it was read from", async () => {
     const { owners, informers, putOwner, putSecret } = await startJoin();
     await putSecret('key', { token: 'aHVudGVyMg==' });
