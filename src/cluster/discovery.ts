@@ -106,7 +106,8 @@ function byType({ apiVersion, kind }: TypeMeta): Find {
   return async (fetch) => {
     const match = pick(await servedIn(fetch, apiVersion), (resource) => resource.kind === kind);
     if (match) return match;
-    throw new KubeError('UNKNOWN_RESOURCE', `The server has no kind ${kind} in ${apiVersion}. Is its CRD installed?`);
+    const advice = 'Check the spelling of both, and that its CRD is installed.';
+    throw new KubeError('UNKNOWN_RESOURCE', `The server has no kind ${kind} in ${apiVersion}. ${advice}`);
   };
 }
 

@@ -22,6 +22,13 @@ const ADVICE: Partial<Record<ErrorCode, string>> = {
   METHOD_NOT_ALLOWED: 'This resource does not support that verb.',
 };
 
+/** Common mistakes in a Secret, by the server's words for them. Its own message cannot be shown. */
+const SECRET_HINTS = [
+  ['illegal base64', 'the values in data must be base64. Use stringData for text'],
+  ['field not declared in schema', 'a field is unknown. Check its spelling'],
+  ['expected string', 'a value is not text. Put numbers and booleans in quotes'],
+] as const;
+
 /** A server that asks for more is taken to be mistaken. */
 const LONGEST_RETRY_AFTER_MS = 3_600_000;
 const LONGEST_MESSAGE = 4096;
@@ -51,8 +58,8 @@ export function refusalError(request: ApiRequest, access: Access, source: Refusa
   if (mayQuoteSecret(request, code, message)) {
     causes = causes.map(({ reason, field }) => ({ reason, field }));
     const fields = causes.map(({ reason, field }) => `${field ?? ''}: ${reason ?? ''}`).join(', ');
-    const hint = message.includes('illegal base64') ? 'the values in data must be base64. Use stringData for text' : '';
-    message = `${fields || hint || 'refused'} (the server's message is withheld, as it may quote the Secret)`;
+    const hint = SECRET_HINTS.find(([words]) => message.includes(words))?.[1] ?? 'refused';
+    message = `${fields || hint} (the server's message is withheld, as it may quote the Secret)`;
   }
 
   const askedMs = typeof details.retryAfterSeconds === 'number' ? details.retryAfterSeconds * 1000 : 0;
@@ -65,6 +72,7 @@ export function refusalError(request: ApiRequest, access: Access, source: Refusa
 
 function adviceFor(code: ErrorCode, statusCode: number, message: string): string | undefined {
   if (statusCode >= 300 && statusCode < 400) return 'Redirects are not followed.';
+  if (code === 'CONFLICT' && message.startsWith('Apply failed')) return 'Apply with force to take these fields over.';
   // Quotas, admission and a namespace that is being deleted answer 403 too, and no role cures those.
   const isAboutRoles = message === '' || /\bUser "/.test(message);
   return code === 'FORBIDDEN' && !isAboutRoles ? undefined : ADVICE[code];

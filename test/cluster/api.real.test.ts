@@ -17,7 +17,10 @@ describe('cluster.api()', () => {
     await expect(api.update(created)).rejects.toMatchObject({ code: 'CONFLICT' });
 
     const mine = { metadata: { name: 'verbs', namespace }, data: { a: '3' } };
-    await expect(api.apply(mine, { fieldManager: 'other' })).rejects.toMatchObject({ code: 'CONFLICT' });
+    await expect(api.apply(mine, { fieldManager: 'other' })).rejects.toMatchObject({
+      code: 'CONFLICT',
+      message: expect.stringContaining('Apply with force'),
+    });
     await api.apply(mine, { fieldManager: 'other', force: true });
     await api.patch('verbs', { data: { b: 'merge' } }, { namespace });
     await api.patch('verbs', { data: { c: 'strategic' } }, { namespace, type: 'strategic' });
@@ -82,6 +85,19 @@ describe('cluster.api()', () => {
     expect((await api.apply({ ...created, data: { a: '1' } })).data).toEqual({ a: '1' });
     const plain = cluster.api(Secrets).create({ metadata: { name: 'plain', namespace }, data: { key: 'not base64' } });
     await expect(plain).rejects.toThrow('must be base64');
+  });
+
+  it.each([
+    ['a field is unknown', { stringdata: { password: 'hunter2' } }],
+    ['a value is not text', { stringData: { pin: 271828 } }],
+  ])('says of an applied Secret that %s, without quoting it', async (hint, content) => {
+    const secret = { metadata: { name: 'mistaken', namespace }, ...content };
+    const { message } = await cluster
+      .api(Secrets)
+      .apply(secret)
+      .catch((error) => error);
+    expect(message).toContain(hint);
+    expect(message).not.toMatch(/hunter2|271828/);
   });
 
   it('withholds what the server quotes of a Secret', async () => {
