@@ -3,6 +3,15 @@ import { defineConfig, type Plugin } from 'vitest/config';
 
 const src = fileURLToPath(new URL('src', import.meta.url));
 const REAL = 'test/**/*.real.test.ts';
+/** `npm run test:quick` has a minute. It covers the caches, waits and controllers, without their longest files. */
+const QUICK = {
+  include: [
+    'test/{cluster,compose,controller,informer,readiness,reflector,store,wait,watch-stream,webhooks}/*.test.ts',
+  ],
+  exclude: [REAL, '**/{backoff,cluster-set,guide,lifecycle,model}.test.ts'],
+  // Loading the library anew for each file would take half of the time.
+  isolate: false,
+};
 
 // Go collects garbage less often, which takes 30% off the work of starting a kube-apiserver.
 process.env.GOGC ??= '400';
@@ -17,7 +26,7 @@ const skipWithoutServer: Plugin = {
       : undefined,
 };
 
-export default defineConfig({
+export default defineConfig(({ mode }) => ({
   resolve: {
     alias: [
       { find: /^kube-informers$/, replacement: `${src}/index.ts` },
@@ -32,7 +41,10 @@ export default defineConfig({
     hookTimeout: 60_000,
     expect: { poll: { timeout: 30_000 } },
     projects: [
-      { extends: true, test: { name: 'unit', include: ['test/**/*.test.ts'], exclude: [REAL] } },
+      {
+        extends: true,
+        test: { name: 'unit', include: ['test/**/*.test.ts'], exclude: [REAL], ...(mode === 'quick' && QUICK) },
+      },
       {
         extends: true,
         plugins: [skipWithoutServer],
@@ -46,4 +58,4 @@ export default defineConfig({
       },
     ],
   },
-});
+}));
