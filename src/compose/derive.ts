@@ -2,6 +2,7 @@ import { CacheHandle, keyIn, toHandle } from '../cache/index.js';
 import type { CacheDelta, CacheDescription, CacheKey, ComposedCache, ReadableCache } from '../cache/index.js';
 import { DerivedCache, type Job } from './derived-cache.js';
 import { checkDerivation, type DeriveOptions } from './options.js';
+import { departureIn } from './outputs.js';
 import type { Read } from './reader.js';
 
 type Derivation<Source, T> = (object: Source, read: Read, key: CacheKey) => T | undefined;
@@ -41,8 +42,7 @@ class OnePerObject<Source, T> extends DerivedCache<T, Source> {
   }
 
   protected onSourceChange(delta: CacheDelta<Source>): void {
-    const isSeen = delta.next ?? delta.final;
-    this.markDirty(keyIn(delta), isSeen ? undefined : delta.detached ? 'detached' : 'inferred');
+    this.markDirty(keyIn(delta), departureIn(delta));
   }
 
   protected jobFor(key: CacheKey): Job<T> | undefined {

@@ -221,12 +221,16 @@ export abstract class DerivedCache<T, Source = unknown> extends Cache<T> {
     if (record) this.#records.set(text, record);
     else this.#records.delete(text);
     const previous = this.entry(key);
+    // An output that goes while its input stays must not pass for a deletion on the server.
+    const inputStays = job !== undefined && job.identity.uid === previous?.identity.uid;
+    let departure = this.#departures.get(text) ?? (inputStays ? 'inferred' : undefined);
     let object: T | undefined;
     try {
       object = record && freezeDeep(notAsync(job.run(record.read)));
       if (previous && isEqual(object, previous.object)) object = previous.object;
     } catch (thrown) {
       object = undefined;
+      if (inputStays) departure = 'failed';
       const site = { role: this.description.title, key: text || undefined, ...this.origin() };
       if (!record?.isBlocked) this.report(callbackError(site, thrown));
     }
@@ -237,9 +241,7 @@ export abstract class DerivedCache<T, Source = unknown> extends Cache<T> {
     // What could not be computed stays as it was, and the status says that it is stale.
     if (record?.isBlocked) object = previous?.identity.uid === job?.identity.uid ? previous?.object : undefined;
     const next = job && object !== undefined ? { identity: job.identity, object } : undefined;
-    // An output that goes while its input stays must not pass for a deletion on the server.
-    const inputStays = job !== undefined && job.identity.uid === previous?.identity.uid;
-    return this.#outputs.write(key, next, this.#departures.get(text) ?? (inputStays ? 'inferred' : undefined));
+    return this.#outputs.write(key, next, departure);
   }
 }
 

@@ -3,6 +3,7 @@ import type { CacheDelta, CacheDescription, CacheKey, ComposedCache, ReadableCac
 import { toIndexer, type Entry, type Indexer, type IndexFunction } from '../store/index.js';
 import { DerivedCache, type Job } from './derived-cache.js';
 import { checkDerivation, NAMES_ONLY, type DeriveOptions } from './options.js';
+import { departureIn } from './outputs.js';
 import type { Read } from './reader.js';
 
 type Aggregation<Source, T> = (group: Source[], name: string, read: Read) => T | undefined;
@@ -65,11 +66,13 @@ class OnePerGroup<Source, T> extends DerivedCache<T, Source> {
   protected onSourceChange(delta: CacheDelta<Source>): void {
     const member = keyText(keyIn(delta));
     const { next } = delta;
-    const names = next ? this.#groupsOf(next) : [];
+    const grouped = next ? this.#groupsOf(next) : [];
+    const names = grouped ?? [];
+    const departure = grouped ? departureIn(delta) : 'failed';
     for (const name of this.#groupsOfMember.get(member) ?? []) {
       const group = this.#groups.get(name);
       if (!names.includes(name) && group?.delete(member) && group.size === 0) this.#groups.delete(name);
-      this.markDirty({ name }, delta.detached && 'detached');
+      this.markDirty({ name }, departure);
     }
     if (!next || names.length === 0) {
       this.#groupsOfMember.delete(member);
@@ -87,12 +90,13 @@ class OnePerGroup<Source, T> extends DerivedCache<T, Source> {
     return group && { identity: { name }, run: (read) => this.#toOutput([...group.values()], name, read) };
   }
 
-  #groupsOf(entry: Entry<Source>): readonly string[] {
+  /** Undefined if the user's function throws. */
+  #groupsOf(entry: Entry<Source>): readonly string[] | undefined {
     try {
       return this.#grouping.valuesOf(entry);
     } catch (thrown) {
       this.#grouping.onFailure?.(entry, thrown);
-      return [];
+      return undefined;
     }
   }
 }

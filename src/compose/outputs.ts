@@ -3,7 +3,14 @@ import { isPlain, isSameInstance, type JsonObject } from '../formats/index.js';
 import { Store, type Entry, type Indexer } from '../store/index.js';
 
 /** How an object has left its cache, other than by a deletion that was seen. */
-export type Departure = 'inferred' | 'detached';
+export type Departure = 'inferred' | 'detached' | 'failed';
+
+/** How the object of a delta has left its cache. Undefined if it has not, or if its deletion was seen. */
+export function departureIn(delta: CacheDelta<unknown>): Departure | undefined {
+  if (delta.next || delta.final) return undefined;
+  if (delta.detached) return 'detached';
+  return delta.failed ? 'failed' : 'inferred';
+}
 
 /** The objects of a derived cache, in a store for each cluster. */
 export class Outputs<T> {
@@ -29,7 +36,8 @@ export class Outputs<T> {
     // An input that returns with a new uid is a delete and then an add, here as in its own cache.
     if (previous && (!next || previous.identity.uid !== next.identity.uid)) {
       const final = departure ? undefined : previous;
-      deltas.push({ cluster, previous, next: undefined, final, detached: departure === 'detached' || undefined });
+      const detached = departure === 'detached' || undefined;
+      deltas.push({ cluster, previous, next: undefined, final, detached, failed: departure === 'failed' || undefined });
       store.remove(key);
       previous = undefined;
     }

@@ -175,7 +175,7 @@ export class Caches {
       if (!delta.previous || delta.detached || !this.#isInCluster(delta)) continue;
       const previous = delta.previous.object;
       if (role === 'primary') {
-        if (!delta.next) this.#sink.onGone(keyIn(delta), (delta.final ?? delta.previous).object);
+        if (!delta.next && !delta.failed) this.#sink.onGone(keyIn(delta), (delta.final ?? delta.previous).object);
       } else if (!delta.next || isLeavingOwner(delta.next.object, previous)) {
         for (const owner of map(previous, keyIn(delta), this.primary)) this.#sink.onChildLost(owner);
       }

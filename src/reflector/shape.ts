@@ -24,6 +24,9 @@ export const SHAPE_RULES = {
   transform: is.function,
 };
 
+/** Why an object is not cached: it is not wanted, or a user's function has thrown for it. */
+export type Omission = 'unwanted' | 'failed';
+
 /** Turns the server's objects into frozen entries that share their equal parts. */
 export class EntryMaker<T> {
   readonly #options: ShapeOptions<KubeObject, T>;
@@ -37,24 +40,24 @@ export class EntryMaker<T> {
   }
 
   /**
-   * The entry for a freshly decoded object, which is used up. `undefined` if it is not to be cached.
+   * The entry for a freshly decoded object, which is used up.
    * `isShared` is the decoder's word that it has frozen the object and shared its parts already.
    */
-  make(source: KubeObject, isShared: boolean, cached: Entry<T> | undefined): Entry<T> | undefined {
+  make(source: KubeObject, isShared: boolean, cached: Entry<T> | undefined): Entry<T> | Omission {
     const { dropManagedFields, filter, transform } = this.#options;
     const { kind, metadata } = source;
     const like = cached ?? this.#last;
     const object = dropManagedFields ? { ...source, metadata: withoutManagedFields(metadata) } : source;
     let role = 'The filter';
     try {
-      if (filter && !notAsync(filter(object))) return undefined;
+      if (filter && !notAsync(filter(object))) return 'unwanted';
       role = 'The transform';
       if (transform) this.#last = transformed(object, transform, like);
       else this.#last = whole(isShared ? freezeDeep(object) : share(object, like?.object));
       return this.#last;
     } catch (thrown) {
       this.#onError(callbackError({ role, kind, key: keyOf(metadata) }, thrown));
-      return undefined;
+      return 'failed';
     }
   }
 }

@@ -3,7 +3,7 @@ import type { KubeError } from '../errors/index.js';
 import { equalJson, isObject, isSameInstance } from '../formats/index.js';
 import { compareVersions, keyOf, type KubeObject, type ObjectMeta } from '../resources/index.js';
 import type { Delta, Entry, Identity, Store } from '../store/index.js';
-import type { EntryMaker } from './shape.js';
+import type { EntryMaker, Omission } from './shape.js';
 
 /** A list that is still arriving. The store knows nothing of it until it is committed. */
 export interface Staging<T> {
@@ -42,12 +42,12 @@ export class StoreWriter<T> {
     }
     if (type === 'DELETED') {
       if (!cached) return [];
-      const final = cached.identity.uid === metadata.uid ? this.#entryMaker.make(object, isShared, cached) : undefined;
+      const last = cached.identity.uid === metadata.uid ? this.#entryMaker.make(object, isShared, cached) : undefined;
       this.#store.remove(cached.identity);
-      return [{ previous: cached, next: undefined, final }];
+      return [{ previous: cached, next: undefined, final: isEntry(last) ? last : undefined }];
     }
     const entry = this.#entryFor(object, isShared, cached);
-    if (entry) this.#store.put(entry);
+    if (isEntry(entry)) this.#store.put(entry);
     else if (cached) this.#store.remove(cached.identity);
     return history(cached, entry);
   }
@@ -62,6 +62,8 @@ export class StoreWriter<T> {
     const staged = store.emptyCopy();
     /** The staged entries that differ from the store, each with the cached entry that it replaces. */
     const changed = new Map<Entry<T>, Entry<T> | undefined>();
+    /** The cached entries whose objects the list has left out, and why. */
+    const omitted = new Map<Entry<T>, Omission>();
     return {
       apply: (type, object, isShared = false) => {
         if (!this.#isUsable(object)) return;
@@ -69,10 +71,14 @@ export class StoreWriter<T> {
         const earlier = staged.entry(metadata);
         if (earlier) changed.delete(earlier);
         const cached = store.entry(metadata);
-        const entry = type !== 'DELETED' && this.#entryFor(object, isShared, cached);
-        if (entry && entry !== cached) changed.set(entry, cached);
-        if (entry) staged.put(entry);
-        else if (earlier) staged.remove(earlier.identity);
+        const entry = type === 'DELETED' ? 'unwanted' : this.#entryFor(object, isShared, cached);
+        if (isEntry(entry)) {
+          if (entry !== cached) changed.set(entry, cached);
+          staged.put(entry);
+        } else {
+          if (cached) omitted.set(cached, entry);
+          if (earlier) staged.remove(earlier.identity);
+        }
       },
       commit: () => {
         const gone = store.entries(namespace).filter(({ identity }) => !staged.entry(identity));
@@ -80,7 +86,7 @@ export class StoreWriter<T> {
         // Made as they are read, which for a large list is spread over many turns.
         return {
           *[Symbol.iterator]() {
-            for (const cached of gone) yield* history(cached, undefined);
+            for (const cached of gone) yield* history(cached, omitted.get(cached) ?? 'unwanted');
             for (const [entry, cached] of changed) yield* history(cached, entry);
           },
         };
@@ -102,9 +108,11 @@ export class StoreWriter<T> {
    * An equal version does not prove that. A new default in a CRD, a conversion webhook or an upgrade changes what the
    * server sends for an old version, and a restored etcd uses versions again.
    */
-  #entryFor(object: KubeObject, isShared: boolean, cached: Entry<T> | undefined): Entry<T> | undefined {
+  #entryFor(object: KubeObject, isShared: boolean, cached: Entry<T> | undefined): Entry<T> | Omission {
     const entry = this.#entryMaker.make(object, isShared, cached);
-    return entry && cached && isSameEntry(entry, cached) ? cached : entry;
+    // Whatever has become of its successor, the cached object is gone.
+    if (entry === 'failed' && cached?.identity.uid !== object.metadata.uid) return 'unwanted';
+    return isEntry(entry) && cached && isSameEntry(entry, cached) ? cached : entry;
   }
 
   /** An object without a proper key cannot be cached. It is reported, and must not hold up the others. */
@@ -120,13 +128,18 @@ export class StoreWriter<T> {
 }
 
 /** What takes one key from `previous` to `next`. A name that returns with a new uid is a delete and then an add. */
-function history<T>(previous: Entry<T> | undefined, next: Entry<T> | undefined): Delta<T>[] {
+function history<T>(previous: Entry<T> | undefined, next: Entry<T> | Omission): Delta<T>[] {
   if (previous === next) return [];
-  if (previous && next && previous.identity.uid === next.identity.uid) return [{ previous, next }];
-  const deltas: Delta<T>[] = [];
-  if (previous) deltas.push({ previous, next: undefined });
-  if (next) deltas.push({ previous: undefined, next });
-  return deltas;
+  if (!isEntry(next)) return previous ? [{ previous, next: undefined, failed: next === 'failed' || undefined }] : [];
+  if (!previous || previous.identity.uid === next.identity.uid) return [{ previous, next }];
+  return [
+    { previous, next: undefined },
+    { previous: undefined, next },
+  ];
+}
+
+function isEntry<T>(made: Entry<T> | Omission | undefined): made is Entry<T> {
+  return typeof made === 'object';
 }
 
 /** Parts that the two entries share are not looked into, so an unchanged object costs little. */

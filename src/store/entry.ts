@@ -20,6 +20,8 @@ export type Delta<T> =
       readonly next: undefined;
       /** The last state of the deleted object. Absent if the deletion was only inferred. */
       readonly final?: Entry<T> | undefined;
+      /** The object still exists. It is left out only because a user's function has thrown for it. */
+      readonly failed?: true | undefined;
     };
 
 /** The identity of the object that a delta is about. */

@@ -1,7 +1,7 @@
 import { ConfigMaps, derive, groupBy, Namespaces, Secrets } from 'kube-informers';
 import { Controller, ownedBy } from 'kube-informers/controller';
-import { describe, expect, test } from 'vitest';
-import { endOfList, hold } from '../support/rig.js';
+import { describe, expect, test, vi } from 'vitest';
+import { endOfList, hold, line, status } from '../support/rig.js';
 import { gate, startControllerRig, track, Widgets } from './fixtures.js';
 
 describe('context.read', () => {
@@ -111,6 +111,59 @@ describe('a cache of your own', () => {
     await settle();
     expect(running.outcome).toBe('resolved');
     expect(() => new Controller(informers, spare, { reconcile() {}, owns: [] } as never)).toThrow('"owns"');
+  });
+});
+
+describe('a throw is no deletion', () => {
+  const valueOf = ({ data }) => {
+    if (data.value === 'bad') throw new Error('no luck');
+    return data.value;
+  };
+  const shaped = (informers, options = {}) => informers.informer(ConfigMaps, options).on('error', () => {});
+  const transformed = (informers) => shaped(informers, { transform: valueOf });
+
+  test.each([
+    ['a filter', (informers) => shaped(informers, { filter: valueOf })],
+    ['a transform', transformed],
+    ['a derive', (informers) => derive(shaped(informers), valueOf)],
+    ['a grouping', (informers) => groupBy(shaped(informers), valueOf, (group) => group.length)],
+    [
+      'a group',
+      (informers) =>
+        groupBy(
+          shaped(informers),
+          () => 'all',
+          ([first]) => valueOf(first),
+        ),
+    ],
+    ['the input of a derive', (informers) => derive(transformed(informers), (value) => value)],
+    ['the input of a groupBy', (informers) => groupBy(transformed(informers), String, (group) => group.length)],
+  ])('in %s', async (_where, open) => {
+    const { informers, put, remove, settle } = await startControllerRig();
+    const cache = open(informers).on('error', () => {});
+    const onGone = vi.fn();
+    track(new Controller(informers, cache, { reconcile() {}, onGone }).run());
+    await put('a', 'good').then(settle);
+    await put('a', 'bad').then(settle);
+    expect([cache.size, onGone.mock.calls.length]).toEqual([0, 0]);
+    await put('a', 'good').then(settle);
+    await remove('a').then(settle);
+    expect(onGone).toHaveBeenCalledOnce();
+  });
+
+  test('in a relist, unless it is for a successor of the object', async () => {
+    const { informers, answer, watches, clock, settle } = await startControllerRig();
+    const added = (name, version, value, uid = name) =>
+      line('ADDED', { metadata: { name, namespace: 'default', uid, resourceVersion: version }, data: { value } });
+    answer('stream', hold(added('kept', '1', 'good'), added('replaced', '2', 'good'), endOfList(2)));
+    answer('stream', hold(added('kept', '3', 'bad'), added('replaced', '4', 'bad', 'successor'), endOfList(4)));
+    const cache = transformed(informers);
+    const gone: string[] = [];
+    track(new Controller(informers, cache, { reconcile() {}, onGone: (_value, { key }) => gone.push(key.name) }).run());
+    await settle();
+    for (const watch of watches) watch.end(line('ERROR', status(410)));
+    await clock.advance(2000).then(settle);
+    expect([cache.size, gone]).toEqual([0, ['replaced']]);
   });
 });
 
