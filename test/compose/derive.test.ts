@@ -255,7 +255,7 @@ describe('groupBy and compute', () => {
     const { owners, putOwner, remove } = await startJoin();
     for (const name of ['left out', 'deleted']) await putOwner(name.replace(' ', '-'), { name });
     const inferred = {};
-    const names = derive(owners, ({ data }) => data.name);
+    const names = derive(owners, ({ data }) => data?.name);
     const groups = groupBy(names, String, (group) => group.length);
     groups.on('delete', (_count, details) => (inferred[details.name] = details.inferred));
     await putOwner('left-out', {});
