@@ -109,7 +109,8 @@ export interface CacheControllerOptions<T, W extends readonly unknown[] = readon
   readonly reconcile: (object: T, context: ControllerContext) => Awaitable<ReconcileResult | undefined | void>;
   /**
    * Hears the last state of an object that was deleted or stopped matching while the controller ran, and is retried
-   * as `reconcile` is. For clean-up that must not be missed, use `finalizer`.
+   * as `reconcile` is. It does not hear of an object that is left out because a function has thrown for it.
+   * For clean-up that must not be missed, use `finalizer`.
    */
   readonly onGone?: ((object: T, context: ControllerContext) => unknown) | undefined;
   /** An update counts if any of these passes it. Default: every update counts. */

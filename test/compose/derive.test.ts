@@ -253,14 +253,14 @@ describe('the status of a derived cache', () => {
 describe('groupBy and compute', () => {
   it('marks the loss of a group as inferred if that of its last member was', async () => {
     const { owners, putOwner, remove } = await startJoin();
-    for (const name of ['left out', 'deleted']) await putOwner(name.replace(' ', '-'), { name });
+    for (const name of ['omitted', 'deleted']) await putOwner(name, { name });
     const inferred = {};
     const names = derive(owners, ({ data }) => data?.name);
     const groups = groupBy(names, String, (group) => group.length);
     groups.on('delete', (_count, details) => (inferred[details.name] = details.inferred));
-    await putOwner('left-out', {});
+    await putOwner('omitted', {});
     await remove('deleted');
-    expect(inferred).toEqual({ 'left out': true, deleted: false });
+    expect(inferred).toEqual({ omitted: true, deleted: false });
   });
 
   it('keep an output for each group that has members', async () => {

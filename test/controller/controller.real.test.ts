@@ -77,6 +77,33 @@ test('a finalizer cleans up once, and onGone hears of the end', async () => {
   expect(log.filter((entry) => entry !== 'reconcile')).toEqual(['cleanup', 'gone']);
 });
 
+test('onGone hears of a deletion, but not of an object for which the transform throws', async () => {
+  const namespace = await freshNamespace();
+  const cluster = await connectReal();
+  const configMaps = admin.api(ConfigMaps);
+  const [reconciled, gone]: [string[], string[]] = [[], []];
+  const errors: KubeError[] = [];
+  const running = new Controller(new SharedInformerFactory(cluster), ConfigMaps, {
+    namespace,
+    labelSelector: 'parsed',
+    transform: ({ metadata, data }) => ({ metadata, data: JSON.parse(data!.json!) }),
+    reconcile: ({ metadata }) => void reconciled.push(metadata.name),
+    onGone: ({ metadata }) => gone.push(metadata.name),
+    onError: (error) => errors.push(error),
+  }).run();
+  const put = (name: string, json: string) =>
+    configMaps.apply({ metadata: { name, namespace, labels: { parsed: '' } }, data: { json } });
+  await put('broken', '{}');
+  await put('deleted', '{}');
+  await until('both reconciles', () => reconciled.length === 2);
+  await put('broken', '{');
+  await configMaps.delete('deleted', { namespace });
+  await until('onGone', () => gone.includes('deleted'));
+  await cluster.close().then(() => running);
+  expect(gone).toEqual(['deleted']);
+  expect(errors).toMatchObject([{ code: 'CALLBACK_FAILED', key: `${namespace}/broken` }]);
+});
+
 test.each([
   ['orphan', 1],
   ['foreground', 0],
