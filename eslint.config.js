@@ -1,36 +1,38 @@
 import js from '@eslint/js';
 import { defineConfig, globalIgnores } from 'eslint/config';
 import ts from 'typescript-eslint';
-import noImportCycles from './.ci/no-import-cycles.mjs';
 
-/** The folders of `src/`, lowest first. A folder imports only from the rows above its own. */
+/** The modules of `src/`, lowest first. A module imports only from the rows above its own. */
 const LAYERS = [
-  ['errors', 'time'],
-  ['arguments', 'cancellation', 'diagnostics'],
-  ['formats'],
-  ['resources', 'connection', 'codec'],
-  ['selectors', 'transport'],
-  ['cluster', 'store', 'readiness'],
-  ['watch-stream', 'manifests'],
-  ['reflector'],
-  ['cache'],
-  ['informer'],
-  ['compose', 'wait'],
+  ['base/errors', 'base/time'],
+  ['base/arguments', 'base/cancellation', 'base/diagnostics'],
+  ['base/formats'],
+  ['objects/resources', 'client/connection', 'client/codec'],
+  ['objects/selectors', 'objects/diff', 'client/transport'],
+  ['objects/readiness', 'client/cluster', 'caches/store'],
+  ['client/watch-stream'],
+  ['caches/reflector'],
+  ['caches/cache'],
+  ['caches/informer'],
+  ['caches/compose', 'wait', 'declared'],
+  ['manifests', 'logs'],
   ['controller', 'webhooks'],
-  ['operations', 'rxjs', 'metrics', 'testing', 'codegen'],
+  ['operations', 'rxjs', 'metrics', 'testing'],
   ['cli'],
 ];
 
 const layerRules = LAYERS.flatMap((row, level) =>
-  row.map((folder) => {
-    const forbidden = LAYERS.slice(level)
+  row.map((module) => {
+    const others = LAYERS.slice(level)
       .flat()
-      .filter((other) => other !== folder);
+      .filter((other) => other !== module);
+    // A module of the same group is imported without the group's name.
+    const forbidden = others.map((other) => other.replace(/^(\w+\/)/, '($1)?'));
     const pattern = {
       regex: `^((\\.\\./)+(${[...forbidden, 'index\\.js'].join('|')})(/|$)|kube-informers)`,
-      message: `Imports run one way: "${folder}" may use only the layers beneath it.`,
+      message: `Imports run one way: "${module}" may use only the layers beneath it.`,
     };
-    return { files: [`src/${folder}/**`], rules: { 'no-restricted-imports': ['error', { patterns: [pattern] }] } };
+    return { files: [`src/${module}/**`], rules: { 'no-restricted-imports': ['error', { patterns: [pattern] }] } };
   }),
 );
 
@@ -42,10 +44,8 @@ export default defineConfig(
   {
     files: ['src/**/*.ts'],
     extends: [ts.configs.strictTypeChecked],
-    plugins: { project: { rules: { 'no-import-cycles': noImportCycles } } },
     languageOptions: { parserOptions: { projectService: true, tsconfigRootDir: import.meta.dirname } },
     rules: {
-      'project/no-import-cycles': 'error',
       '@typescript-eslint/consistent-type-imports': 'error',
       '@typescript-eslint/explicit-function-return-type': ['error', { allowExpressions: true }],
       '@typescript-eslint/no-confusing-void-expression': ['error', { ignoreArrowShorthand: true }],
@@ -54,6 +54,13 @@ export default defineConfig(
       '@typescript-eslint/prefer-promise-reject-errors': ['error', { allowThrowingUnknown: true }],
     },
   },
-  { rules: { '@typescript-eslint/no-unused-vars': ['error', { ignoreRestSiblings: true, varsIgnorePattern: '^_' }] } },
+  {
+    rules: {
+      '@typescript-eslint/no-unused-vars': [
+        'error',
+        { ignoreRestSiblings: true, varsIgnorePattern: '^_', argsIgnorePattern: '^_' },
+      ],
+    },
+  },
   layerRules,
 );

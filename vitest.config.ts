@@ -3,14 +3,24 @@ import { defineConfig, type Plugin } from 'vitest/config';
 
 const src = fileURLToPath(new URL('src', import.meta.url));
 const REAL = 'test/**/*.real.test.ts';
+/** These need a kubelet, and run only under `npm run test:node`. */
+const NODE = 'test/**/*.node.test.ts';
 /** `npm run test:quick` has a minute. It covers the caches, waits and controllers, without their longest files. */
 const QUICK = {
   include: [
     'test/{cluster,compose,controller,informer,readiness,reflector,store,wait,watch-stream,webhooks}/*.test.ts',
   ],
-  exclude: [REAL, '**/{backoff,cluster-set,guide,lifecycle,model}.test.ts'],
+  exclude: [REAL, '**/{backoff,cluster-set,guide,lifecycle,model,recorded}.test.ts'],
   // Loading the library anew for each file would take half of the time.
   isolate: false,
+};
+/** Each file starts an emulated machine, which takes a core. Its tests wait in line for room on it. */
+const ON_NODE = {
+  name: 'node',
+  include: [NODE],
+  fileParallelism: false,
+  testTimeout: 900_000,
+  hookTimeout: 600_000,
 };
 
 // Go collects garbage less often, which takes 30% off the work of starting a kube-apiserver.
@@ -43,7 +53,7 @@ export default defineConfig(({ mode }) => ({
     projects: [
       {
         extends: true,
-        test: { name: 'unit', include: ['test/**/*.test.ts'], exclude: [REAL], ...(mode === 'quick' && QUICK) },
+        test: { name: 'unit', include: ['test/**/*.test.ts'], exclude: [REAL, NODE], ...(mode === 'quick' && QUICK) },
       },
       {
         extends: true,
@@ -56,6 +66,7 @@ export default defineConfig(({ mode }) => ({
           hookTimeout: 180_000,
         },
       },
+      ...(mode === 'node' ? [{ extends: true as const, test: ON_NODE }] : []),
     ],
   },
 }));

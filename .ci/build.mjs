@@ -1,49 +1,60 @@
-// Compiles src/ into esm/ and cjs/ under dist/, or under the folder that is given. Each has its own copy of the types.
-import { spawn } from 'node:child_process';
-import { once } from 'node:events';
-import { chmodSync, cpSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
-import { createRequire } from 'node:module';
-import { join } from 'node:path';
-import { build } from 'esbuild';
+// Builds src/ into dist/, or into the folder that is given.
+//
+// There is one build, in CommonJS, which both `import` and `require` load. With a second one in ESM, a program that
+// mixes the two would have two copies of the library's state. ESM alone would not do, since Jest cannot load it.
+import { execFileSync } from 'node:child_process';
+import { readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { join, parse } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { build } from 'rolldown';
 
 const [dist = 'dist'] = process.argv.slice(2);
-const [esm, cjs] = [join(dist, 'esm'), join(dist, 'cjs')];
-const compiler = createRequire(import.meta.url).resolve('typescript/bin/tsc');
+const { exports, dependencies, peerDependencies } = JSON.parse(readFileSync('package.json', 'utf8'));
+const packages = Object.keys({ ...dependencies, ...peerDependencies });
+const entryPoints = Object.entries(exports)
+  .filter(([subpath]) => subpath !== './package.json')
+  .map(([subpath, target]) => [parse(target.default).name, join('src', subpath, 'index.ts')]);
 
-async function tsc(...flags) {
-  // `npm run typecheck` checks the types; here they are only written.
-  const [code] = await once(spawn(process.execPath, [compiler, '--noCheck', ...flags], { stdio: 'inherit' }), 'exit');
-  if (code !== 0) throw new Error(`tsc ${flags.join(' ')} exited with ${code}`);
-}
+/**
+ * Turns the `import()` of a package into `require`. Jest has no `import()` unless it is configured, and on Node 20 one
+ * that fails can end the process although it is caught. The `try` tells a user's bundler that the package may be
+ * missing, as an optional peer is.
+ */
+const requireOnFirstUse = {
+  name: 'require-on-first-use',
+  resolveId(id, _importer, { kind }) {
+    if (!packages.includes(id)) return null;
+    return kind === 'dynamic-import' ? `lazy:${id}` : { id, external: true };
+  },
+  load: (id) =>
+    id.startsWith('lazy:') ? `try { module.exports = require('${id.slice(5)}') } catch (error) { throw error }` : null,
+};
 
-for (const folder of [esm, cjs]) rmSync(folder, { recursive: true, force: true });
-await tsc('--module', 'commonjs', '--moduleResolution', 'bundler', '--outDir', cjs);
-// Nobody imports the command, so it needs neither CommonJS nor types.
-for (const folder of ['cli', 'codegen']) rmSync(join(cjs, folder), { recursive: true });
-cpSync(cjs, esm, { recursive: true, filter: (path) => !path.endsWith('.js') });
-writeFileSync(join(cjs, 'package.json'), '{ "type": "commonjs", "sideEffects": false }\n');
+rmSync(dist, { recursive: true, force: true });
 
-// Node 20 defines these two only in its main context, and Jest 29 runs tests in another. These are Node's own values.
-const disposeSymbols =
-  "Symbol.dispose ??= Symbol.for('nodejs.dispose'); Symbol.asyncDispose ??= Symbol.for('nodejs.asyncDispose');";
-const { exports, bin } = JSON.parse(readFileSync('package.json', 'utf8'));
-for (const target of Object.values(exports).flatMap((entry) => entry.require?.default ?? [])) {
-  const file = target.replace('./dist/cjs', cjs);
-  writeFileSync(file, readFileSync(file, 'utf8').replace('"use strict";', `$&\n${disposeSymbols}`));
-}
-
-// Node takes longer to load a hundred small modules than a script takes to wait, so they are joined into a few.
-const targets = [...Object.values(exports).flatMap((entry) => entry.import?.default ?? []), ...Object.values(bin)];
+// Node takes longer to load hundreds of small modules than a script takes to wait, so they are joined into a few.
 await build({
-  entryPoints: targets.map((path) => path.replace('./dist/esm/', 'src/').replace(/\.js$/, '.ts')),
-  outdir: esm,
-  chunkNames: 'chunks/[hash]',
-  banner: { js: disposeSymbols },
-  bundle: true,
-  splitting: true,
-  packages: 'external',
+  input: { ...Object.fromEntries(entryPoints), cli: 'src/cli/main.ts' },
   platform: 'node',
-  target: 'node20',
-  format: 'esm',
+  transform: { target: 'node20.19' },
+  plugins: [requireOnFirstUse],
+  output: {
+    dir: dist,
+    format: 'cjs',
+    strict: true,
+    entryFileNames: '[name].cjs',
+    chunkFileNames: 'chunks/[name]-[hash].cjs',
+    comments: false,
+    // Node 20 defines these two only in its main context, and Jest 29 runs tests in another. These are Node's own values.
+    intro: ({ isEntry }) =>
+      isEntry
+        ? "Symbol.dispose ??= Symbol.for('nodejs.dispose'); Symbol.asyncDispose ??= Symbol.for('nodejs.asyncDispose');"
+        : '',
+  },
 });
-chmodSync(join(esm, 'cli/main.js'), 0o755);
+
+// `npm run typecheck` checks the types; here they are only written. Nobody imports the command, so it needs none.
+const [tsc, types] = [fileURLToPath(import.meta.resolve('typescript/bin/tsc')), join(dist, 'types')];
+execFileSync(process.execPath, [tsc, '--noCheck', '--emitDeclarationOnly', '--outDir', types], { stdio: 'inherit' });
+rmSync(join(types, 'cli'), { recursive: true });
+writeFileSync(join(types, 'package.json'), '{ "type": "commonjs" }\n');

@@ -1,15 +1,17 @@
-// Writes src/codec/protobuf/table.ts from the Go types of each Kubernetes release that the library reads as protobuf.
+// Writes src/client/codec/protobuf/table.ts from the Go types of each Kubernetes release that the library reads as protobuf.
 // Only the Go types say which fields JSON leaves out, and in what order it has the others.
 //
-//   git clone --bare https://github.com/kubernetes/api
-//   git clone --bare https://github.com/kubernetes/apimachinery
-//   npx tsx .ci/protobuf-table.ts api.git apimachinery.git
+//   npm run protobuf-table
 //
-// To add a version or a kind, name it in src/codec/protobuf/coverage.ts, run this, and then run
-// test/codec/protobuf.real.test.ts against that version.
+// That clones kubernetes/api and kubernetes/apimachinery, and takes every release that they have. Then run
+// test/codec/protobuf.real.test.ts against the newest. To add a kind, first name it in coverage.ts, beside the table.
+// `--api` and `--apimachinery` name clones to use instead, and `--unreleased` takes their HEAD for the next release.
 import { execFileSync } from 'node:child_process';
-import { writeFileSync } from 'node:fs';
-import { KINDS, MINOR_VERSIONS } from '../src/codec/protobuf/coverage.js';
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { parseArgs } from 'node:util';
+import { KINDS, MINOR_VERSIONS } from '../src/client/codec/protobuf/coverage.js';
 
 /** The types that are not structs in JSON, by what the table calls them. The decoder knows each of them. */
 const SCALARS: Record<string, string> = {
@@ -27,16 +29,37 @@ const SCALARS: Record<string, string> = {
 };
 const PACKAGE_ALIASES: Record<string, string> = { metav1: 'meta', v1: 'core', corev1: 'core', api: 'core' };
 
-const [api, apimachinery] = process.argv.slice(2);
-if (!api || !apimachinery) throw new Error('Give the paths of clones of kubernetes/api and kubernetes/apimachinery');
+const { values: options } = parseArgs({
+  options: { api: { type: 'string' }, apimachinery: { type: 'string' }, unreleased: { type: 'boolean' } },
+});
 
-const git = (clone: string, ...args: string[]) => execFileSync('git', ['-C', clone, ...args]).toString();
+const git = (folder: string, ...args: string[]) => execFileSync('git', ['-C', folder, ...args]).toString();
+
+function clone(repository: string): string {
+  const folder = mkdtempSync(join(tmpdir(), 'kube-informers-'));
+  process.on('exit', () => rmSync(folder, { recursive: true }));
+  git(folder, 'clone', '--bare', `https://github.com/kubernetes/${repository}`, '.');
+  return folder;
+}
+
+const api = options.api ?? clone('api');
+const apimachinery = options.apimachinery ?? clone('apimachinery');
+
+/** Such as `34.3`, in order. Patch releases count, as some of them have changed the JSON. */
+const tagged = git(api, 'tag', '--sort=version:refname')
+  .split('\n')
+  .flatMap((tag) => /^v0\.(\d+\.\d+)$/.exec(tag)?.[1] ?? [])
+  .filter((release) => parseInt(release) >= MINOR_VERSIONS.oldest);
+const releases = options.unreleased ? [...tagged, `${parseInt(tagged.at(-1)!) + 1}.0`] : tagged;
 
 const sources = new Map<string, string>();
 function source(release: string, pkg: string, file: string): string {
-  const path = `v0.${release}:${pkg === 'meta' ? 'pkg/apis/meta' : pkg}/v1/${file}`;
+  const revision = tagged.includes(release) ? `v0.${release}` : 'HEAD';
+  // A package is named for its group, and for its version unless that is v1: `batch`, `schedulingv1alpha3`.
+  const [, group, version = 'v1'] = /^(.+?)(v\d\w*)?$/.exec(pkg)!;
+  const path = `${revision}:${pkg === 'meta' ? 'pkg/apis/meta' : group}/${version}/${file}`;
   if (!sources.has(path)) {
-    const text = git(pkg === 'meta' ? apimachinery! : api!, 'show', path);
+    const text = git(pkg === 'meta' ? apimachinery : api, 'show', path);
     sources.set(path, text.replace(/^\s*(\/\/.*|\/\*[^]*?\*\/)\n/gm, ''));
   }
   return sources.get(path)!;
@@ -102,12 +125,6 @@ function structsOf(release: string): Map<string, string[]> {
   return structs;
 }
 
-/** Such as `34.3`, in order. Patch releases count, as some of them have changed the JSON. */
-const releases = git(api, 'tag', '--sort=version:refname')
-  .split('\n')
-  .flatMap((tag) => /^v0\.(\d+\.\d+)$/.exec(tag)?.[1] ?? [])
-  .filter((release) => parseInt(release) >= MINOR_VERSIONS.oldest && parseInt(release) <= MINOR_VERSIONS.newest);
-
 /** A field, and the indexes of the first release that has it and of the first after that which does not. */
 interface Field {
   readonly text: string;
@@ -134,10 +151,16 @@ for (const [index, release] of releases.entries()) {
 const withVersions = ({ text, since, until }: Field) =>
   since === 0 && until === releases.length ? text : `${text} @${releases[since]}-${releases[until] ?? ''}`;
 const rows = [...table].sort(([a], [b]) => (a < b ? -1 : 1));
+const fileOf = (name: string) => new URL(`../src/client/codec/protobuf/${name}`, import.meta.url);
+const coverage = readFileSync(fileOf('coverage.ts'), 'utf8');
+writeFileSync(fileOf('coverage.ts'), coverage.replace(/newest: \d+/, `newest: ${parseInt(releases.at(-1)!)}`));
+const unreleased = options.unreleased
+  ? `, the last as it stood on ${git(api, 'log', '-1', '--format=%cs').trim()}`
+  : '';
 writeFileSync(
-  new URL('../src/codec/protobuf/table.ts', import.meta.url),
+  fileOf('table.ts'),
   `// Generated by .ci/protobuf-table.ts. Do not edit. schema.ts explains the notation.
-// Made from kubernetes/api and kubernetes/apimachinery (Apache-2.0), 1.${releases[0]} to 1.${releases.at(-1)}.
+// Made from kubernetes/api and kubernetes/apimachinery (Apache-2.0), 1.${releases[0]} to 1.${releases.at(-1)}${unreleased}.
 
 /** The fields of each struct of the Kubernetes API that the library reads as protobuf. */
 export const TABLE: Readonly<Record<string, string>> = {

@@ -6,18 +6,31 @@ import { promisify } from 'node:util';
 import { install, which } from '../test/support/binaries.js';
 
 export const LIBRARY = 'kube-informers';
+/** The library on the oldest Node that it supports. The others run on Node 24. */
+export const LIBRARY_NODE_20 = 'kube-informers-node20';
 export const LIBRARY_JSON = 'kube-informers-json';
 export const CLIENT_NODE = 'client-node';
 export const FLUENT = 'fluent-client';
 export const GO_JSON = 'client-go-json';
 export const GO_PROTOBUF = 'client-go-protobuf';
-export const CONTENDERS = [LIBRARY, LIBRARY_JSON, CLIENT_NODE, FLUENT, GO_JSON, GO_PROTOBUF] as const;
+/** client-go with its defaults, and with its dynamic informer for custom objects. */
+export const GO = 'client-go';
+export const CONTENDERS = [
+  LIBRARY,
+  LIBRARY_NODE_20,
+  LIBRARY_JSON,
+  CLIENT_NODE,
+  FLUENT,
+  GO,
+  GO_JSON,
+  GO_PROTOBUF,
+] as const;
 export type Contender = (typeof CONTENDERS)[number];
 
 const BENCH = fileURLToPath(new URL('.', import.meta.url));
 const ROOT = join(BENCH, '..');
 const PEERS = { [CLIENT_NODE]: '@kubernetes/client-node', [FLUENT]: 'kubernetes-fluent-client' };
-const GO_CONTENT_TYPES = { [GO_JSON]: 'application/json', [GO_PROTOBUF]: 'application/vnd.kubernetes.protobuf' };
+const isGo = (contender: Contender) => contender.startsWith(GO);
 
 const run = promisify(execFile);
 const readJson = (...path: string[]) => JSON.parse(readFileSync(join(...path), 'utf8'));
@@ -25,14 +38,20 @@ const readJson = (...path: string[]) => JSON.parse(readFileSync(join(...path), '
 /** A program and its arguments. */
 export type CommandLine = readonly [string, ...string[]];
 
+/** How to start a puppet, and whose it is. */
+export interface PuppetCommand {
+  readonly contender: Contender;
+  readonly commandLine: CommandLine;
+}
+
 /** The contenders, built and ready to start. */
 export interface Field {
   /** Those that were asked for and can run here. */
   readonly present: readonly Contender[];
   /** The versions of the runtimes and of the peers. */
   readonly versions: readonly string[];
-  /** The command that runs a contender's informer as a puppet. */
-  informer(contender: Contender): CommandLine;
+  /** The command that runs a contender as a puppet. On Node, it loads the module `script` of contenders/. */
+  puppet(contender: Contender, script: string): PuppetCommand;
   /** The command that runs its script that waits for a Deployment. */
   wait(contender: Contender): CommandLine;
 }
@@ -42,27 +61,38 @@ export interface Field {
  * publishing, and it never sees the peers' dependencies. With `profiles`, the library writes CPU profiles there.
  */
 export async function buildField(dir: string, wanted: readonly Contender[], profiles?: string): Promise<Field> {
-  // The peers do not load on Node 20.
-  const node =
-    parseInt(process.versions.node) >= 22 ? process.execPath : join(await install('node-24', ['nodejs=24']), 'node');
+  const node = await findNode(24);
+  const oldNode = wanted.includes(LIBRARY_NODE_20) ? await findNode(20) : undefined;
   const scripts = join(dir, 'contenders');
   cpSync(join(BENCH, 'contenders'), scripts, { recursive: true });
   const [peers, go] = await Promise.all([
-    linkPeers(node, scripts),
-    wanted.some((contender) => contender in GO_CONTENT_TYPES) ? buildGo(join(scripts, 'client-go')) : undefined,
+    wanted.some((contender) => contender in PEERS) ? linkPeers(node, scripts) : [],
+    wanted.some(isGo) ? buildGo(join(scripts, 'client-go')) : undefined,
     buildLibrary(dir),
   ]);
-  const nodeFor = (contender: Contender): CommandLine =>
-    profiles && contender === LIBRARY ? [node, '--cpu-prof', `--cpu-prof-dir=${resolve(profiles)}`] : [node];
+  const nodeFor = (contender: Contender): CommandLine => [
+    contender === LIBRARY_NODE_20 ? oldNode! : node,
+    ...(profiles && contender === LIBRARY ? ['--cpu-prof', `--cpu-prof-dir=${resolve(profiles)}`] : []),
+  ];
+  const versionOf = async (program: string) => `Node ${(await run(program, ['--version'])).stdout.trim().slice(1)}`;
+  const nodes = await Promise.all([node, ...(oldNode ? [oldNode] : [])].map(versionOf));
   return {
-    present: wanted.filter((contender) => go || !(contender in GO_CONTENT_TYPES)),
-    versions: [`Node ${(await run(node, ['--version'])).stdout.trim().slice(1)}`, ...peers, ...(go ? [go] : [])],
-    informer: (contender) =>
-      contender === GO_JSON || contender === GO_PROTOBUF
-        ? [join(scripts, 'client-go', 'client-go'), GO_CONTENT_TYPES[contender]]
-        : [...nodeFor(contender), '--expose-gc', join(scripts, 'puppet.mjs'), contender],
+    present: wanted.filter((contender) => go || !isGo(contender)),
+    versions: [...nodes, ...peers, ...(go ? [go] : [])],
+    puppet: (contender, script) => ({
+      contender,
+      commandLine: isGo(contender)
+        ? [join(scripts, 'client-go', 'client-go'), contender]
+        : [...nodeFor(contender), '--expose-gc', join(scripts, 'puppet.mjs'), script],
+    }),
     wait: (contender) => [...nodeFor(contender), join(scripts, 'waits', `${contender}.mjs`)],
   };
+}
+
+/** This Node if it is of that major version, or else conda-forge's. */
+async function findNode(major: number): Promise<string> {
+  if (parseInt(process.versions.node) === major) return process.execPath;
+  return join(await install(`node-${major}`, [`nodejs=${major}`]), 'node');
 }
 
 async function buildLibrary(dir: string): Promise<void> {

@@ -9,7 +9,8 @@ import { buildField, CONTENDERS, type Contender } from './contenders.js';
 import { toChart } from './report/chart.js';
 import { withResult } from './report/docs.js';
 import { toMarkdown } from './report/markdown.js';
-import { SCENARIOS, type Setup } from './scenarios.js';
+import type { Setup } from './race.js';
+import { SCENARIOS } from './scenarios.js';
 import { findRealServer, type RealServer } from './servers/real.js';
 
 const SIZES = { small: { pods: 1000, rounds: 2 }, full: { pods: 20_000, rounds: 3 } };
@@ -34,9 +35,13 @@ const upTo = (limit: number) => (text: string) => {
 };
 
 const program = new Command('npm run bench --')
-  .description('Measures the library against other informers, each in a process of its own.')
+  .description('Measures the library against other clients, each in a process of its own.')
   .option('--full', `the size that the targets are for: ${SIZES.full.pods} pods and ${SIZES.full.rounds} rounds`)
-  .option('--pods <number>', `how many pods (default: ${SIZES.small.pods})`, upTo(50_000))
+  .option(
+    '--pods <number>',
+    `how many pods, which sets the other sizes too (default: ${SIZES.small.pods})`,
+    upTo(50_000),
+  )
   .option('--rounds <number>', `how often to run each contender (default: ${SIZES.small.rounds})`, upTo(100))
   .addOption(
     new Option('--scenarios <names...>', 'what to measure')
@@ -101,7 +106,7 @@ async function compare(scenarios: (keyof typeof SCENARIOS)[]): Promise<void> {
   if (options.docs && scenarios.includes('sync'))
     updatePage((page) => page.replace(/^Measured on .*/m, `Measured on ${conditions}`));
   const notes = [
-    `Medians of ${rounds} interleaved ${rounds === 1 ? 'round' : 'rounds'}, with the least and the most. Every informer ended with the server's objects.`,
+    `Medians of ${rounds} interleaved ${rounds === 1 ? 'round' : 'rounds'}, with the least and the most. Every contender's outcome was checked against the server.`,
     conditions,
     pods === SIZES.full.pods ? [] : 'The targets are for `--full`: at a smaller size, fixed costs weigh more.',
   ];

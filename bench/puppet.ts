@@ -2,7 +2,7 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { createInterface } from 'node:readline';
 import type { KubeObject } from 'kube-informers';
-import type { Contender, Field } from './contenders.js';
+import type { Contender, PuppetCommand } from './contenders.js';
 import type { Truth } from './data/truth.js';
 import type { Sample } from './results.js';
 import { cpuSeconds, megabytesRead } from './servers/usage.js';
@@ -19,15 +19,23 @@ export interface Cost {
   readonly events: number;
 }
 
-/** A contender's informer in a process of its own. contenders/puppet.mjs is the other end. */
+/** What an operator is to do. */
+export interface Job {
+  readonly namespace: string;
+  readonly sites: number;
+  readonly workers: number;
+  /** How long CPU time goes on being counted after the last site is done. */
+  readonly settleMs: number;
+}
+
+/** A contender's informer or operator in a process of its own. contenders/puppet.mjs is the other end. */
 export class Puppet implements AsyncDisposable {
   readonly #contender: Contender;
   readonly #child;
   readonly #closed: Promise<unknown>;
   readonly #answers: AsyncIterator<string>;
 
-  constructor(field: Field, contender: Contender, kubeConfig: string) {
-    const [program, ...args] = field.informer(contender);
+  constructor({ contender, commandLine: [program, ...args] }: PuppetCommand, kubeConfig: string) {
     this.#contender = contender;
     this.#child = spawn(program, args, {
       env: environment(kubeConfig),
@@ -51,6 +59,11 @@ export class Puppet implements AsyncDisposable {
       serverCpu: cpuSeconds(serverPids) - serverBefore,
     };
     return { ...cost, ...outside, retained: await this.retained() };
+  }
+
+  /** Starts the operator, and measures until each site has been reconciled and has its status. */
+  operate(job: Job): Promise<Cost> {
+    return this.#ask('operate', job);
   }
 
   /** Measures from the start of `cause` until the informer tells of `version`. */

@@ -8,7 +8,7 @@ interface Case {
   readonly group: string;
   readonly kind: string;
   readonly expected: string;
-  readonly object: object;
+  readonly object: { readonly status?: object | null };
 }
 
 const { positionals, values } = parseArgs({ allowPositionals: true, options: { misses: { type: 'boolean' } } });
@@ -35,5 +35,8 @@ function report(name: string, among: typeof judged, states: readonly string[]): 
 
 console.log(`${cases.length} objects in ${new Set(cases.map(({ group }) => group)).size} API groups`);
 report('Unhealthy called ready', unhealthy, ['ready']);
+// A wait passes these too. It holds out for an object that has no status yet, by asking the server about its kind.
+const reported = unhealthy.filter(({ object }) => Object.values(object.status ?? {}).flat().length > 0);
+report('Unhealthy, but unknown', reported, ['unknown']);
 report('Healthy held back', healthy, ['waiting', 'failed']);
 report('Unknown', [...healthy, ...unhealthy], ['unknown']);

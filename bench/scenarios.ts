@@ -1,59 +1,97 @@
 import { execFile } from 'node:child_process';
 import { promisify } from 'node:util';
-import type { CertificateFiles } from '../test/support/certificates.js';
-import { startControlPlane } from '../test/support/control-plane.js';
+import { startControlPlane, type ControlPlane } from '../test/support/control-plane.js';
 import {
   CLIENT_NODE,
-  CONTENDERS,
   FLUENT,
+  GO,
   GO_JSON,
   GO_PROTOBUF,
   LIBRARY,
   LIBRARY_JSON,
+  LIBRARY_NODE_20,
   type Contender,
-  type Field,
 } from './contenders.js';
 import { listOf, replica, restartsOf, stranger, type Pod } from './data/pods.js';
+import { sitesPath } from './data/sites.js';
 import { Truth } from './data/truth.js';
+import { largeOperator, operator } from './operator.js';
 import { environment, Puppet } from './puppet.js';
-import { format, type Metric, type Result, type Sample, type Samples, type Target } from './results.js';
-import { createReadyDeployment, listPods, startWithPods, type RealServer } from './servers/real.js';
+import { against, interleave, race, type Setup } from './race.js';
+import { format, type Result, type Sample, type Samples, type Target } from './results.js';
+import { createReadyDeployment, listAll, startWithPods, startWithSites } from './servers/real.js';
 import { ReplayServer } from './servers/replay.js';
 
-/** What a scenario runs with. */
-export interface Setup {
-  readonly field: Field;
-  readonly pods: number;
-  readonly rounds: number;
-  readonly tls: CertificateFiles;
-  realServer(): Promise<RealServer>;
-}
-
 const SYNC_METRICS = ['wall', 'cpu', 'retained', 'rss', 'stall'] as const;
+const REAL_SYNC_METRICS = [...SYNC_METRICS, 'serverCpu', 'wire'] as const;
+const ON_EACH_NODE = [LIBRARY, LIBRARY_NODE_20] as const;
 const UPDATES_PER_POD = 5;
 const LISTENERS = 10;
 const SCALE = 10;
+const PODS_PER_SITE = 2;
 
-export const SCENARIOS = { sync, distinct, updates, relist, scale, startup };
+export const SCENARIOS = {
+  sync,
+  custom,
+  operator,
+  'large-operator': largeOperator,
+  distinct,
+  updates,
+  relist,
+  scale,
+  startup,
+};
+
+const informerOfPods = (contender: Contender) => `informers/${contender === LIBRARY_NODE_20 ? LIBRARY : contender}`;
 
 async function sync(setup: Setup): Promise<Result> {
   await using server = await startWithPods(await setup.realServer(), setup.pods);
+  const entrants = [LIBRARY, LIBRARY_NODE_20, LIBRARY_JSON, CLIENT_NODE, FLUENT, GO_JSON, GO_PROTOBUF] as const;
+  const samples = await raceToSync(setup, entrants, server, '/api/v1/pods', informerOfPods);
+  const targets = [
+    ...ON_EACH_NODE.flatMap((row) => against(GO_PROTOBUF, '≤', { wall: 0.9, cpu: 1, retained: 0.27, rss: 1 }, row)),
+    ...against(CLIENT_NODE, '≤', { wall: 0.35, cpu: 0.3, retained: 0.18, rss: 0.25, stall: 0.006 }),
+    ...against(GO_JSON, '<', { wall: 1, cpu: 1, retained: 1, rss: 1 }),
+  ];
+  return {
+    title: `Sync of ${format(setup.pods)} pods from kube-apiserver`,
+    metrics: REAL_SYNC_METRICS,
+    samples,
+    targets,
+  };
+}
+
+async function custom(setup: Setup): Promise<Result> {
+  const sites = Math.ceil(setup.pods / PODS_PER_SITE);
+  await using server = await startWithSites(await setup.realServer(), sites);
+  const samples = await raceToSync(
+    setup,
+    [...ON_EACH_NODE, GO],
+    server,
+    sitesPath(),
+    () => 'informers/kube-informers-sites',
+  );
+  const targets = ON_EACH_NODE.flatMap((row) => against(GO, '≤', { wall: 0.5, cpu: 0.55, retained: 0.22 }, row));
+  const title = `Sync of ${format(sites)} custom objects from kube-apiserver`;
+  return { title, metrics: REAL_SYNC_METRICS, samples, targets };
+}
+
+/** Has each entrant sync the collection at `path`, and checks what it then holds. */
+async function raceToSync(
+  setup: Setup,
+  entrants: readonly Contender[],
+  server: ControlPlane,
+  path: string,
+  scriptOf: (contender: Contender) => string,
+): Promise<Samples> {
   // This also waits for the server's watch cache to fill.
-  const truth = new Truth(await listPods(server));
-  const samples = await race(setup, CONTENDERS, async (contender) => {
-    await using puppet = new Puppet(setup.field, contender, server.kubeConfig);
+  const truth = new Truth(await listAll(server, path));
+  return await race(setup, entrants, async (contender) => {
+    await using puppet = new Puppet(setup.field.puppet(contender, scriptOf(contender)), server.kubeConfig);
     const sample = await puppet.sync(1, server.pids);
     await puppet.check(truth);
     return sample;
   });
-  const targets = [
-    ...against(CLIENT_NODE, '≤', { wall: 0.35, cpu: 0.3, retained: 0.18, rss: 0.25, stall: 0.006 }),
-    ...against(GO_JSON, '<', { wall: 1, cpu: 1, retained: 1, rss: 1 }),
-    ...against(GO_PROTOBUF, '≤', { wall: 1.25, cpu: 1.25, retained: 1, rss: 1 }),
-    ...against(LIBRARY_JSON, '≤', { serverCpu: 0.6 }),
-  ];
-  const metrics = [...SYNC_METRICS, 'serverCpu', 'wire'] as const;
-  return { title: `Sync of ${format(setup.pods)} pods from kube-apiserver`, metrics, samples, targets };
 }
 
 async function distinct(setup: Setup): Promise<Result> {
@@ -183,43 +221,6 @@ async function startup(setup: Setup): Promise<Result> {
   return { title, metrics: ['wall'], samples, targets: against(CLIENT_NODE, '≤', { wall: 0.35 }) };
 }
 
-/** Targets for the library's ratios to a peer. */
-function against(peer: Contender, relation: '≤' | '<', limits: Sample): Target[] {
-  return (Object.entries(limits) as [Metric, number][]).map(([metric, limit]) => ({
-    cell: [LIBRARY, metric],
-    over: [peer, metric],
-    bound: [relation, limit],
-  }));
-}
-
-/** Runs those of a scenario's contenders that are present. */
-function race(
-  { field, rounds }: Setup,
-  entrants: readonly Contender[],
-  trial: (entrant: Contender) => Promise<Sample>,
-) {
-  const present = entrants.filter((entrant) => field.present.includes(entrant));
-  return interleave(rounds, present, trial);
-}
-
-/** Gives each row one trial in each round, and has another go first each time, so that drift favours none. */
-async function interleave<Row extends string>(
-  rounds: number,
-  rows: Row[],
-  trial: (row: Row) => Promise<Sample>,
-): Promise<Samples> {
-  const samples = new Map(rows.map((row) => [row, [] as Sample[]]));
-  for (let round = 0; round < rounds; round++) {
-    for (const turn of rows.keys()) {
-      const row = rows[(round + turn) % rows.length]!;
-      if (process.stderr.isTTY) process.stderr.write(`Round ${round + 1} of ${rounds}: ${row}\x1b[K\r`);
-      samples.get(row)!.push(await trial(row));
-    }
-  }
-  if (process.stderr.isTTY) process.stderr.write('\x1b[K');
-  return samples;
-}
-
 /** Runs a trial of one contender on a replay server of its own. */
 async function replay<T>(
   { field, tls }: Setup,
@@ -228,6 +229,6 @@ async function replay<T>(
   trial: (puppet: Puppet, server: ReplayServer) => Promise<T>,
 ): Promise<T> {
   await using server = await ReplayServer.start(list, tls);
-  await using puppet = new Puppet(field, contender, server.kubeConfig);
+  await using puppet = new Puppet(field.puppet(contender, informerOfPods(contender)), server.kubeConfig);
   return await trial(puppet, server);
 }

@@ -1,3 +1,5 @@
+// The root entry point: connecting, reading and writing, caches, and waits. What needs more has an entry point of its own
+// (`controller`, `manifests`, `operations` and so on), so that a script loads only what it uses.
 export {
   connect,
   type ApplyOptions,
@@ -8,7 +10,9 @@ export {
   type DeepPartial,
   type DeleteCollectionOptions,
   type DeleteOptions,
+  type GetOptions,
   type ImpersonationOptions,
+  type JsonPatch,
   type KubeConfigLike,
   type ListOptions,
   type Logger,
@@ -20,76 +24,101 @@ export {
   type ResourceApi,
   type ResourcesOptions,
   type ServedResource,
+  type StatusOf,
+  type StrategicPatch,
   type TokenFunction,
   type TypeMeta,
+  type WholeObject,
+  type WithBigInts,
   type WriteOptions,
-} from './cluster/index.js';
-export type { CacheMessage, ReconcileMessage, RequestMessage, WebhookMessage } from './diagnostics/index.js';
+} from './client/cluster/index.js';
+export type { CacheMessage, ReconcileMessage, RequestMessage, WebhookMessage } from './base/diagnostics/index.js';
 export type {
-  CacheEvent,
   CacheEventMap,
   CacheKey,
-  CacheLookupOptions,
+  LookupOptions,
   CacheReader,
-  CacheSelectOptions,
-  ComposedCache,
-  KeyedAdds,
+  SelectOptions,
   DeadlineOptions,
-  InformerEvents,
+  DeleteDetails,
+  EventsOptions,
+  StatusEvent,
   ReadableCache,
-} from './cache/index.js';
+  WatchEvent,
+} from './caches/cache/index.js';
 export {
   ClusterSet,
   compute,
   derive,
   groupBy,
+  MemoryCache,
   type ClusterSetOptions,
   type Computed,
   type ComputedEvents,
   type DeriveOptions,
+  type MemoryCacheOptions,
   type Read,
-} from './compose/index.js';
-export { ApiError, KubeError, type ErrorCode, type Status, type StatusCause } from './errors/index.js';
+  type ReadOptions,
+} from './caches/compose/index.js';
+export {
+  ApiError,
+  KubeError,
+  type ErrorCode,
+  type KubeErrorOptions,
+  type Status,
+  type StatusCause,
+} from './base/errors/index.js';
 export {
   SharedInformerFactory,
   watch,
   type CacheSummary,
   type Informer,
   type InformerOptions,
-  type MetadataOf,
+  type Received,
   type WatchOptions,
-} from './informer/index.js';
-export { Reflector, type CacheStatus, type Change, type ReflectorOptions, type WatchEvent } from './reflector/index.js';
-export * from './resources/builtin.js';
-export type * from './resources/parts.js';
+} from './caches/informer/index.js';
+export { Reflector, type CacheStatus, type ReflectorOptions } from './caches/reflector/index.js';
+export * from './objects/resources/builtin.js';
+export type * from './objects/resources/parts.js';
 export {
   defineResource,
   type AnyObject,
+  type InputOf,
   type KubeObject,
   type Manifest,
+  type MetadataOf,
   type ObjectMeta,
+  type ObjectName,
   type ObjectOf,
   type Resource,
   type ResourceDefinition,
   type Wire,
-} from './resources/index.js';
+} from './objects/resources/index.js';
 export {
   parseFieldSelector,
   parseLabelSelector,
   type FieldSelector,
   type FieldSelectorInput,
+  type Labels,
   type LabelSelector,
   type LabelSelectorInput,
-} from './selectors/index.js';
-export { Store, type IndexFunction, type LookupOptions, type SelectOptions, type StoreOptions } from './store/index.js';
-export type { Clock } from './time/index.js';
+} from './objects/selectors/index.js';
+export {
+  Store,
+  type Departure,
+  type IndexFunction,
+  type IndexFunctions,
+  type StoreOptions,
+} from './caches/store/index.js';
+export type { Clock, Random } from './base/time/index.js';
+export type { JsonObject } from './base/formats/index.js';
 export {
   watchStream,
   type Bookmark,
   type EventIterator,
   type RawEvent,
   type WatchStreamOptions,
-} from './watch-stream/index.js';
+} from './client/watch-stream/index.js';
 export {
   readiness,
   resourceStatus,
@@ -99,7 +128,7 @@ export {
   type ReadinessRule,
   type ResourceStatus,
   type RolloutStatus,
-} from './readiness/index.js';
+} from './objects/readiness/index.js';
 export {
   WaitError,
   waitFor,
@@ -110,11 +139,10 @@ export {
   waitForJob,
   waitForReady,
   waitForRollout,
-  type Cause,
   type CauseCode,
   type NamedObject,
-  type ObjectDiagnosis,
   type ObjectProgress,
+  type WaitCause,
   type Waited,
   type WaitGoal,
   type WaitOptions,
@@ -125,3 +153,4 @@ export {
   type WantedField,
   type Which,
 } from './wait/index.js';
+export { followLogs, type LogEntry, type LogGap, type LogLine, type LogOptions } from './logs/index.js';

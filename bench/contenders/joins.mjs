@@ -1,6 +1,6 @@
 // One join of Services to their pods, on the built package. `../compose.ts` starts it.
 import { createHash } from 'node:crypto';
-import { compute, connect, derive, Pods, Services, SharedInformerFactory } from '../../dist/esm/index.js';
+import { compute, connect, derive, Pods, Services, SharedInformerFactory } from '../../dist/index.cjs';
 
 const [join, server, updates] = process.argv.slice(2);
 const informers = new SharedInformerFactory(await connect({ server }));
@@ -12,10 +12,10 @@ const backendsOf = (selected) =>
 const select = (read, { metadata, spec }) =>
   read(pods).list({ namespace: metadata.namespace, labelSelector: spec.selector });
 
-/** Each calls `onOutput` for every output that is new or has changed. */
+/** Each calls `onOutput` for every output that is new or has changed, and returns the cache that it listens to. */
 const JOINS = {
   derive(onOutput) {
-    derive(services, (service, read) => backendsOf(select(read, service)))
+    return derive(services, (service, read) => backendsOf(select(read, service)))
       .on('add', (backends, { name }) => onOutput(name, backends))
       .on('update', (backends, _previous, { name }) => onOutput(name, backends));
   },
@@ -38,7 +38,7 @@ const JOINS = {
       if (from && from !== to && from.pods.delete(previous.metadata.name)) refresh(from);
       if (to?.pods.set(pod.metadata.name, pod)) refresh(to);
     };
-    pods
+    return pods
       .on('add', (pod) => move(pod))
       .on('update', move)
       .on('delete', (pod) => move(undefined, pod));
@@ -50,24 +50,28 @@ function weigh(open) {
   globalThis.gc();
   const before = process.memoryUsage().heapUsed;
   const cache = open();
+  // A look-up has all of it computed now.
+  cache.list();
   globalThis.gc();
   const bytes = process.memoryUsage().heapUsed - before;
   cache.stop();
   return bytes;
 }
 
-// One read builds the label index. The outputs are numbers here, so what the join adds to that is its record.
+// One read builds the label index, which stays. The outputs are numbers here, so what the join adds is its record.
 const [first] = services.list();
 const index = weigh(() => compute((read) => select(read, first).length));
-const whole = weigh(() => derive(services, (service, read) => select(read, service).length));
+const records = weigh(() => derive(services, (service, read) => select(read, service).length));
 
 const outputs = new Map();
-JOINS[join]((name, backends) => outputs.set(name, backends));
+const cache = JOINS[join]((name, backends) => outputs.set(name, backends));
+await cache.synced();
 globalThis.gc();
 const start = process.cpuUsage();
 let heard = 0;
-pods.on('update', () => ++heard === Number(updates) && setImmediate(finish));
-process.send({ recordBytes: Math.round((whole - index) / services.size), indexBytes: Math.round(index / pods.size) });
+// `synced()` waits until listeners have heard of everything.
+pods.on('update', () => ++heard === Number(updates) && cache.synced().then(finish));
+process.send({ recordBytes: Math.round(records / services.size), indexBytes: Math.round(index / pods.size) });
 
 function finish() {
   const { user, system } = process.cpuUsage(start);

@@ -1,15 +1,16 @@
-// Runs one informer of pods and measures it. Each line of its input is a command, and it answers each with one line.
+// Runs one informer or operator and measures it. Each line of its input is a command, and it answers each with one line.
 //
-//   node --expose-gc puppet.mjs CONTENDER
+//   node --expose-gc puppet.mjs MODULE
 //
-// A contender exports `sync(listeners)`, which resolves to a function that returns its cached objects.
+// An informer's module exports `sync(listeners)`, which resolves to a function that returns its cached objects. An
+// operator's exports `operate(job, note)`, which runs for good, and notes each site that it reconciles or sees change.
 import { readFileSync } from 'node:fs';
 import { createInterface } from 'node:readline';
 import { setTimeout as sleep } from 'node:timers/promises';
 
 const MB = 2 ** 20;
 const TICK_MS = 4;
-const { sync } = await import(`./informers/${process.argv[2]}.mjs`);
+const { sync, operate } = await import(`./${process.argv[2]}.mjs`);
 
 let cached;
 let events = 0;
@@ -22,7 +23,7 @@ function hear(object) {
   if (awaited && object.metadata.resourceVersion === awaited.version) awaited.resolve();
 }
 
-async function measure(work) {
+async function measure(work, settleMs = 0) {
   const [start, before, eventsBefore] = [performance.now(), process.cpuUsage(), events];
   let [lastTick, stall] = [start, 0];
   const tick = () => {
@@ -35,6 +36,7 @@ async function measure(work) {
   await new Promise(setImmediate);
   tick();
   clearInterval(ticker);
+  if (settleMs > 0) await sleep(settleMs);
   const { user, system } = process.cpuUsage(before);
   const wall = (lastTick - start) / 1000;
   return { wall, cpu: (user + system) / 1e6, rss: peakRss() / MB, stall, events: events - eventsBefore };
@@ -58,6 +60,14 @@ async function liveBytes() {
 const commands = {
   sync: (listeners) =>
     measure(async () => (cached = await sync(Array.from({ length: listeners }, () => (o) => hear(o))))),
+  operate(job) {
+    const finished = new Set();
+    const untilFinished = (resolve, reject) =>
+      operate(job, (site) => site.status && finished.add(site.metadata.name).size === job.sites && resolve()).catch(
+        reject,
+      );
+    return measure(() => new Promise(untilFinished), job.settleMs);
+  },
   /** Measures from now until a listener hears of `version`. */
   begin(version) {
     measuring = measure(() => new Promise((resolve) => (awaited = { version, resolve })));

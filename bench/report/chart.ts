@@ -2,7 +2,7 @@ import { LIBRARY } from '../contenders.js';
 import { format, METRICS, summarize, type Metric, type Result } from '../results.js';
 
 const MARGIN = 16;
-const NAMES_WIDTH = 145;
+const NAMES_WIDTH = 160;
 const PANEL_WIDTH = 118;
 /** Leaves room for the figure after the longest bar. */
 const BAR_WIDTH = 68;

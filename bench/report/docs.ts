@@ -1,20 +1,21 @@
-import { format, judge, METRICS, summarize, type Result } from '../results.js';
+import { format, judge, METRICS, summarize, type Cell, type Result } from '../results.js';
 
 /**
- * docs/performance.md with a result's medians in it. The sync has a row for each contender, and any other scenario has
- * one row, whose second cell gets its ratios. A row is found by the name in its first cell.
+ * docs/performance.md with a result's medians in it. A scenario either has a table of its own, after a comment with its
+ * name, or one row, which is found by the name in its first cell and gets the ratios in its second.
  */
 export function withResult(page: string, scenario: string, result: Result): string {
   const { metrics, samples } = result;
-  if (scenario !== 'sync') return withRow(page, scenario, ([work]) => [work!, ratiosOf(result)]);
-  const medianOf = (cell: Parameters<typeof summarize>[1]) => {
+  const ownTable = new RegExp(`(?<=<!-- bench: ${scenario} -->\\n\\n)(\\|.*\\n)+`);
+  if (!ownTable.test(page)) return withRow(page, scenario, ([work]) => [work!, ratiosOf(result)]);
+  const medianOf = (cell: Cell) => {
     const median = summarize(samples, cell)?.median;
     return median === undefined ? '' : format(median);
   };
-  return [...samples.keys()].reduce(
-    (text, row) => withRow(text, row, () => metrics.map((metric) => medianOf([row, metric]))),
-    page,
-  );
+  const headings = ['', ...metrics.map((metric) => METRICS[metric])];
+  const rows = [...samples.keys()].map((row) => [`\`${row}\``, ...metrics.map((metric) => medianOf([row, metric]))]);
+  const lines = [headings, headings.map(() => '---'), ...rows].map((cells) => `| ${cells.join(' | ')} |\n`);
+  return page.replace(ownTable, lines.join(''));
 }
 
 function ratiosOf({ samples, targets }: Result): string {

@@ -16,13 +16,15 @@ export function toMarkdown({ title, metrics, samples, targets }: Result): string
     const times = over ? '×' : '';
     const base = over && (over[0] === cell[0] ? `its own ${METRICS[over[1]]}` : over[0]);
     const value = Number(judged.value.toPrecision(3)) + times;
-    return [[METRICS[cell[1]], base ?? '', value, bound.join(' ') + times, judged.isMet ? 'met' : '**missed**']];
+    return [
+      [cell[0], METRICS[cell[1]], base ?? '', value, bound.join(' ') + times, judged.isMet ? 'met' : '**missed**'],
+    ];
   }
 
   const figures = [...samples.keys()].map((row) => [row, ...metrics.map((metric) => figure([row, metric]))]);
   const tables = [
     table(['', ...metrics.map((metric) => METRICS[metric])], figures),
-    table(['kube-informers', 'Against', 'Measured', 'Target', ''], targets.flatMap(verdict)),
+    table(['', 'Figure', 'Against', 'Measured', 'Target', ''], targets.flatMap(verdict)),
   ];
   return [`### ${title}`, ...tables.filter(Boolean)].join('\n\n');
 }

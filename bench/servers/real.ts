@@ -2,14 +2,16 @@ import { execFileSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
 import { cpSync, existsSync, renameSync } from 'node:fs';
 import { join } from 'node:path';
-import type { KubeObject } from 'kube-informers';
 import type { Access } from '../../test/support/access.js';
 import { cachePath, findBinaries, which } from '../../test/support/binaries.js';
 import { startControlPlane, type ControlPlane } from '../../test/support/control-plane.js';
 import { Workspace } from '../../test/support/workspace.js';
 import { replica } from '../data/pods.js';
+import { fullSite, SITE_CRD, sitesPath } from '../data/sites.js';
 
 const PARALLEL_WRITES = 8;
+/** A compaction would take a core from whichever contender it met. */
+export const NO_COMPACTION = '--etcd-compaction-interval=0';
 
 /** The programs of the real server. */
 export interface RealServer {
@@ -34,34 +36,62 @@ export async function findRealServer(): Promise<RealServer> {
   return { etcd, description };
 }
 
-/** Starts a control plane that holds `count` pods. Loading them takes minutes, so etcd's data is kept in the cache. */
-export async function startWithPods({ etcd, description }: RealServer, count: number): Promise<ControlPlane> {
-  const recipe = createHash('sha1').update(description).update(replica(count).json).digest('hex').slice(0, 8);
-  const snapshot = cachePath(`bench-${count}-pods-${recipe}`);
+/** Starts a control plane that holds `count` pods. */
+export function startWithPods(real: RealServer, count: number): Promise<ControlPlane> {
+  return startLoaded(real, `${count}-pods`, replica(count).json.toString(), (server) => loadPods(server, count));
+}
+
+/** Starts a control plane that holds `count` custom objects. */
+export function startWithSites(real: RealServer, count: number): Promise<ControlPlane> {
+  return startLoaded(real, `${count}-sites`, JSON.stringify(fullSite(count)), async (server) => {
+    await server.installCrd(SITE_CRD);
+    await inParallel(count, (index) =>
+      server.request('POST', `${sitesPath('default')}?fieldManager=helm`, fullSite(index)),
+    );
+  });
+}
+
+/** Loading takes minutes, so etcd's data is kept in the cache, for as long as `sample` of it stays the same. */
+async function startLoaded(
+  { etcd, description }: RealServer,
+  name: string,
+  sample: string,
+  load: (server: Access) => Promise<void>,
+): Promise<ControlPlane> {
+  const recipe = createHash('sha1').update(description).update(sample).digest('hex').slice(0, 8);
+  const snapshot = cachePath(`bench-${name}-${recipe}`);
   if (!existsSync(snapshot)) {
-    console.error(`Loading ${count} pods, to be kept in ${snapshot}`);
+    console.error(`Loading ${name}, to be kept in ${snapshot}`);
     await using loader = await startControlPlane({ etcd, flags: ['--watch-cache=false'] });
-    await loadPods(loader, count);
+    await load(loader);
     await loader.compact();
     // Staged and then renamed, so that no run sees half of a copy.
     await using staging = new Workspace(`${snapshot}.partial-`);
     cpSync(loader.snapshot(), join(staging.dir, 'etcd'), { recursive: true });
     renameSync(join(staging.dir, 'etcd'), snapshot);
   }
-  // A compaction would take a core from whichever contender it met.
-  return startControlPlane({ etcd, snapshot, flags: ['--etcd-compaction-interval=0'] });
+  return startControlPlane({ etcd, snapshot, flags: [NO_COMPACTION] });
 }
 
-/** Every pod that the server holds. */
-export async function listPods(server: Access): Promise<KubeObject[]> {
-  const pods: KubeObject[] = [];
+/** Every object of the collection at `path`. */
+export async function listAll(server: Access, path: string) {
+  const objects = [];
   let token = '';
   do {
-    const page = await server.request('GET', `/api/v1/pods?${new URLSearchParams({ limit: '5000', continue: token })}`);
-    pods.push(...page.items);
+    const page = await server.request('GET', `${path}?${new URLSearchParams({ limit: '5000', continue: token })}`);
+    objects.push(...page.items);
     token = page.metadata.continue;
   } while (token);
-  return pods;
+  return objects;
+}
+
+/** Calls `write` for each number below `count`, a few at a time. */
+export async function inParallel(count: number, write: (index: number) => Promise<unknown>): Promise<void> {
+  let next = 0;
+  async function work(): Promise<void> {
+    while (next < count) await write(next++);
+  }
+  await Promise.all(Array.from({ length: PARALLEL_WRITES }, work));
 }
 
 /** Creates the Deployment `default/web` with a finished rollout, and resolves to its uid. */
@@ -79,21 +109,17 @@ export async function createReadyDeployment(server: Access): Promise<string> {
 /** Writes each pod as its controller and then its kubelet would, so that the server makes its managedFields. */
 async function loadPods(server: Access, count: number): Promise<void> {
   const namespaces = new Map<string, Promise<unknown>>();
-  let next = 0;
-  async function write(): Promise<void> {
-    while (next < count) {
-      const { metadata, spec, status } = JSON.parse(replica(next++).json.toString());
-      const { name, namespace, labels, annotations, ownerReferences } = metadata;
-      const { tolerations: _tolerations, priority: _priority, preemptionPolicy: _policy, ...unadmitted } = spec;
-      if (!namespaces.has(namespace)) {
-        namespaces.set(namespace, server.request('POST', '/api/v1/namespaces', { metadata: { name: namespace } }));
-      }
-      await namespaces.get(namespace);
-      const pods = `/api/v1/namespaces/${namespace}/pods`;
-      const manifest = { metadata: { name, labels, annotations, ownerReferences }, spec: unadmitted };
-      await server.request('POST', `${pods}?fieldManager=kube-controller-manager`, manifest);
-      await server.request('PATCH', `${pods}/${name}/status?fieldManager=kubelet`, { status });
+  await inParallel(count, async (index) => {
+    const { metadata, spec, status } = JSON.parse(replica(index).json.toString());
+    const { name, namespace, labels, annotations, ownerReferences } = metadata;
+    const { tolerations: _tolerations, priority: _priority, preemptionPolicy: _policy, ...unadmitted } = spec;
+    if (!namespaces.has(namespace)) {
+      namespaces.set(namespace, server.request('POST', '/api/v1/namespaces', { metadata: { name: namespace } }));
     }
-  }
-  await Promise.all(Array.from({ length: PARALLEL_WRITES }, write));
+    await namespaces.get(namespace);
+    const pods = `/api/v1/namespaces/${namespace}/pods`;
+    const manifest = { metadata: { name, labels, annotations, ownerReferences }, spec: unadmitted };
+    await server.request('POST', `${pods}?fieldManager=kube-controller-manager`, manifest);
+    await server.request('PATCH', `${pods}/${name}/status?fieldManager=kubelet`, { status });
+  });
 }

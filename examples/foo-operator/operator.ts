@@ -1,7 +1,7 @@
 // The operator's process, as it runs in a pod.
 import { createServer } from 'node:http';
 import { connect, SharedInformerFactory } from 'kube-informers';
-import { EventRecorder, runAsLeader } from 'kube-informers/controller';
+import { runAsLeader } from 'kube-informers/controller';
 import { Metrics } from 'kube-informers/metrics';
 import { serveWebhooks } from 'kube-informers/webhooks';
 import { fooController } from './controller.js';
@@ -11,7 +11,6 @@ const stop = new AbortController();
 for (const name of ['SIGINT', 'SIGTERM']) process.once(name, () => stop.abort());
 
 await using cluster = await connect({ logger: console });
-await using events = new EventRecorder(cluster, { component: 'foo-operator' });
 const informers = new SharedInformerFactory(cluster);
 
 const { PORT = '8080', WEBHOOK_PORT = '9443', CERT_DIR = '/tls', BIND_ADDRESS } = process.env;
@@ -25,7 +24,7 @@ const server = createServer(new Metrics(informers).handler).listen(Number(PORT),
 server.on('listening', () => console.info('Serving metrics on', server.address()));
 
 // A replica that loses the Lease becomes a standby again, and keeps its caches.
-const controller = fooController(informers, events);
+const controller = fooController(informers);
 controller.keepWarm();
 await runAsLeader(cluster, { name: 'foo-operator', regain: true, signal: stop.signal }, (signal) =>
   controller.run({ signal }),

@@ -1,4 +1,4 @@
-import { hasCode, KubeError } from '../errors/index.js';
+import { hasCode, KubeError } from '../base/errors/index.js';
 
 /** The command's exit codes. Those for signals are what a shell reports: 128 and the signal's number. */
 export const EXIT = {

@@ -1,8 +1,8 @@
 // `--request-timeout`. Scripts pass it so that a server that does not answer fails them quickly.
-import { Scope } from '../cancellation/index.js';
-import type { Cluster } from '../cluster/index.js';
-import { KubeError } from '../errors/index.js';
-import { formatDuration, Watchdog } from '../time/index.js';
+import { Scope } from '../base/cancellation/index.js';
+import type { Cluster } from '../client/cluster/index.js';
+import { KubeError } from '../base/errors/index.js';
+import { formatDuration, Watchdog } from '../base/time/index.js';
 
 /** The lifetime of a subcommand's work, which ends early if the server falls silent before `answered()`. */
 export class FirstAnswer extends Scope {
@@ -14,7 +14,7 @@ export class FirstAnswer extends Scope {
     if (!withinMs) return;
     const silence = `The server has not answered within ${formatDuration(withinMs)} (--request-timeout)`;
     this.#watchdog = new Watchdog(cluster.clock, withinMs, () => this.abort(new KubeError('TIMEOUT', silence)));
-    cluster.activity.on('response', ({ statusCode }) => {
+    cluster.telemetry.on('response', (_method, statusCode) => {
       if (statusCode !== undefined) this.#watchdog?.feed();
     });
     this.defer(() => this.answered());

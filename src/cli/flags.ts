@@ -1,5 +1,5 @@
 import { InvalidArgumentError, type Command } from 'commander';
-import type { Cluster } from '../cluster/index.js';
+import type { Cluster } from '../client/cluster/index.js';
 import { wrongCall } from './exit.js';
 import type { Session } from './session.js';
 
@@ -61,7 +61,7 @@ export function withVerbFirst(args: readonly string[]): string[] {
 export async function connectWith(flags: ConnectionFlags, { clock }: Session): Promise<Cluster> {
   const { kubeconfig, context, as: user, asGroup: groups, asUid: uid } = flags;
   if (user === undefined && (groups ?? uid)) throw wrongCall('--as-group and --as-uid need --as');
-  const { connect } = await import('../cluster/index.js');
+  const { connect } = await import('../client/cluster/index.js');
   const cluster = await connect({ kubeConfig: kubeconfig, context, clock });
   if (user === undefined) return cluster;
   const impersonating = cluster.as(user, { groups, uid });

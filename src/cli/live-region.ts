@@ -1,4 +1,4 @@
-import { printable } from '../readiness/index.js';
+import { printable } from '../base/formats/index.js';
 import type { Output, Span } from './output.js';
 
 const CLEAR_LINE = '\x1b[2K';

@@ -1,5 +1,5 @@
 #!/usr/bin/env node
-import { systemClock } from '../time/index.js';
+import { systemClock } from '../base/time/index.js';
 import { EXIT, Interruption } from './exit.js';
 import { run } from './program.js';
 
@@ -15,13 +15,10 @@ stdout.on('error', (error: NodeJS.ErrnoException) => {
 // There is nowhere left to report this.
 stderr.on('error', () => undefined);
 
-process.exitCode = await run(argv.slice(2), {
-  env,
-  stdin,
-  stdout,
-  stderr,
-  signal: lifetime.signal,
-  clock: systemClock,
+// This stands if the event loop runs dry before the command has ended, which must not pass for success.
+process.exitCode = EXIT.failure;
+void run(argv.slice(2), { env, stdin, stdout, stderr, signal: lifetime.signal, clock: systemClock }).then((code) => {
+  process.exitCode = code;
+  // Output that nobody is reading, as behind a pager, must not keep an interrupted command alive.
+  if (lifetime.signal.aborted && stdout.writableLength > 0) process.exit();
 });
-// Output that nobody is reading, as behind a pager, must not keep an interrupted command alive.
-if (lifetime.signal.aborted && stdout.writableLength > 0) process.exit();

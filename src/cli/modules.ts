@@ -1,9 +1,9 @@
 // Loads the user's own code: readiness rules, and the functions of operations.
 import { stat } from 'node:fs/promises';
 import { pathToFileURL } from 'node:url';
-import { messageOf } from '../errors/index.js';
-import { isObject } from '../formats/index.js';
-import { checkRules, type ReadinessRule } from '../readiness/index.js';
+import { messageOf } from '../base/errors/index.js';
+import { isObject } from '../base/formats/index.js';
+import { checkRules, type ReadinessRule } from '../objects/readiness/index.js';
 import { wrongCall } from './exit.js';
 
 const TYPESCRIPT_ADVICE = 'This Node does not load it. Compile it, or set NODE_OPTIONS="--import tsx"';

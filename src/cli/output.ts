@@ -1,7 +1,6 @@
 import { once } from 'node:events';
 import type { Writable } from 'node:stream';
-import { stringifyJson } from '../formats/index.js';
-import { printable } from '../readiness/index.js';
+import { printable, stringifyJson } from '../base/formats/index.js';
 
 /** Standard output or standard error, which may be a terminal. */
 export type OutputStream = Writable & { readonly isTTY?: boolean; readonly columns?: number; readonly rows?: number };

@@ -1,7 +1,10 @@
+// The command. Each subcommand has a folder, in which `command.ts` declares the flags and `run.ts` does the work. They
+// reach the process only through a `Session`, so a test runs them without one of its own.
 import { createRequire } from 'node:module';
 import { Command, CommanderError } from 'commander';
-import { messageOf } from '../errors/index.js';
+import { messageOf } from '../base/errors/index.js';
 import { addCodegen } from './codegen/command.js';
+import { addDeploy } from './deploy/command.js';
 import { EXIT, exitCodeOf, Interruption } from './exit.js';
 import { examples, withVerbFirst } from './flags.js';
 import { addOperations } from './operations/command.js';
@@ -21,6 +24,7 @@ interface Host extends Omit<Session, 'out' | 'err'> {
 const SUBCOMMANDS: readonly ((program: Command, session: Session) => void)[] = [
   addWait,
   addWatch,
+  addDeploy,
   addCodegen,
   addOperations,
 ];
@@ -28,6 +32,7 @@ const SUBCOMMANDS: readonly ((program: Command, session: Session) => void)[] = [
 const EXAMPLES = {
   'Wait for a rollout, and learn why if it fails': 'wait deploy/web --timeout 2m',
   'See which fields change': 'watch deploy web -o diff',
+  'Apply a folder, and remove what was dropped from it': 'deploy shop -f k8s/',
   'The options of one command': 'wait --help',
 };
 
@@ -51,7 +56,7 @@ export async function run(args: readonly string[], { stdout, stderr, env, ...hos
 function program(session: Session): Command {
   const { version } = createRequire(import.meta.url)('kube-informers/package.json') as { version: string };
   const command = new Command('kube-informers')
-    .description('Wait for and watch Kubernetes objects, generate their types, and run operations on them.')
+    .description('Deploy, wait for and watch Kubernetes objects, generate their types, and run operations on them.')
     .version(version)
     .addHelpText('after', examples(EXAMPLES))
     .exitOverride()

@@ -1,5 +1,5 @@
 import type { Readable } from 'node:stream';
-import type { Clock } from '../time/index.js';
+import type { Clock } from '../base/time/index.js';
 import type { Output } from './output.js';
 
 /** All that a subcommand may touch of its process. It ends by returning or throwing, never by `process.exit`. */

@@ -1,8 +1,8 @@
 // A controller runs on one cluster, or on each cluster of a set. The runs on a set share no queue and no worker, so a
 // cluster that is dead or slow delays no other.
-import { onAbort, Scope } from '../cancellation/index.js';
-import { isClusterSet, type ClusterSet } from '../compose/index.js';
-import type { SharedInformerFactory } from '../informer/index.js';
+import { onAbort, Scope } from '../base/cancellation/index.js';
+import { ClusterSet } from '../caches/compose/index.js';
+import type { SharedInformerFactory } from '../caches/informer/index.js';
 
 /** One cluster that a controller runs on. */
 export interface Member {
@@ -24,7 +24,7 @@ export async function runOnEachCluster(
     using scope = new Scope(...parents, member.informers.cluster.signal);
     await work(member, scope);
   };
-  if (!isClusterSet(target)) return runOn({ name: undefined, informers: target }, signal);
+  if (!(target instanceof ClusterSet)) return runOn({ name: undefined, informers: target }, signal);
 
   using all = new Scope(signal, target.signal);
   const running = new Map<string, Promise<void>>();

@@ -1,15 +1,16 @@
-import { checkArgument, checkOptions, invalidArgument, is } from '../arguments/index.js';
-import type { CacheKey, ReadableCache } from '../cache/index.js';
-import { onAbort, Scope } from '../cancellation/index.js';
-import { isClusterSet, type ClusterSet } from '../compose/index.js';
-import { KubeError } from '../errors/index.js';
-import { checkFactory, toQuery, type SharedInformerFactory } from '../informer/index.js';
-import type { KubeObject, Resource } from '../resources/index.js';
+import { checkArgument, checkOptions, invalidArgument, is } from '../base/arguments/index.js';
+import type { CacheKey, ReadableCache } from '../caches/cache/index.js';
+import { onAbort, Scope } from '../base/cancellation/index.js';
+import { ClusterSet } from '../caches/compose/index.js';
+import { writeContext } from '../client/cluster/index.js';
+import { KubeError } from '../base/errors/index.js';
+import { checkFactory, toQuery, type SharedInformerFactory } from '../caches/informer/index.js';
+import type { KubeObject, MetadataOf, ObjectOf, Resource } from '../objects/resources/index.js';
 import { endWith } from './caches.js';
 import { runOnEachCluster } from './clusters.js';
 import { define, type AnyOptions, type Definition } from './definition.js';
-import { Reporter } from './log.js';
-import type { CacheControllerOptions, ResourceControllerOptions, WithoutContent } from './options.js';
+import { ControllerLog } from './log.js';
+import type { CacheControllerOptions, ControllerOptions, Related } from './options.js';
 import { Run } from './run.js';
 import { isSpec } from './sources.js';
 
@@ -17,14 +18,14 @@ import { isSpec } from './sources.js';
  * Calls `reconcile` for every object of a resource, and again whenever it or something that it depends on changes.
  * An object is never reconciled twice at once, nor before the caches show what its last reconcile wrote.
  *
- * The type parameters are inferred: `T` is the resource's object, `W` has those of `watches`, and `Value` is what a
- * cache of your own holds. `MetadataOnly` narrows `T`, unless you have named `T` yourself.
+ * The type parameters are inferred. `T` is what a cache of your own holds, `W` has the objects of `watches`, `R` is the
+ * resource, or a union of several, and `O` is the type of `owns`. In an annotation, `Controller<Foo>` is enough.
  */
 export class Controller<
-  T extends KubeObject = KubeObject,
+  T = unknown,
   W extends readonly unknown[] = readonly KubeObject[],
-  Value = unknown,
-  MetadataOnly extends true = never,
+  R extends Resource = Resource<T & KubeObject>,
+  O extends readonly (Resource | Related)[] = readonly (Resource | Related)[],
 > {
   readonly #informers: SharedInformerFactory | ClusterSet;
   readonly #definition: Definition;
@@ -35,32 +36,33 @@ export class Controller<
   /** Reconciles the metadata of a resource's objects. */
   constructor(
     informers: SharedInformerFactory | ClusterSet,
-    resource: Resource<T>,
-    options: ResourceControllerOptions<WithoutContent<NoInfer<T>>, W> & { readonly metadataOnly: MetadataOnly },
+    resource: R,
+    options: ControllerOptions<MetadataOf<ObjectOf<R>>, W, O> & { readonly metadataOnly: true },
   );
   /** Reconciles the values of a cache of your own, such as a derived one. `informers` says on which clusters. */
   constructor(
     informers: SharedInformerFactory | ClusterSet,
-    cache: ReadableCache<Value>,
-    options: CacheControllerOptions<NoInfer<Value>, W>,
+    cache: ReadableCache<T>,
+    options: CacheControllerOptions<NoInfer<T>, W>,
   );
   /** Reconciles the objects of a resource. It starts nothing: the informers open in `run()`. */
   constructor(
     informers: SharedInformerFactory | ClusterSet,
-    resource: Resource<T>,
+    resource: R,
     // eslint-disable-next-line @typescript-eslint/unified-signatures -- in a union, `reconcile` would get no parameter types
-    options: ResourceControllerOptions<NoInfer<T>, W>,
+    options: ControllerOptions<ObjectOf<R>, W, O>,
   );
   constructor(informers: SharedInformerFactory | ClusterSet, primary: Resource | ReadableCache, options: unknown) {
-    if (!isClusterSet(informers)) checkFactory(informers);
+    if (!(informers instanceof ClusterSet)) checkFactory(informers);
     this.#informers = informers;
-    this.#definition = define(primary, options as AnyOptions, isClusterSet(informers));
+    this.#definition = define(primary, options as AnyOptions, informers instanceof ClusterSet);
   }
 
   /**
    * Waits for every cache, then reconciles until `signal` aborts, a source stops or the cluster closes. It then takes
    * no new work, aborts the signal of the running work, and resolves when that has ended. It can be run again.
    * Rejects only if a cache cannot sync. On a `ClusterSet` that is reported instead, and the cluster is tried again.
+   * In the work of `runAsLeader` it stops with that work, and the Lease is held until it has.
    */
   async run(options: { readonly signal?: AbortSignal | undefined } = {}): Promise<void> {
     checkOptions(options, { signal: is.signal });
@@ -68,7 +70,9 @@ export class Controller<
     if (this.#isRunning)
       throw new KubeError('INVALID_ARGUMENT', `The controller ${definition.name} is already running`);
     this.#isRunning = true;
-    using whole = new Scope(options.signal);
+    const { term } = writeContext();
+    using _lease = term?.hold();
+    using whole = new Scope(options.signal, term?.workSignal);
     for (const { origin } of definition.sources) if (!isSpec(origin)) endWith(origin, whole);
     try {
       await runOnEachCluster(this.#informers, whole.signal, async (member, scope) => {
@@ -91,7 +95,7 @@ export class Controller<
     // What follows runs in the background, where a bad selector could not be thrown.
     for (const spec of specs) toQuery(...spec);
     void runOnEachCluster(this.#informers, options.signal, async (member, { signal }) => {
-      const reporter = new Reporter(this.#definition, member);
+      const reporter = new ControllerLog(this.#definition, member);
       for (const [resource, { indexes, resyncMs, ...query }] of specs) {
         // A run hears the same errors.
         member.informers
@@ -112,7 +116,7 @@ export class Controller<
     const { name, namespace, cluster } = object;
     checkArgument('name', name, is.string);
     if (namespace !== undefined) checkArgument('namespace', namespace, is.string);
-    const isOnSet = isClusterSet(this.#informers);
+    const isOnSet = this.#informers instanceof ClusterSet;
     if (isOnSet && typeof cluster !== 'string') throw invalidArgument('cluster', 'the name of a cluster', cluster);
     this.#runs.get(isOnSet ? cluster : undefined)?.enqueue({ name, namespace }, 'high');
   }

@@ -1,10 +1,12 @@
 // Checks what a `Controller` is given, and turns it into the one form that every run of it works from.
-import { checkArgument, checkOptions, invalidArgument, is, type Rule } from '../arguments/index.js';
-import { isReadableCache, toHandle, type CacheHandle, type ReadableCache } from '../cache/index.js';
-import { KubeError } from '../errors/index.js';
-import { checkResource, type KubeObject, type Resource } from '../resources/index.js';
+import { checkArgument, checkOptions, invalidArgument, is, type Rule } from '../base/arguments/index.js';
+import { isReadableCache, toHandle, type CacheHandle, type ReadableCache } from '../caches/cache/index.js';
+import { KubeError } from '../base/errors/index.js';
+import { SET_RULES } from '../declared/index.js';
+import { checkRules } from '../objects/readiness/index.js';
+import { checkResource, type KubeObject, type Resource } from '../objects/resources/index.js';
 import { isFinalizer } from './helpers/finalizers.js';
-import type { ResourceControllerOptions, Related, Watched, WatchedCache } from './options.js';
+import type { ControllerOptions, Related, Watched, WatchedCache } from './options.js';
 import { checkPace, PACE_RULES } from './queue/options.js';
 import { checkShard } from './shard.js';
 import { ownedSource, primarySource, watchedSource, type Source } from './sources.js';
@@ -13,7 +15,7 @@ import { ownedSource, primarySource, watchedSource, type Source } from './source
  * The options of any controller. The values of a user's own cache pass for objects here: only the options that such a
  * controller does not take, and the user's own functions, look inside them.
  */
-export type AnyOptions = ResourceControllerOptions<KubeObject>;
+export type AnyOptions = ControllerOptions<KubeObject>;
 
 /** What a controller is, apart from any run of it. */
 export interface Definition {
@@ -65,6 +67,9 @@ const CONTROLLER_RULES = {
   finalizer: is.object,
   owns: is.array,
   shard: is.object,
+  readyCondition: is.boolean,
+  ...SET_RULES,
+  rules: is.array,
 };
 
 /** Throws unless the arguments are valid. */
@@ -77,8 +82,9 @@ export function define(primary: Resource | ReadableCache, options: AnyOptions, i
 function defineForResource(resource: Resource, options: AnyOptions): Definition {
   checkResource(resource);
   checkOptions(options, CONTROLLER_RULES);
-  const { name = resource.kind.toLowerCase(), finalizer, owns = [], shard } = options;
+  const { name = resource.kind.toLowerCase(), finalizer, owns = [], shard, rules = [] } = options;
   checkShard(shard);
+  checkRules(rules);
   if (finalizer) {
     checkOptions(finalizer, { name: is.checkedLater, cleanup: is.checkedLater });
     checkArgument('finalizer.name', finalizer.name, isFinalizer);

@@ -1,7 +1,7 @@
 // Keeps a controller from working against the garbage collector. While that orphans or deletes an object's children,
 // a reconcile would adopt or create them again.
-import type { Cluster } from '../cluster/index.js';
-import type { KubeObject, Resource } from '../resources/index.js';
+import type { Cluster } from '../client/cluster/index.js';
+import type { KubeObject, Resource } from '../objects/resources/index.js';
 
 const GARBAGE_COLLECTOR_FINALIZERS = ['orphan', 'foregroundDeletion'];
 
@@ -15,18 +15,15 @@ export function awaitsGarbageCollector({ metadata: { deletionTimestamp, finalize
 }
 
 /**
- * Asks the server whether the deletion of `cached` has begun, though the cache does not show it yet. It reads by a
- * list, because a controller need not have the right to `get`.
+ * Asks the server for the present state of `object`. Undefined if it is gone, even if another has its name. It reads by
+ * a list, because a controller need not have the right to `get`.
  */
-export async function hasUnseenDeletion(
+export async function readLive(
   cluster: Cluster,
   resource: Resource,
-  cached: KubeObject,
+  { metadata: { name, namespace, uid } }: KubeObject,
   signal: AbortSignal,
-): Promise<boolean> {
-  const { name, namespace, uid, deletionTimestamp } = cached.metadata;
-  if (deletionTimestamp) return false;
-  const query = { namespace, fieldSelector: { 'metadata.name': name }, signal };
-  const { items } = await cluster.api(resource).list(query);
-  return !items.some(({ metadata }) => metadata.uid === uid && !metadata.deletionTimestamp);
+): Promise<KubeObject | undefined> {
+  const { items } = await cluster.api(resource).list({ namespace, fieldSelector: { 'metadata.name': name }, signal });
+  return items.find(({ metadata }) => metadata.uid === uid);
 }

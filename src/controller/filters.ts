@@ -1,5 +1,5 @@
-import { equalJson } from '../formats/index.js';
-import type { KubeObject } from '../resources/index.js';
+import { equalJson } from '../base/formats/index.js';
+import type { KubeObject } from '../objects/resources/index.js';
 
 /** Whether an update is worth a reconcile. Additions, deletions, the start of a deletion and resyncs always are. */
 export type UpdateFilter<T = KubeObject> = (object: T, previous: T) => boolean;

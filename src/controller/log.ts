@@ -1,7 +1,7 @@
 // Where a controller's errors and log lines go.
-import { show } from '../arguments/index.js';
-import { isSilent, type Cluster, type Logger } from '../cluster/index.js';
-import { callbackError, callbackStack, callSafely, KubeError, warn } from '../errors/index.js';
+import { show } from '../base/arguments/index.js';
+import { isSilent, type Cluster, type Logger } from '../client/cluster/index.js';
+import { callbackError, callbackStack, callSafely, KubeError, warn } from '../base/errors/index.js';
 import type { Member } from './clusters.js';
 import type { Definition } from './definition.js';
 
@@ -14,11 +14,12 @@ export function withFields(logger: Logger, bound: object): Logger {
 
 /** For an error that has been logged. If the cluster has no logger, nobody saw that, so it becomes a process warning. */
 export function warnUnlessLogged(cluster: Cluster, error: KubeError, source: object): void {
-  if (isSilent(cluster.logger)) warn(error, source, cluster.clock);
+  // All failed reconciles have one code, and one that keeps failing must not hide the others.
+  if (isSilent(cluster.logger)) warn(error, source, cluster.clock, error.message);
 }
 
 /** Speaks for one controller on one cluster. */
-export class Reporter {
+export class ControllerLog {
   readonly log: Logger;
   readonly #definition: Definition;
   readonly #member: Member;

@@ -1,16 +1,24 @@
-import type { CacheKey, ReadableCache } from '../cache/index.js';
-import type { Cluster, Logger } from '../cluster/index.js';
-import type { Read } from '../compose/index.js';
-import type { KubeError } from '../errors/index.js';
-import type { Informer, InformerOptions } from '../informer/index.js';
-import type { KubeObject, ObjectName, Resource } from '../resources/index.js';
+import type { CacheKey, ReadableCache } from '../caches/cache/index.js';
+import type { Cluster, Logger } from '../client/cluster/index.js';
+import type { Read } from '../caches/compose/index.js';
+import type { KubeError } from '../base/errors/index.js';
+import type { Informer, InformerOptions } from '../caches/informer/index.js';
+import type { ReadinessRule } from '../objects/readiness/index.js';
+import type { KubeObject, ObjectName, Resource } from '../objects/resources/index.js';
 import type { UpdateFilter } from './filters.js';
 import type { PaceOptions } from './queue/options.js';
+import type { ReconcileReturn } from './result.js';
 import type { Shard } from './shard.js';
 
-/** The core of a {@link ControllerContext}. A reconcile that asks for no more can be tested with a handmade one. */
+/**
+ * `Promise` is named so that the compiler explains a mistake in an async function's result.
+ * @inline
+ */
+type NowOrLater<T> = T | Promise<T> | PromiseLike<T>;
+
+/** What a reconcile is given besides its object. */
 export interface ReconcileContext {
-  /** Aborts at the deadline, and when the controller stops. A reconcile that ignores it keeps its worker. */
+  /** Aborts at the deadline, when the object is gone, and when the controller stops. A reconcile that ignores it keeps its worker. */
   readonly signal: AbortSignal;
   /** How many times in a row the work on this object has failed. */
   readonly failures: number;
@@ -21,10 +29,6 @@ export interface ReconcileContext {
    * resource, `name` chooses: it is the `name` of an entry, or that of the controller.
    */
   readonly informer: <Other extends KubeObject>(resource: Resource<Other>, name?: string) => Informer<Other>;
-}
-
-/** What a reconcile is given besides its object. */
-export interface ControllerContext extends ReconcileContext {
   /**
    * Reads any cache, and reconciles the object again when an answer changes. A read of a cache that has not synced
    * throws, and puts the reconcile off until it has. That is no failure.
@@ -38,12 +42,6 @@ export interface ControllerContext extends ReconcileContext {
   readonly key: CacheKey;
   /** The cluster's logger, which adds `controller` and `key` to every line. */
   readonly log: Logger;
-}
-
-/** What a reconcile may return. */
-export interface ReconcileResult {
-  /** Reconciles the object again after this long, or sooner if it changes. */
-  readonly requeueAfterMs?: number | undefined;
 }
 
 /** Which objects of one resource a controller caches, and which of their updates it acts on. */
@@ -70,15 +68,14 @@ export interface SourceOptions<T> extends Pick<
 }
 
 /** A resource besides the controller's own. Its namespaces default to the controller's. */
-export interface Related<T = KubeObject> extends SourceOptions<NoInfer<T>> {
-  // A `Resource<T>`, spelt so that `T` needs no constraint: `watches` mixes resources with caches of any value.
-  readonly resource: Resource & { readonly objectType?: T };
+export interface Related<T extends KubeObject = KubeObject> extends SourceOptions<NoInfer<T>> {
+  readonly resource: Resource<T>;
   /** Tells `context.informer` which is meant, where several sources have this resource. */
   readonly name?: string | undefined;
 }
 
 /** A resource whose changes concern objects that do not own it. */
-export interface Watched<T, Primary> extends Related<T> {
+export interface Watched<T extends KubeObject, Primary> extends Related<T> {
   /** Never set: it tells the compiler that this is no {@link WatchedCache}. */
   readonly cache?: undefined;
   /** Watches all namespaces, though the controller does not. */
@@ -104,20 +101,26 @@ export interface WatchedCache<T, Primary> {
 
 /** Options of a {@link Controller} for a cache of your own. `W` holds the object type of each entry in `watches`. */
 export interface CacheControllerOptions<T, W extends readonly unknown[] = readonly KubeObject[]> extends PaceOptions {
-  /** Makes the world match one object. If it throws, it is called again after a backoff. */
-  // eslint-disable-next-line @typescript-eslint/no-invalid-void-type -- a function without `return` gives void
-  readonly reconcile: (object: T, context: ControllerContext) => Awaitable<ReconcileResult | undefined | void>;
+  /**
+   * Makes the world match one object. If it throws, it is called again after a backoff. Like `cleanup` and `onGone`, it
+   * may return anything, of which only a {@link ReconcileResult} has an effect.
+   */
+  readonly reconcile: (object: T, context: ReconcileContext) => NowOrLater<ReconcileReturn<never, never>>;
   /**
    * Hears the last state of an object that was deleted or stopped matching while the controller ran, and is retried
    * as `reconcile` is. It does not hear of an object that is left out because a function has thrown for it.
    * For clean-up that must not be missed, use `finalizer`.
    */
-  readonly onGone?: ((object: T, context: ControllerContext) => unknown) | undefined;
+  readonly onGone?: ((object: T, context: ReconcileContext) => unknown) | undefined;
   /** An update counts if any of these passes it. Default: every update counts. */
   readonly filters?: readonly UpdateFilter<T>[] | undefined;
   /** Other resources and caches that matter, each with a mapping to the objects that it concerns. */
-  readonly watches?: { readonly [K in keyof W]: Watched<W[K], T> | WatchedCache<W[K], T> } | undefined;
-  /** Its name in messages and metrics. Default: the kind, in lower case, or the name of the cache. */
+  readonly watches?:
+    { readonly [K in keyof W]: Watched<Extract<W[K], KubeObject>, T> | WatchedCache<W[K], T> } | undefined;
+  /**
+   * Its name in messages and metrics, and the field manager of what it writes. Without one, messages use the kind in
+   * lower case, or the name of the cache.
+   */
   readonly name?: string | undefined;
   /** How many objects of a cluster are reconciled at a time. Default: 1. */
   readonly concurrency?: number | undefined;
@@ -127,48 +130,59 @@ export interface CacheControllerOptions<T, W extends readonly unknown[] = readon
   readonly syncTimeoutMs?: number | undefined;
   /**
    * Hears of every failure of a reconcile or of a cache. Each is also logged. Default: on a cluster without a logger, a
-   * process warning, at most one a minute.
+   * process warning, without repeats and at most ten a minute.
    */
   readonly onError?: ((error: KubeError) => unknown) | undefined;
 }
 
-/** Options of a {@link Controller} for a resource. `W` holds the object type of each entry in `watches`. */
-export interface ResourceControllerOptions<T extends KubeObject, W extends readonly unknown[] = readonly KubeObject[]>
-  extends SourceOptions<T>, CacheControllerOptions<T, W> {
-  /**
-   * Puts a finalizer on each object before its first reconcile. An object that is being deleted goes to `cleanup`
-   * instead of `reconcile`, and loses the finalizer when that succeeds. If it returns `{ requeueAfterMs }`, the finalizer
-   * stays and it is called again. After a crash `cleanup` can run again.
-   */
-  readonly finalizer?:
-    { readonly name: string; readonly cleanup: (object: T, context: ControllerContext) => unknown } | undefined;
-  /** The children: a change to one reconciles the object that its controller reference names. */
-  readonly owns?: readonly (Resource | Related)[] | undefined;
-  /** Caches and reconciles only this share of the objects, and their children. */
-  readonly shard?: Shard | undefined;
-}
+/** The resources that the entries of `owns` name. */
+export type OwnedResource<Entry> = Entry extends Resource
+  ? Entry
+  : Entry extends { readonly resource: infer R extends Resource }
+    ? R
+    : never;
 
 /**
- * {@link ResourceControllerOptions} that watch only resources, and whose functions ask for no more than a
- * {@link ReconcileContext}. A test can call them with a handmade one.
+ * Options of a {@link Controller} for a resource. `W` holds the object type of each entry in `watches`, and `O` is the
+ * type of `owns`.
  */
 export interface ControllerOptions<
   T extends KubeObject,
-  W extends readonly KubeObject[] = readonly KubeObject[],
-> extends ResourceControllerOptions<T, W> {
-  /** Makes the world match one object. */
-  // eslint-disable-next-line @typescript-eslint/no-invalid-void-type -- a function without `return` gives void
-  readonly reconcile: (object: T, context: ReconcileContext) => Awaitable<ReconcileResult | undefined | void>;
-  /** Hears the last state of an object that was deleted or stopped matching. */
-  readonly onGone?: ((object: T, context: ReconcileContext) => unknown) | undefined;
-  /** Holds each object until `cleanup` has succeeded. */
+  W extends readonly unknown[] = readonly KubeObject[],
+  O extends readonly (Resource | Related)[] = readonly (Resource | Related)[],
+>
+  extends SourceOptions<T>, Omit<CacheControllerOptions<T, W>, 'reconcile'> {
+  /**
+   * Makes the world match one object, or returns the `children` and `status` that it should have. If it throws, it is
+   * called again after a backoff. It may return anything, of which only a {@link ReconcileResult} has an effect.
+   */
+  readonly reconcile: (
+    object: T,
+    context: ReconcileContext,
+  ) => NowOrLater<ReconcileReturn<T, OwnedResource<O[number]>>>;
+  /**
+   * Puts a finalizer on each object before its first reconcile. An object that is being deleted goes to `cleanup`
+   * instead of `reconcile`, and loses the finalizer when that succeeds. If it returns `{ requeueAfterMs }`, the finalizer
+   * stays and it is called again. After a crash `cleanup` can run again. An object that has stopped matching the
+   * selectors gets its `cleanup` too when it is deleted, unless another instance has taken it on.
+   */
   readonly finalizer?:
     { readonly name: string; readonly cleanup: (object: T, context: ReconcileContext) => unknown } | undefined;
-  /** Other resources that matter, each with a mapping to the objects that it concerns. */
-  readonly watches?: { readonly [K in keyof W]: Watched<W[K], T> } | undefined;
+  /** The kinds of children. A change to a child reconciles its owner, and a reconcile may declare only what this covers. */
+  readonly owns?: O | undefined;
+  /**
+   * Keeps the condition `Ready` and `status.observedGeneration`, from the children's readiness or from what the
+   * reconcile threw. A failure is also posted as a Warning Event.
+   */
+  readonly readyCondition?: boolean | undefined;
+  /** The kinds of declared children that may be deleted and made anew when an immutable field changes: `['Job']`. */
+  readonly replace?: readonly string[] | undefined;
+  /** Takes over an object that has the name of a declared child, and belongs to nobody. */
+  readonly adopt?: boolean | undefined;
+  /** The kinds of declared children that are deleted although they would be spared, such as `PersistentVolumeClaim`. */
+  readonly prune?: readonly string[] | undefined;
+  /** Your own rules for when a declared child is ready, which come before the library's. */
+  readonly rules?: readonly ReadinessRule[] | undefined;
+  /** Caches and reconciles only this share of the objects, and their children. */
+  readonly shard?: Shard | undefined;
 }
-
-/** A `T` of which only the metadata is cached. It can be passed on as a `T`, but its other fields cannot be looked into. */
-export type WithoutContent<T> = T & { readonly [K in keyof T as Exclude<K, keyof KubeObject>]: never };
-
-type Awaitable<T> = T | PromiseLike<T>;

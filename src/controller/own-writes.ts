@@ -1,16 +1,20 @@
 // Holds an object back until the caches show what its last reconcile wrote. Otherwise the next one would not find the
 // child that it has just made, and would make another.
-import { isDeepStrictEqual } from 'node:util';
-import type { CacheHandle } from '../cache/index.js';
-import { abortable, Scope, sleep } from '../cancellation/index.js';
-import type { Write } from '../cluster/index.js';
-import { ApiError, KubeError, messageOf, type Status } from '../errors/index.js';
-import { expectWrite, type Informer, type SharedCache, type SharedInformerFactory } from '../informer/index.js';
-import type { CacheStatus } from '../reflector/index.js';
-import { resourceName, type KubeObject } from '../resources/index.js';
-import { exponentialBackoff, formatDuration, jitter } from '../time/index.js';
-import type { Reporter } from './log.js';
-import { ServerState, type Expectation } from './server-state.js';
+import type { CacheHandle } from '../caches/cache/index.js';
+import { abortable, Scope, sleep } from '../base/cancellation/index.js';
+import type { Write } from '../client/cluster/index.js';
+import { ApiError, KubeError, messageOf, type Status } from '../base/errors/index.js';
+import {
+  expectWrite,
+  type InformerCache,
+  type SharedCache,
+  type Expectation,
+  type SharedInformerFactory,
+} from '../caches/informer/index.js';
+import { resourceName, type KubeObject } from '../objects/resources/index.js';
+import { exponentialBackoff, formatDuration, jitter } from '../base/time/index.js';
+import type { ControllerLog } from './log.js';
+import { ServerState } from './server-state.js';
 
 /** A watch takes milliseconds. After this long the cache is stale, or the server has lost the write. */
 const PATIENCE_MS = 30_000;
@@ -23,7 +27,7 @@ interface Parts {
   readonly signal: AbortSignal;
   /** The controller's sources, and what its reconciles `read`. */
   readonly cachesInUse: () => readonly CacheHandle<unknown>[];
-  readonly reporter: Reporter;
+  readonly reporter: ControllerLog;
 }
 
 /**
@@ -48,7 +52,7 @@ export class OwnWrites {
     const { informers, signal, reporter } = this.#parts;
     const { clock, random } = informers.cluster;
     const cachesToAwait = (): Cache[] =>
-      informers.cachesOf(write.resource).filter((cache) => this.#counts(cache, write));
+      [...new Set([...informers.running, ...this.#cachesInUse()])].filter((cache) => this.#counts(cache, write));
     if (cachesToAwait().length === 0) return;
     let answer: KubeObject | Status | undefined;
     try {
@@ -62,7 +66,7 @@ export class OwnWrites {
       try {
         const waits = cachesToAwait().map((cache) =>
           this.#shownBy(cache, write, answer).catch((error: unknown) => {
-            if (this.#isInUse(cache)) throw error;
+            if (this.#cachesInUse().has(cache)) throw error;
           }),
         );
         await Promise.all(waits);
@@ -79,47 +83,57 @@ export class OwnWrites {
   }
 
   /** Whether `cache` has to show `write`. That can change meanwhile: a namespace leaves, or a cache goes stale. */
-  #counts(cache: Cache, { namespace }: Write): boolean {
+  #counts(cache: Cache, { resource, namespace }: Write): boolean {
+    const { group, plural } = cache.query.resource;
+    if (group !== resource.group || plural !== resource.plural) return false;
     const partition = cache.partition(namespace);
-    return cache.synced && partition?.synced === true && (partition.state === 'live' || this.#isInUse(cache));
+    if (!cache.synced || !partition?.synced) return false;
+    return (
+      partition.state === 'live' ||
+      (partition.state === 'stale' && this.#isHere(cache) && this.#cachesInUse().has(cache))
+    );
   }
 
-  /** An informer is known by its query, since that of a `ClusterSet` stands on this cluster's cache without being it. */
-  #isInUse(cache: Cache): boolean {
-    const standsOnIt = (used: CacheHandle<unknown> | Informer<unknown>): boolean =>
-      'shared' in used ? isDeepStrictEqual(used.shared.query, cache.query) : isDerivedFrom(used.status, cache);
-    return this.#parts.cachesInUse().some(standsOnIt);
+  /** Another address may lead to another cluster, or by another way to this one. */
+  #isHere(cache: Cache): boolean {
+    return cache.cluster.server === this.#parts.informers.cluster.server;
+  }
+
+  /** The informers' caches on which the controller stands, however indirectly, and whichever factory has made them. */
+  #cachesInUse(): Set<Cache> {
+    const found = new Set<Cache>();
+    const reached = new Set(this.#parts.cachesInUse().map(({ cache }) => cache));
+    for (const cache of reached) {
+      const { shares } = cache as Partial<InformerCache<unknown>>;
+      if (!shares) for (const input of cache.inputs) reached.add(input);
+      // Of a set that has this cluster, the others cannot be concerned.
+      const here = shares?.find((share) => this.#isHere(share));
+      for (const share of here ? [here] : (shares ?? [])) found.add(share);
+    }
+    return found;
   }
 
   async #shownBy(cache: Cache, write: Write, answer: KubeObject | Status | undefined): Promise<void> {
-    let expectation: Expectation | undefined = answer && expectWrite(cache, answer);
-    if (expectation?.isMet()) return;
+    let expectation: Expectation | undefined = answer && this.#isHere(cache) ? expectWrite(cache, answer) : undefined;
+    if (expectation?.()) return;
     using scope = new Scope(this.#parts.signal);
     let check = (): void => undefined;
     const over = new Promise<void>((resolve) => {
       check = () => {
-        if (expectation?.isMet() || !this.#counts(cache, write)) resolve();
+        if (expectation?.() || !this.#counts(cache, write)) resolve();
       };
     });
-    scope.defer(cache.subscribe({ onChanges: check, onStatus: check, onError: () => undefined }));
-    expectation ??= await abortable(this.#serverState.expect(cache, write), scope.signal);
+    scope.defer(cache.subscribe({ onChanges: check, onStatus: check }));
+    const name = write.name ?? (answer as Partial<KubeObject> | undefined)?.metadata?.name;
+    expectation ??= await scope.race(this.#serverState.expect(cache, { ...write, name }));
     scope.deadline(cache.cluster.clock, PATIENCE_MS, () => {
       const { state, lastError } = cache.status;
       const problem = `it is ${state}, and still behind after ${formatDuration(PATIENCE_MS)}`;
       return new KubeError('TIMEOUT', problem, { cause: lastError });
     });
     check();
-    await abortable(over, scope.signal);
+    await scope.race(over);
   }
-}
-
-/**
- * Whether the derived cache with this status may stand on `cache`, however indirectly. A status names its inputs only by
- * their resource, so the state tells a stale cache of that resource from a live input.
- */
-function isDerivedFrom({ parts = {} }: CacheStatus, cache: Cache): boolean {
-  const isInput = parts[cache.description.name]?.state === cache.state;
-  return isInput || Object.values(parts).some((part) => isDerivedFrom(part, cache));
 }
 
 /** Whether an answer says what to look for in a cache. That to an eviction, for one, does not. */

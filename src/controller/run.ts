@@ -1,23 +1,25 @@
 // One run of a controller on one cluster: its caches fill a queue, and workers take the keys from it.
-import type { CacheHandle, CacheKey } from '../cache/index.js';
-import { Scope, sleep } from '../cancellation/index.js';
-import type { Cluster, Write } from '../cluster/index.js';
-import { KubeError } from '../errors/index.js';
-import { keyOf, type KubeObject, type ObjectName } from '../resources/index.js';
-import { exponentialBackoff } from '../time/index.js';
-import { Caches, type Sink } from './caches.js';
+import { backlogVersion, whenSettled, type CacheHandle, type CacheKey } from '../caches/cache/index.js';
+import { Scope, sleep } from '../base/cancellation/index.js';
+import { trackWrites, type Cluster, type Write } from '../client/cluster/index.js';
+import { KubeError } from '../base/errors/index.js';
+import { keyOf, type KubeObject, type ObjectName } from '../objects/resources/index.js';
+import { exponentialBackoff } from '../base/time/index.js';
+import { Caches } from './caches.js';
 import type { Member } from './clusters.js';
+import { Children, Status } from './declared/index.js';
 import type { Definition } from './definition.js';
 import { awaitsGarbageCollector } from './deletion.js';
-import { Reporter } from './log.js';
+import { Finalizer } from './finalizer.js';
+import { ControllerLog } from './log.js';
 import { OwnWrites } from './own-writes.js';
 import type { Priority } from './queue/options.js';
 import { WorkQueue } from './queue/work-queue.js';
 import { runWorkers } from './queue/workers.js';
 import { Reads } from './reads.js';
-import { Reconciler } from './reconciler.js';
-import { telemetryOf, type ControllerState, type Telemetry } from './telemetry.js';
-import { trackWrites } from './track-writes.js';
+import { Reconciler, type Keepers } from './reconciler.js';
+import type { ControllerState } from '../base/diagnostics/index.js';
+import { enqueueChanges, type Sink } from './triggers.js';
 
 /** It lasts until `scope` ends. */
 export class Run implements ControllerState, Sink {
@@ -28,12 +30,14 @@ export class Run implements ControllerState, Sink {
   readonly #definition: Definition;
   readonly #clusterName: string | undefined;
   readonly #cluster: Cluster;
+  readonly #scope: Scope;
   readonly #signal: AbortSignal;
-  readonly #telemetry: Telemetry;
-  readonly #reporter: Reporter;
+  readonly #reporter: ControllerLog;
   readonly #caches: Caches;
   readonly #reads: Reads;
   readonly #ownWrites: OwnWrites;
+  /** Undefined for a controller of the user's own cache. */
+  readonly #keepers: Keepers | undefined;
   readonly #reconciler: Reconciler;
   /** The objects that `onGone` has yet to hear of, by key and oldest first. */
   readonly #gone = new Map<string, KubeObject[]>();
@@ -43,57 +47,96 @@ export class Run implements ControllerState, Sink {
     const { concurrency = 1, backoff, rateLimit } = options;
     const { informers } = member;
     const { signal } = scope;
-    const { events } = (this.#telemetry = telemetryOf(informers.cluster));
+    const { telemetry } = informers.cluster;
     this.name = name;
     this.concurrency = concurrency;
     this.#definition = definition;
     this.#clusterName = member.name;
     this.#cluster = informers.cluster;
+    this.#scope = scope;
     this.#signal = signal;
     this.queue = new WorkQueue({
       clock: this.#cluster.clock,
       backoff,
       rateLimit,
       observer: {
-        onReady: () => events.emit('ready', name),
-        onDelayed: () => events.emit('delayed', name),
-        onTaken: (waitedMs) => events.emit('taken', name, waitedMs),
+        onReady: () => telemetry.emit('ready', name),
+        onDelayed: () => telemetry.emit('delayed', name),
+        onTaken: (waitedMs) => telemetry.emit('taken', name, waitedMs),
       },
     });
-    const reporter = (this.#reporter = new Reporter(definition, member));
-    const caches = (this.#caches = new Caches(sources, member, this, scope));
-    const reads = (this.#reads = new Reads(member.name, (key) => this.queue.add(key)));
+    const reporter = (this.#reporter = new ControllerLog(definition, member));
+    const onError = (error: KubeError): void => reporter.error(error);
+    const caches = (this.#caches = new Caches(sources, member, onError, scope));
+    const reads = (this.#reads = new Reads({
+      clusterName: member.name,
+      clock: this.#cluster.clock,
+      onChange: (key) => this.#add(key, 'high'),
+      onError,
+    }));
     const cachesInUse = (): CacheHandle<unknown>[] => [...caches.handles, ...reads.caches];
     this.#ownWrites = new OwnWrites({ informers, signal, cachesInUse, reporter });
-    this.#reconciler = new Reconciler({ definition, cluster: this.#cluster, signal, caches, reads, reporter });
+    const primary = caches.sources[0]?.informer;
+    if (primary) {
+      const enqueue = (object: ObjectName): void => this.enqueue(object, 'high');
+      const parts = { definition, informers, signal, log: reporter, primary, enqueue };
+      this.#keepers = {
+        resource: primary.resource,
+        finalizer: options.finalizer && new Finalizer(options.finalizer.name, parts),
+        children: new Children(parts, caches),
+        status: new Status(definition, this.#cluster, primary),
+      };
+    }
+    this.#reconciler = new Reconciler({
+      definition,
+      informers,
+      signal,
+      caches,
+      reads,
+      keepers: this.#keepers,
+      reporter,
+    });
+  }
+
+  get putOff(): Reads['putOff'] {
+    return this.#reads.putOff;
   }
 
   /** Resolves when the scope has ended and so has every reconcile. */
   async work(): Promise<void> {
     const { concurrency } = this;
     const signal = this.#signal;
-    this.#telemetry.controllers.add(this);
+    await using _status = this.#keepers?.status;
+    this.#cluster.telemetry.controllers.add(this);
     try {
       await this.#awaitCaches();
-      this.#caches.listen();
+      this.#keepers?.children.start();
+      enqueueChanges(this.#caches, this, this.#scope);
+      this.#keepers?.finalizer?.start();
       this.#reporter.log.info({}, 'The controller has started');
       await runWorkers(this.queue, { concurrency, signal }, (key) => this.#process(key));
     } catch (error) {
       if (!signal.aborted) throw error;
     } finally {
       this.#reads.forgetAll();
-      this.#telemetry.controllers.delete(this);
+      this.#cluster.telemetry.controllers.delete(this);
     }
   }
 
-  enqueue({ name, namespace }: ObjectName, priority: Priority): void {
+  enqueue({ name, namespace }: ObjectName, priority: Priority, cause?: KubeObject): void {
     const { keySpace } = this.#caches.primary.cache.description;
     const where = keySpace.hasNamespaces ? (namespace ?? keySpace.defaultNamespace(this.#clusterName)) : undefined;
-    this.queue.add(keyOf({ name, namespace: where }), { priority });
+    this.#add(keyOf({ name, namespace: where }), priority, cause);
+  }
+
+  onUpdate(previous: KubeObject, next: KubeObject, enqueue: () => void): void {
+    if (this.#keepers) this.#keepers.status.unlessOwn(previous, next, enqueue);
+    else enqueue();
   }
 
   onGone(name: ObjectName, object: KubeObject): void {
     const key = keyOf(name);
+    this.#reconciler.onLeft(key, object);
     if (this.#definition.options.onGone) this.#gone.set(key, [...(this.#gone.get(key) ?? []), object]);
   }
 
@@ -105,8 +148,9 @@ export class Run implements ControllerState, Sink {
     this.#reporter.error(error);
   }
 
-  onWarning(problem: KubeError): void {
-    this.#reporter.warning(problem);
+  #add(key: string, priority: Priority, cause?: KubeObject): void {
+    const delayMs = this.#keepers?.children.rewrites.delayFor(key, cause);
+    this.queue.add(key, delayMs ? { priority, delayMs } : { priority });
   }
 
   /** A controller that cannot start fails. One cluster of a set is reported instead, and waited for. */
@@ -131,14 +175,16 @@ export class Run implements ControllerState, Sink {
 
   async #process(key: string): Promise<void> {
     const name = this.#parse(key);
-    const { cache } = this.#caches.primary;
-    // The rights in a namespace tend to go with it, so an `onGone` that is still due there could never succeed.
-    if (this.#gone.has(key) && !this.#caches.covers(name.namespace)) this.#gone.delete(key);
+    // A look-up in a derived cache that is catching up would have the rest of that work done in one long turn.
+    if (backlogVersion() !== undefined) await new Promise<void>(whenSettled);
+    const cached = this.#caches.own(name);
     const gone = this.#gone.get(key);
-    const object = gone ? gone[0] : cache.entry(name)?.object;
+    const state = gone ? 'gone' : cached === undefined ? 'stray' : 'cached';
+    const object = gone ? gone[0] : state === 'stray' ? this.#stray(name) : cached;
     if (object === undefined || (!gone && this.#definition.resource && awaitsGarbageCollector(object))) {
       this.#reconciler.doubtful.delete(key);
       this.#reads.forget(key);
+      this.#keepers?.children.rewrites.forget(key);
       this.queue.done(key);
       return;
     }
@@ -146,7 +192,7 @@ export class Run implements ControllerState, Sink {
     const writes: Write[] = [];
     const { clock } = this.#cluster;
     const startedAt = clock.now();
-    const task = { key: name, object, isGone: gone !== undefined, failures: this.queue.failures(key) };
+    const task = { key: name, object, state, failures: this.queue.failures(key) } as const;
     this.running.set(key, startedAt);
     const { outcome, requeueAfterMs } = await trackWrites(
       this.#cluster,
@@ -155,7 +201,7 @@ export class Run implements ControllerState, Sink {
     );
     this.running.delete(key);
     if (this.#signal.aborted) return;
-    this.#telemetry.events.emit('reconciled', this.name, outcome, clock.now() - startedAt);
+    this.#cluster.telemetry.emit('reconciled', this.name, outcome, clock.now() - startedAt);
     if (gone && (outcome === 'success' || outcome === 'terminal')) {
       const rest = this.#gone.get(key)?.slice(1) ?? [];
       if (rest.length > 0) this.#gone.set(key, rest);
@@ -164,11 +210,18 @@ export class Run implements ControllerState, Sink {
       this.queue.add(key);
     }
 
-    const handBack = (): void =>
-      outcome === 'error' ? this.queue.retry(key) : this.queue.done(key, { requeueAfterMs });
+    const handBack = (): void => {
+      this.#keepers?.status.forget(key);
+      if (outcome === 'error') this.queue.retry(key);
+      else this.queue.done(key, { requeueAfterMs });
+    };
     // The key stays taken until the caches show what was written. The worker does not wait for that.
     if (writes.length > 0) void this.#ownWrites.cached(writes, key).then(handBack);
     else handBack();
+  }
+
+  #stray(name: ObjectName): KubeObject | undefined {
+    return this.#keepers?.finalizer?.stray(name) ?? this.#keepers?.children.finalizer?.stray(name);
   }
 
   /** A name may hold a slash, as that of a `groupBy` often does. A namespace cannot. */

@@ -1,16 +1,11 @@
 // A write without an answer may have happened or not. To find out what a cache must show, the server is asked for all
 // that the write could have touched.
-import { sleep } from '../cancellation/index.js';
-import { PAGE_SIZE, readList, toCollection, type Write } from '../cluster/index.js';
-import type { SharedCache } from '../informer/index.js';
-import { compareVersions, type ObjectMeta } from '../resources/index.js';
-import { fieldSelectorText } from '../selectors/index.js';
-import { exponentialBackoff } from '../time/index.js';
-
-/** The test for whether a cache shows what it should. */
-export interface Expectation {
-  isMet(): boolean;
-}
+import { sleep } from '../base/cancellation/index.js';
+import { PAGE_SIZE, readList, toCollection, type Write } from '../client/cluster/index.js';
+import { expectList, type Expectation, type SharedCache } from '../caches/informer/index.js';
+import type { ObjectMeta } from '../objects/resources/index.js';
+import { fieldSelectorText } from '../objects/selectors/index.js';
+import { exponentialBackoff } from '../base/time/index.js';
 
 type Cache = SharedCache<unknown>;
 
@@ -77,23 +72,15 @@ async function read(
     fieldSelector: [fieldSelector, byName].filter(Boolean).join(','),
     metadataOnly: true,
   });
-  let awaited: Pick<ObjectMeta, 'name' | 'resourceVersion'>[] = [];
-  const listVersion = await readList(cache.cluster.client, collection, { pageSize: PAGE_SIZE, signal }, (item) => {
+  const objects: ObjectMeta[] = [];
+  const resourceVersion = await readList(cache.cluster.client, collection, { pageSize: PAGE_SIZE, signal }, (item) => {
     const { name, resourceVersion } = item.metadata as ObjectMeta;
-    awaited.push({ name, resourceVersion });
+    objects.push({ name, namespace, resourceVersion });
   });
-  const gone = awaited.length === 0 ? name : undefined;
-
-  const cached = (name: string): ObjectMeta | undefined => cache.entry({ name, namespace })?.identity;
-  return {
-    isMet() {
-      const position = cache.position(namespace);
-      const isReached = (version: string | undefined): boolean => compareVersions(position, version) >= 0;
-      if (gone !== undefined) return !cached(gone) || isReached(listVersion);
-      awaited = awaited.filter(
-        ({ name, resourceVersion }) => !isReached(resourceVersion) && cached(name)?.resourceVersion !== resourceVersion,
-      );
-      return awaited.length === 0;
-    },
-  };
+  return expectList(cache, {
+    namespace,
+    resourceVersion,
+    objects,
+    covers: (other) => other.name === (name ?? other.name),
+  });
 }

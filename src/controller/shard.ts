@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
-import { checkArgument, checkOptions, is } from '../arguments/index.js';
-import { keyOf, type ObjectName } from '../resources/index.js';
+import { checkArgument, checkOptions, is } from '../base/arguments/index.js';
+import { keyOf, type ObjectName } from '../objects/resources/index.js';
 
 /** One replica's share of the objects. */
 export interface Shard {

@@ -1,13 +1,14 @@
 // A source says where a controller's events come from, and which of its objects each of them concerns. It is only a
 // description: `caches.ts` opens the informers.
-import { checkArgument, is } from '../arguments/index.js';
-import { toHandle, type CacheHandle, type CacheKey } from '../cache/index.js';
-import { notAsync } from '../errors/index.js';
-import type { InformerOptions } from '../informer/index.js';
-import { resourceName, splitApiVersion, type KubeObject, type ObjectName, type Resource } from '../resources/index.js';
+import { checkArgument, is } from '../base/arguments/index.js';
+import { toHandle, type CacheHandle, type CacheKey } from '../caches/cache/index.js';
+import { notAsync } from '../base/errors/index.js';
+import type { InformerOptions } from '../caches/informer/index.js';
+import { resourceName, type KubeObject, type ObjectName, type Resource } from '../objects/resources/index.js';
+import { isOwnersMark, ownerOf } from './declared/marks.js';
 import type { UpdateFilter } from './filters.js';
-import { controllerOf } from './helpers/owners.js';
-import type { ResourceControllerOptions, Related, SourceOptions, Watched, WatchedCache } from './options.js';
+import { HELD_BY } from './helpers/finalizers.js';
+import type { ControllerOptions, Related, SourceOptions, Watched, WatchedCache } from './options.js';
 import { shardOf, type Shard } from './shard.js';
 
 /** One source of a controller's events. */
@@ -24,12 +25,9 @@ export interface Source {
 /** The arguments of `informers.informer()`. */
 export type InformerSpec = readonly [resource: Resource, options: InformerOptions<KubeObject>];
 
-type Options = ResourceControllerOptions<KubeObject>;
+type Options = ControllerOptions<KubeObject>;
 type Filter = (object: KubeObject) => boolean;
 type Transform = (object: KubeObject) => KubeObject;
-
-/** The index of children by the uid of their controller. */
-export const BY_OWNER = 'controller uid';
 
 /** Whether the controller opens this source's informer itself. */
 export function isSpec(origin: Source['origin']): origin is InformerSpec {
@@ -43,17 +41,15 @@ export function primarySource(resource: Resource, name: string, options: Options
   return { role: 'primary', origin, name, filters: options.filters, map: (_object, key) => [key] };
 }
 
-/** An entry of `owns`. A child leads to its controller, if that is an `owner` in any version. */
+/** An entry of `owns`. A child leads to its owner. */
 export function ownedSource(entry: Related, owner: Resource, options: Options): Source {
   const map = (child: KubeObject): ObjectName[] => {
-    const reference = controllerOf(child);
-    if (reference?.kind !== owner.kind || splitApiVersion(reference.apiVersion).group !== owner.group) return [];
-    return [{ name: reference.name, namespace: owner.namespaced ? child.metadata.namespace : undefined }];
+    const name = ownerOf(child, owner);
+    return name ? [name] : [];
   };
   const origin = toSpec(entry.resource, {
     ...entry,
     ...namespacesOf(entry, options),
-    indexes: { ...entry.indexes, [BY_OWNER]: (child) => controllerOf(child)?.uid },
     filter: inShard(entry.filter, options.shard, resourceName(owner), map),
   });
   return { role: 'owned', origin, name: entry.name, filters: entry.filters, map };
@@ -130,7 +126,14 @@ function keepingIdentity(transform: Transform): Transform {
       const { apiVersion, kind, metadata } = object;
       const kept = Object.fromEntries(Object.entries(metadata).filter(([field]) => KEPT_METADATA.has(field)));
       const trimmed = notAsync(transform(object));
-      return { ...trimmed, apiVersion, kind, metadata: { ...trimmed.metadata, ...kept } };
+      const identified = { ...trimmed.metadata, ...kept };
+      for (const field of ['labels', 'annotations'] as const) {
+        const marks = Object.entries(metadata[field] ?? {}).filter(
+          ([name]) => name.startsWith(HELD_BY) || isOwnersMark(name),
+        );
+        if (marks.length > 0) identified[field] = { ...identified[field], ...Object.fromEntries(marks) };
+      }
+      return { ...trimmed, apiVersion, kind, metadata: identified };
     });
   transforms.set(transform, keeping);
   return keeping;

@@ -1,4 +1,4 @@
-import { KubeError } from '../errors/index.js';
+import { KubeError } from '../base/errors/index.js';
 
 /** Thrown by a reconcile for what no retry can cure, such as an invalid spec. The object's next change tries again. */
 export class TerminalError extends KubeError {

@@ -1,16 +1,8 @@
 // Finds the Kubernetes objects in the documents of a file, and remembers where each one stood.
-import { show } from '../arguments/index.js';
-import { KubeError } from '../errors/index.js';
-import { isObject, type JsonObject } from '../formats/index.js';
-import type { ObjectMeta } from '../resources/index.js';
-
-/** An object as a file states it. It may have `generateName` in place of a name. */
-export interface ManifestObject {
-  readonly apiVersion: string;
-  readonly kind: string;
-  readonly metadata: Partial<ObjectMeta>;
-  readonly [field: string]: unknown;
-}
+import { show } from '../base/arguments/index.js';
+import { KubeError } from '../base/errors/index.js';
+import { isObject, type JsonObject } from '../base/formats/index.js';
+import type { ManifestObject } from '../declared/index.js';
 
 /** Kept beside the objects, so that they stay plain data. By `metadata`, so that `{ ...object, spec }` has it too. */
 const sources = new WeakMap<object, string>();

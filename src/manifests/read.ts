@@ -4,12 +4,13 @@ import { basename, join } from 'node:path';
 import { addAbortSignal, Readable } from 'node:stream';
 import { buffer } from 'node:stream/consumers';
 import { fileURLToPath } from 'node:url';
-import { checkArgument, checkOptions, is, oneOf, type Rule } from '../arguments/index.js';
-import { abortable } from '../cancellation/index.js';
-import { KubeError, messageOf } from '../errors/index.js';
-import { decodeText, isObject } from '../formats/index.js';
-import { parseYaml } from '../formats/yaml.js';
-import { invalidAt, objectsIn, type ManifestObject } from './objects.js';
+import { checkArgument, checkOptions, is, oneOf, type Rule } from '../base/arguments/index.js';
+import { abortable } from '../base/cancellation/index.js';
+import { KubeError, messageOf } from '../base/errors/index.js';
+import { decodeText, isObject } from '../base/formats/index.js';
+import { parseYaml } from '../base/formats/yaml.js';
+import type { ManifestObject } from '../declared/index.js';
+import { invalidAt, objectsIn } from './objects.js';
 
 /** Options of {@link readManifests}. */
 export interface ReadManifestsOptions {
@@ -70,19 +71,32 @@ export async function readManifests(
   const objects: ManifestObject[][] = [];
   for (const path of new Set(given.map((path) => (path instanceof URL ? fileURLToPath(path) : path)))) {
     const documents = await abortable(path === '-' ? readStdin(options) : readPath(path, options), options.signal);
-    const kustomization = documents.find(isKustomization);
-    if (kustomization && options.kustomization !== 'skip') {
-      const advice = 'Pipe in the output of `kubectl kustomize FOLDER`, and read it as -';
-      throw invalidAt(kustomization.source, `this is a kustomization, which has to be built first. ${advice}`);
-    }
-    const found = documents.flatMap((one) => (isKustomization(one) ? [] : objectsIn(one.value, one.source)));
-    // A generator that failed upstream in a pipe must not pass for "nothing to do".
-    if (found.length === 0) {
-      throw new KubeError('INVALID_ARGUMENT', `There are no objects in ${path === '-' ? STDIN : path}`);
-    }
-    objects.push(found);
+    objects.push(objectsOf(documents, path === '-' ? STDIN : path, options));
   }
   return objects.flat();
+}
+
+/**
+ * The objects in a text, such as a template's output, read as {@link readManifests} reads a file. `source` is what
+ * messages call the text.
+ */
+export function parseManifests(text: string, options: { readonly source?: string | undefined } = {}): ManifestObject[] {
+  checkArgument('text', text, is.string);
+  checkOptions(options, { source: is.string });
+  const { source = 'the text' } = options;
+  return objectsOf(parse(source, text, true), source, {});
+}
+
+function objectsOf(documents: readonly Document[], origin: string, options: ReadManifestsOptions): ManifestObject[] {
+  const kustomization = documents.find(isKustomization);
+  if (kustomization && options.kustomization !== 'skip') {
+    const advice = 'Pipe in the output of `kubectl kustomize FOLDER`, and read it as -';
+    throw invalidAt(kustomization.source, `this is a kustomization, which has to be built first. ${advice}`);
+  }
+  const found = documents.flatMap((one) => (isKustomization(one) ? [] : objectsIn(one.value, one.source)));
+  // A generator that failed upstream in a pipe must not pass for "nothing to do".
+  if (found.length === 0) throw new KubeError('INVALID_ARGUMENT', `There are no objects in ${origin}`);
+  return found;
 }
 
 async function readStdin(options: ReadManifestsOptions): Promise<Document[]> {
@@ -110,8 +124,12 @@ async function readPath(path: string, options: ReadManifestsOptions): Promise<Do
 }
 
 function documentsIn(file: string, bytes: Uint8Array, { exact = true }: ReadManifestsOptions): Document[] {
+  return parse(file, textOf(file, bytes, exact), exact);
+}
+
+function parse(file: string, text: string, bigints: boolean): Document[] {
   const invalid = (line: number, problem: string): KubeError => invalidAt(`${file}:${line}`, problem);
-  const documents = parseYaml(textOf(file, bytes, exact), invalid, { bigints: exact });
+  const documents = parseYaml(text, invalid, { bigints });
   return Array.from(documents, ({ value, line, repeatedKeys }) => {
     // The last of two equal keys counts, so the first of two objects would be lost.
     const secondKind = repeatedKeys?.get('kind');

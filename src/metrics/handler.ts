@@ -1,9 +1,9 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import type { Registry, RegistryContentType } from 'prom-client';
-import type { Cache } from '../cache/index.js';
-import { callbackError, warn } from '../errors/index.js';
-import type { Clock } from '../time/index.js';
-import type { Labelled } from './subjects.js';
+import type { Cache } from '../caches/cache/index.js';
+import type { Member } from '../caches/compose/index.js';
+import { callbackError, warn } from '../base/errors/index.js';
+import type { Clock } from '../base/time/index.js';
 
 /** A `node:http` listener, and middleware too: a path that is not its own goes to `next`, or without one gets 404. */
 export type Handler = (request: IncomingMessage, response: ServerResponse, next?: () => void) => void;
@@ -14,8 +14,11 @@ interface Answer {
   readonly headers?: Record<string, string>;
 }
 
+/** A factory, and the value of its `cluster` label if it has one. */
+export type Labelled = Pick<Member, 'informers'> & Partial<Member>;
+
 /** What the probes answer for. */
-export interface Watched {
+interface Watched {
   readonly factories: ReadonlySet<Labelled>;
   readonly clock: Clock;
   caches(): Cache<unknown>[];

@@ -1,9 +1,9 @@
-import type { Cluster } from '../cluster/index.js';
-import type { SharedInformerFactory } from '../informer/index.js';
-import type { KubeObject } from '../resources/index.js';
+import type { Scope } from '../base/cancellation/index.js';
+import type { Cluster } from '../client/cluster/index.js';
+import type { SharedInformerFactory } from '../caches/informer/index.js';
+import type { KubeObject } from '../objects/resources/index.js';
 import type { EngineStorage } from './storage/index.js';
 import type { TriggerDepths } from './trigger-depths.js';
-import type { Operation } from './objects/index.js';
 import type { OperationFunctions } from './pipeline/index.js';
 import type { Problem } from './problem.js';
 
@@ -18,12 +18,10 @@ export interface Context {
   readonly lastSeen: Map<string, KubeObject>;
   /** How many unfinished Operations one WatchOperation may have. */
   readonly concurrencyPerWatch: number;
-  /** Aborts when the run ends. */
-  readonly signal: AbortSignal;
-  /** Ends the run. */
-  stop(): void;
-  /** Aborts the attempt of an Operation, if it is in one. */
-  abort(operation: Operation): void;
+  /** The attempts under way, by the uid of their Operation. */
+  readonly attempts: Map<string, Scope>;
+  /** The run lasts as long as this. */
+  readonly scope: Scope;
   /** Records an event about a WatchOperation or an Operation. */
   record(object: KubeObject, type: 'Normal' | 'Warning', reason: string, message: string): void;
   /** Records a problem as a warning event. */

@@ -1,13 +1,12 @@
 import { EventEmitter } from 'eventemitter3';
-import { callbackError, callSafely, hasCode, KubeError, messageOf, warn } from '../errors/index.js';
-import { checkArgument, checkOptions, is, oneOf, show } from '../arguments/index.js';
-import { checkFactory, type SharedInformerFactory } from '../informer/index.js';
-import { isObject } from '../formats/index.js';
-import { isName, type KubeObject } from '../resources/index.js';
-import { Scope } from '../cancellation/index.js';
-import { copyJson } from './json.js';
+import { callbackError, callSafely, hasCode, KubeError, messageOf, warn } from '../base/errors/index.js';
+import { checkArgument, checkOptions, is, oneOf, show } from '../base/arguments/index.js';
+import { checkFactory, type SharedInformerFactory } from '../caches/informer/index.js';
+import { copyJson, isObject } from '../base/formats/index.js';
+import { groupOf, isName, type KubeObject } from '../objects/resources/index.js';
+import { Scope } from '../base/cancellation/index.js';
 import { MemoryStorage, openClusterStorage, type EngineStorage } from './storage/index.js';
-import { groupOf, isGroup, type Operation, type WatchOperation } from './objects/index.js';
+import { isGroup, type Operation, type WatchOperation } from './objects/index.js';
 import {
   ENGINE_RULES,
   type EngineEvent,
@@ -16,7 +15,8 @@ import {
   type OperationsManifest,
 } from './options.js';
 import type { Problem } from './problem.js';
-import { runEngine } from './run.js';
+import { follow, runControllers } from './run.js';
+import { TriggerDepths } from './trigger-depths.js';
 
 type Listener = (...args: never) => unknown;
 
@@ -53,10 +53,9 @@ export class OperationsEngine {
       checkArgument(`The function ${show(name)}`, value, is.function);
     if (group !== undefined && manifests) throw new KubeError('INVALID_ARGUMENT', 'Give group or manifests, not both');
 
-    const { clock } = informers.cluster;
     this.#informers = informers;
     this.#options = { ...options, functions: { ...functions } };
-    this.#storage = this.#memory = group === undefined ? new MemoryStorage(clock) : undefined;
+    this.#storage = this.#memory = group === undefined ? new MemoryStorage(informers) : undefined;
     const names = new Set<string>();
     for (const manifest of manifests ?? []) {
       this.apply(manifest);
@@ -80,13 +79,14 @@ export class OperationsEngine {
     this.#isRunning = true;
     try {
       storage = this.#storage = this.#memory ?? (await openClusterStorage(informers, group, scope.signal));
-      storage.watchOperations.subscribe(
-        (object, isGone) => this.#emit('watchOperation', object, { isGone }),
-        scope.signal,
+      follow(storage.watchOperations.cache, scope, (object, isGone) =>
+        this.#emit('watchOperation', object, { isGone }),
       );
-      storage.operations.subscribe((object, isGone) => this.#emit('operation', object, { isGone }), scope.signal);
-      const reporting = { record: this.#record, warn: this.#onProblem, onError: this.#onError };
-      await runEngine({ informers, functions, storage, concurrency, concurrencyPerWatch, ...reporting }, scope);
+      follow(storage.operations.cache, scope, (object, isGone) => this.#emit('operation', object, { isGone }));
+      const given = { informers, cluster: informers.cluster, functions, storage, concurrencyPerWatch, scope };
+      const state = { depths: new TriggerDepths(), lastSeen: new Map(), attempts: new Map() };
+      const context = { ...given, ...state, record: this.#record, warn: this.#onProblem };
+      await runControllers(context, concurrency, this.#onError);
     } catch (error) {
       if (error !== options.signal?.reason && !hasCode(error, 'STOPPED')) throw error;
     } finally {
@@ -97,12 +97,12 @@ export class OperationsEngine {
 
   /** The WatchOperations, with their status. With `group`, it throws `NOT_SYNCED` until `run()` has read them. */
   watchOperations(): WatchOperation[] {
-    return this.#synced().watchOperations.list();
+    return this.#synced().watchOperations.cache.list();
   }
 
   /** The Operations, with their status: the unfinished ones and the history. It throws as `watchOperations()` does. */
   operations(): Operation[] {
-    return this.#synced().operations.list();
+    return this.#synced().operations.cache.list();
   }
 
   /**
@@ -138,7 +138,9 @@ export class OperationsEngine {
     const memory = this.#embedded('delete');
     checkArgument('kind', kind, isKind);
     checkArgument('name', name, is.string);
-    (kind === 'Operation' ? memory.operations : memory.watchOperations).remove(name);
+    const objects = kind === 'Operation' ? memory.operations : memory.watchOperations;
+    const object = objects.cache.get(name);
+    if (object) void objects.delete(object);
   }
 
   /** Adds a listener. It is not awaited, and what it throws goes to `error`. */

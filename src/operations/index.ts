@@ -1,18 +1,14 @@
-/** @internal */
-export { problemWith } from './check.js';
+// Runs a pipeline of functions whenever an object changes. `OperationsEngine` runs two controllers (run.ts). That of
+// WatchOperations (`watching/`) turns changes into Operations, and that of Operations runs their `pipeline/`.
+// `objects/` defines the two kinds, and `storage/` keeps them in the cluster or in memory.
 export { OperationsEngine } from './engine.js';
 export { grpcFunction, type GrpcFunctionOptions } from './grpc/index.js';
-/** @internal */
-export { checkCrds } from './storage/index.js';
 export {
   operationCrds,
   operationResources,
   outcomeOf,
-  type Checkpoint,
-  type HoldScope,
   type ObjectRef,
   type Operation,
-  type OperationCondition,
   type OperationSpec,
   type OperationStatus,
   type PipelineStep,

@@ -1,5 +1,5 @@
-import { is, type Rule } from '../arguments/index.js';
-import type { KubeError } from '../errors/index.js';
+import { is, type Rule } from '../base/arguments/index.js';
+import type { KubeError } from '../base/errors/index.js';
 import {
   isGroup,
   type Operation,

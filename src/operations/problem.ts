@@ -1,4 +1,4 @@
-import { hasCode, KubeError, messageOf, type ErrorCode } from '../errors/index.js';
+import { hasCode, KubeError, messageOf, type ErrorCode } from '../base/errors/index.js';
 
 /** The reasons of the warnings about a WatchOperation, and then those about an Operation. */
 export type Reason =

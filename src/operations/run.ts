@@ -1,41 +1,34 @@
-import { controllerOf } from '../controller/index.js';
-import type { KubeError } from '../errors/index.js';
-import type { Scope } from '../cancellation/index.js';
+import type { Scope } from '../base/cancellation/index.js';
+import type { KubeError } from '../base/errors/index.js';
+import { toEvent, type CacheHandle } from '../caches/cache/index.js';
+import { annotationsChanged, controllerOf, generationChanged } from '../controller/index.js';
 import type { Context } from './context.js';
-import { TriggerDepths } from './trigger-depths.js';
-import { idOf } from './objects/index.js';
-import { OperationReconciler } from './operation-reconciler.js';
+import { hasFinished, idOf } from './objects/index.js';
+import { abortAttempt, reconcileOperation } from './operation-reconciler.js';
 import { WatchOperationReconciler } from './watching/index.js';
-
-/** What one run of the engine is given. */
-export interface RunOptions extends Omit<Context, 'cluster' | 'depths' | 'lastSeen' | 'signal' | 'stop' | 'abort'> {
-  /** How many attempts may be under way. */
-  readonly concurrency: number;
-  readonly onError: (error: KubeError) => void;
-}
 
 /** A reconcile only waits for the server, so a few at a time serve any number of WatchOperations. */
 const WATCH_OPERATION_WORKERS = 8;
 
-/** Reconciles the stored WatchOperations and Operations. Resolves when `scope` has ended, and so has all work. */
-export async function runEngine({ concurrency, onError, ...given }: RunOptions, scope: Scope): Promise<void> {
-  const { informers, storage } = given;
-  const { cluster } = informers;
-  const { signal } = scope;
-  const context: Context = {
-    ...given,
-    cluster,
-    depths: new TriggerDepths(),
-    lastSeen: new Map(),
-    signal,
-    stop: scope.abort,
-    abort: (operation) => operationReconciler.abort(operation),
-  };
-  const operationReconciler = new OperationReconciler(context);
-  const operations = storage.operations.reconciler({ concurrency, reconcile: operationReconciler.reconcile, onError });
+/** Only the engine writes a status, so a change to one needs no reconcile, and must not cut a backoff short. */
+const PACE = { filters: [generationChanged, annotationsChanged], backoff: { initialMs: 1000, maxMs: 60_000 } };
 
+/** Runs a controller for each of the two kinds. Resolves when the context's scope has ended, and so has all work. */
+export async function runControllers(
+  context: Context,
+  concurrency: number,
+  onError: (error: KubeError) => void,
+): Promise<void> {
+  const { storage, lastSeen, scope } = context;
+  const operations = storage.operations.controller({
+    ...PACE,
+    concurrency,
+    onError,
+    reconcile: (operation, { signal }) => reconcileOperation(context, operation, signal),
+  });
   const reconcilers = new Map<string, WatchOperationReconciler>();
-  const watchOperations = storage.watchOperations.reconciler({
+  const watchOperations = storage.watchOperations.controller({
+    ...PACE,
     concurrency: WATCH_OPERATION_WORKERS,
     onError,
     reconcile(owner) {
@@ -45,17 +38,26 @@ export async function runEngine({ concurrency, onError, ...given }: RunOptions, 
       return reconciler.reconcile(owner);
     },
   });
-  storage.watchOperations.subscribe((owner, isGone) => {
+
+  follow(storage.watchOperations.cache, scope, (owner, isGone) => {
     if (!isGone) return;
     reconcilers.get(idOf(owner))?.stop();
     reconcilers.delete(idOf(owner));
-  }, signal);
-  storage.operations.subscribe((operation) => {
+  });
+  follow(storage.operations.cache, scope, (operation, isGone) => {
+    const isDeleted = isGone || operation.metadata.deletionTimestamp !== undefined;
+    if (isDeleted) abortAttempt(context, operation);
+    if (isDeleted || hasFinished(operation)) lastSeen.delete(operation.metadata.name);
     const owner = controllerOf(operation);
     if (owner?.kind === 'WatchOperation') watchOperations.enqueue({ name: owner.name });
-  }, signal);
+  });
 
-  const runs = [operations, watchOperations].map((reconciler) => reconciler.run({ signal }).finally(scope.abort));
+  const runs = [operations, watchOperations].map((one) => one.run({ signal: scope.signal }).finally(scope.abort));
   await Promise.allSettled(runs);
   await Promise.all(runs);
+}
+
+/** Calls `listener` with each object that is there, and each that is stored, changed or gone until `scope` ends. */
+export function follow<T>(cache: CacheHandle<T>, scope: Scope, listener: (object: T, isGone: boolean) => void): void {
+  scope.defer(cache.onChange((delta) => listener(toEvent(delta).object, !delta.next)));
 }

@@ -1,10 +1,10 @@
 // Finds pipelines that trigger themselves. An Operation's depth is the number of Operations in a row that led to it,
 // each triggered by what the one before wrote.
 import { LRUCache } from 'lru-cache';
-import type { Write } from '../cluster/index.js';
-import type { Status } from '../errors/index.js';
-import { compareVersions, type KubeObject, type ObjectMeta } from '../resources/index.js';
-import { abortable } from '../cancellation/index.js';
+import type { Write } from '../client/cluster/index.js';
+import type { Status } from '../base/errors/index.js';
+import { compareVersions, type KubeObject, type ObjectMeta } from '../objects/resources/index.js';
+import { abortable } from '../base/cancellation/index.js';
 
 /** The last write of a pipeline to one object. A deletion's answer may have no version. */
 interface LastWrite extends Pick<ObjectMeta, 'resourceVersion' | 'generation'> {

@@ -1,11 +1,11 @@
 import { distinctUntilChanged, filter, map, Observable, throttle } from 'rxjs';
-import { checkArgument, checkOptions, is } from '../arguments/index.js';
-import { isReadableCache, toCacheKey, toHandle } from '../cache/index.js';
-import type { CacheEvent, CacheLookupOptions, ReadableCache } from '../cache/index.js';
-import type { ClusterSet } from '../compose/index.js';
-import { checkFactory, type Received, type SharedInformerFactory } from '../informer/index.js';
-import type { CacheStatus } from '../reflector/index.js';
-import { isName, isNamespace, type KubeObject, type Resource } from '../resources/index.js';
+import { checkArgument, checkOptions, is } from '../base/arguments/index.js';
+import { isReadableCache, toCacheKey, toHandle } from '../caches/cache/index.js';
+import type { WatchEvent, LookupOptions, ReadableCache } from '../caches/cache/index.js';
+import type { ClusterSet } from '../caches/compose/index.js';
+import { checkFactory, type Received, type SharedInformerFactory } from '../caches/informer/index.js';
+import type { CacheStatus } from '../caches/reflector/index.js';
+import { isName, isNamespace, type ObjectOf, type Resource } from '../objects/resources/index.js';
 import { afterSync, changesOf, eventsOf, withCache, type ObserveOptions, type Origin } from './subscription.js';
 
 /** Options of {@link observeList}. */
@@ -18,21 +18,11 @@ export interface ObserveListOptions<Source, T = Source, MetadataOnly extends boo
   readonly throttleMs?: number | undefined;
 }
 
-/** Options of {@link observeObject}. */
-export interface ObserveObjectOptions<
-  Source,
-  T = Source,
-  MetadataOnly extends boolean = boolean,
-> extends ObserveOptions<Source, T, MetadataOnly> {
-  /** Default: the context's. */
-  readonly namespace?: string | undefined;
-}
-
 /** Too short for a person to notice, and long enough for a burst to pass in a few lists. */
 const DEFAULT_THROTTLE_MS = 50;
 
 /** The objects of a cache as ADDED, then every change. Unsubscribing does not stop the cache. */
-export function observeEvents<T>(cache: ReadableCache<T>): Observable<CacheEvent<T>>;
+export function observeEvents<T>(cache: ReadableCache<T>): Observable<WatchEvent<T>>;
 /**
  * The existing objects as ADDED, then every change.
  *
@@ -42,15 +32,15 @@ export function observeEvents<T>(cache: ReadableCache<T>): Observable<CacheEvent
  * ```
  */
 export function observeEvents<
-  Kind extends KubeObject,
+  R extends Resource,
   MetadataOnly extends boolean = false,
-  T = Received<Kind, MetadataOnly>,
+  T = Received<ObjectOf<R>, MetadataOnly>,
 >(
   informers: SharedInformerFactory | ClusterSet,
-  resource: Resource<Kind>,
-  options?: ObserveOptions<Received<Kind, MetadataOnly>, T, MetadataOnly>,
-): Observable<CacheEvent<NoInfer<T>>>;
-export function observeEvents(origin: Origin, resource?: Resource, options = {}): Observable<CacheEvent<unknown>> {
+  resource: R,
+  options?: ObserveOptions<Received<ObjectOf<R>, MetadataOnly>, T, MetadataOnly>,
+): Observable<WatchEvent<NoInfer<T>>>;
+export function observeEvents(origin: Origin, resource?: Resource, options = {}): Observable<WatchEvent<unknown>> {
   return withCache(origin, resource, options, (cache) => afterSync(cache, eventsOf(cache)));
 }
 
@@ -58,40 +48,40 @@ export function observeEvents(origin: Origin, resource?: Resource, options = {})
 export function observeObject<T>(
   cache: ReadableCache<T>,
   name: string,
-  options?: CacheLookupOptions,
+  options?: LookupOptions,
 ): Observable<T | undefined>;
 /**
  * One object, now and whenever it changes, and `undefined` while it does not exist.
  * It reads from the informer of its namespace, so any number of objects there share one watch.
+ * The `namespace` defaults to the context's.
  */
 export function observeObject<
-  Kind extends KubeObject,
+  R extends Resource,
   MetadataOnly extends boolean = false,
-  T = Received<Kind, MetadataOnly>,
+  T = Received<ObjectOf<R>, MetadataOnly>,
 >(
   informers: SharedInformerFactory,
-  resource: Resource<Kind>,
+  resource: R,
   name: string,
-  options?: ObserveObjectOptions<Received<Kind, MetadataOnly>, T, MetadataOnly>,
+  options?: ObserveOptions<Received<ObjectOf<R>, MetadataOnly>, T, MetadataOnly>,
 ): Observable<NoInfer<T> | undefined>;
 export function observeObject(origin: ReadableCache | SharedInformerFactory, ...rest: unknown[]): Observable<unknown> {
   const valuesOf =
-    (name: string, options: CacheLookupOptions = {}) =>
+    (name: string, options: LookupOptions = {}) =>
     (cache: ReadableCache) => {
       const handle = toHandle('cache', cache);
       const key = toCacheKey(handle.cache.description.keySpace, name, options);
-      const isKnown = (): boolean => !handle.cache.unsynced(key);
+      const isKnown = (): boolean => !handle.cache.doubt(key, 'readable');
       return afterSync(cache, changesOf(cache), isKnown).pipe(
         filter(isKnown),
         map(() => cache.get(name, options)),
         distinctUntilChanged(),
       );
     };
-  if (isReadableCache(origin))
-    return withCache(origin, undefined, {}, valuesOf(...(rest as [string, CacheLookupOptions?])));
+  if (isReadableCache(origin)) return withCache(origin, undefined, {}, valuesOf(...(rest as [string, LookupOptions?])));
 
   checkFactory(origin);
-  const [resource, name, options = {}] = rest as [Resource, string, ObserveObjectOptions<never, unknown>?];
+  const [resource, name, options = {}] = rest as [Resource, string, ObserveOptions<never, unknown>?];
   const { namespace = origin.cluster.namespace } = options;
   checkArgument('name', name, isName);
   checkArgument('namespace', namespace, isNamespace);
@@ -108,13 +98,13 @@ export function observeList<T>(
  * quiet time gives a list at once, and those that follow within `throttleMs` give one more between them.
  */
 export function observeList<
-  Kind extends KubeObject,
+  R extends Resource,
   MetadataOnly extends boolean = false,
-  T = Received<Kind, MetadataOnly>,
+  T = Received<ObjectOf<R>, MetadataOnly>,
 >(
   informers: SharedInformerFactory | ClusterSet,
-  resource: Resource<Kind>,
-  options?: ObserveListOptions<Received<Kind, MetadataOnly>, T, MetadataOnly>,
+  resource: R,
+  options?: ObserveListOptions<Received<ObjectOf<R>, MetadataOnly>, T, MetadataOnly>,
 ): Observable<NoInfer<T>[]>;
 export function observeList(origin: Origin, second: object = {}, third: object = {}): Observable<unknown[]> {
   if (isReadableCache(origin)) checkOptions(second, { throttleMs: is.duration });
@@ -137,13 +127,13 @@ export function observeList(origin: Origin, second: object = {}, third: object =
 export function observeStatus(cache: ReadableCache): Observable<CacheStatus>;
 /** The informer's status: now, and whenever its state or last error changes. It reports failures, and never fails. */
 export function observeStatus<
-  Kind extends KubeObject,
+  R extends Resource,
   MetadataOnly extends boolean = false,
-  T = Received<Kind, MetadataOnly>,
+  T = Received<ObjectOf<R>, MetadataOnly>,
 >(
   informers: SharedInformerFactory | ClusterSet,
-  resource: Resource<Kind>,
-  options?: ObserveOptions<Received<Kind, MetadataOnly>, T, MetadataOnly>,
+  resource: R,
+  options?: ObserveOptions<Received<ObjectOf<R>, MetadataOnly>, T, MetadataOnly>,
 ): Observable<CacheStatus>;
 export function observeStatus(origin: Origin, resource?: Resource, options = {}): Observable<CacheStatus> {
   return withCache(origin, resource, { onError: () => undefined, ...options }, (cache) =>

@@ -1,10 +1,10 @@
 import { from, Observable, switchMap } from 'rxjs';
-import { checkArgument, is } from '../arguments/index.js';
-import { isReadableCache, toHandle, type CacheEvent, type ReadableCache } from '../cache/index.js';
-import { isClusterSet, type ClusterSet } from '../compose/index.js';
-import { isPermanent, warn, type KubeError } from '../errors/index.js';
-import { checkFactory, type QueryOptions, type SharedInformerFactory } from '../informer/index.js';
-import type { Resource } from '../resources/index.js';
+import { checkArgument, is } from '../base/arguments/index.js';
+import { isReadableCache, toEvent, toHandle, type WatchEvent, type ReadableCache } from '../caches/cache/index.js';
+import { ClusterSet } from '../caches/compose/index.js';
+import { isPermanent, warn, type KubeError } from '../base/errors/index.js';
+import { checkFactory, type QueryOptions, type SharedInformerFactory } from '../caches/informer/index.js';
+import type { Resource } from '../objects/resources/index.js';
 
 /** Options of every observable: an informer's query, and what ends it or hears of its trouble. */
 export interface ObserveOptions<Source, T = Source, MetadataOnly extends boolean = boolean> extends QueryOptions<
@@ -31,8 +31,8 @@ export function withCache<Value>(
   observe: (cache: ReadableCache) => Observable<Value>,
 ): Observable<Value> {
   if (isReadableCache(origin)) return untilStopped(origin, observe(origin));
-  checkFactory(origin as SharedInformerFactory);
-  const clock = isClusterSet(origin) ? origin.clock : origin.cluster.clock;
+  if (!(origin instanceof ClusterSet)) checkFactory(origin);
+  const clock = origin instanceof ClusterSet ? origin.clock : origin.cluster.clock;
   const { onError = (error: KubeError): void => warn(error, origin, clock), ...query } = options;
   checkArgument('onError', onError, is.function);
   return new Observable((subscriber) => {
@@ -65,9 +65,9 @@ export function afterSync<Value>(
 }
 
 /** The cached objects as ADDED, then every change. */
-export function eventsOf<T>(cache: ReadableCache<T>): Observable<CacheEvent<T>> {
+export function eventsOf<T>(cache: ReadableCache<T>): Observable<WatchEvent<T>> {
   const handle = toHandle('cache', cache);
-  return new Observable((subscriber) => handle.onChange((delta) => subscriber.next(handle.eventFor(delta))));
+  return new Observable((subscriber) => handle.onChange((delta) => subscriber.next(toEvent(delta))));
 }
 
 /** Emits once now, and then whenever the cache has changed. */

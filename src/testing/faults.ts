@@ -1,5 +1,5 @@
-import { checkArgument, checkOptions, is, oneOf, type Rule } from '../arguments/index.js';
-import type { Resource } from '../resources/index.js';
+import { checkArgument, checkOptions, is, oneOf, type Rule } from '../base/arguments/index.js';
+import type { Resource } from '../objects/resources/index.js';
 import type { TestRequest, TestVerb } from './api/request.js';
 import { Failure } from './api/status.js';
 

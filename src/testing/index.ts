@@ -1,4 +1,18 @@
+// Tests without a cluster. `startTestServer` runs an API server in the test's process (`api/`, with `patch/` and
+// `schema/`), or a real one (`real/`). The embedded one fails on demand (`faults.ts`, `listener.ts`) and runs on a manual
+// clock (`clock/`). One contract suite holds it to the behaviour of the real one. `explore/` drives all that to
+// search a controller for bugs.
+export type { TestLogOptions } from './api/pod-logs.js';
 export type { TestRequest, TestVerb } from './api/request.js';
+export {
+  explore,
+  type Exploration,
+  type ExploreProgress,
+  type FaultType,
+  type Finding,
+  type Scenario,
+  type ScenarioContext,
+} from './explore/index.js';
 export type { FailOptions, RequestFilter } from './faults.js';
 export type { TestTls } from './listener.js';
 export { ManualClock } from './clock/manual-clock.js';

@@ -4,6 +4,15 @@ interface Entrance {
   readonly token: string;
 }
 
+/** The way into an embedded server, which has a certificate if it speaks TLS. */
+export function embeddedEntrance(server: string, cert?: string | Buffer): Entrance {
+  // client-node refuses an `http:` server unless it is told to skip verification.
+  const plain = { 'insecure-skip-tls-verify': true };
+  const trust = cert ? { 'certificate-authority-data': Buffer.from(cert).toString('base64') } : plain;
+  // Without a token, kubectl asks for a user name and a password.
+  return { cluster: { server, ...trust }, token: 'unchecked-by-the-test-server' };
+}
+
 /** A kubeconfig with a context for each entrance. The first is the current one. */
 export function kubeConfigText(entrances: Readonly<Record<string, Entrance>>): string {
   const entries = Object.entries(entrances);

@@ -1,9 +1,9 @@
 import { once } from 'node:events';
-import { createServer as createHttpServer, type RequestListener } from 'node:http';
+import { createServer as createHttpServer, type RequestListener, type ServerResponse } from 'node:http';
 import { createSecureServer } from 'node:http2';
 import { createServer, type AddressInfo, type Server, type Socket } from 'node:net';
 import { Duplex } from 'node:stream';
-import { KubeError, messageOf } from '../errors/index.js';
+import { KubeError, messageOf } from '../base/errors/index.js';
 
 /** The PEM key and certificate of a server. The certificate must be valid for 127.0.0.1; clients trust it as it is. */
 export interface TestTls {
@@ -11,16 +11,12 @@ export interface TestTls {
   readonly cert: string | Buffer;
 }
 
-/** How a listener speaks. */
-interface ListenerOptions {
-  readonly tls?: TestTls | undefined;
-  readonly maxConcurrentStreams?: number | undefined;
-}
-
 /** The network between one client and the server. It lies beneath TLS, so that silence takes in HTTP/2's PINGs too. */
 class Link extends Duplex {
   readonly #socket: Socket;
   isSilent = false;
+  /** What the server sends waits for this. */
+  delay: Promise<void> | undefined;
 
   constructor(socket: Socket) {
     super();
@@ -34,8 +30,12 @@ class Link extends Duplex {
   }
 
   override _write(chunk: Buffer, _encoding: string, done: () => void): void {
-    if (!this.isSilent) this.#socket.write(chunk);
-    done();
+    const send = (): void => {
+      if (!this.isSilent) this.#socket.write(chunk);
+      done();
+    };
+    if (this.delay) void this.delay.then(send);
+    else send();
   }
 
   override _final(done: () => void): void {
@@ -55,6 +55,11 @@ class Link extends Duplex {
   }
 }
 
+/** Holds back the rest of an answer over plain HTTP/1.1, as a slow network would. */
+export function delayAnswer({ socket }: ServerResponse, until: Promise<void>): void {
+  if (socket instanceof Link) socket.delay = until;
+}
+
 /** A loopback port whose connections can be cut or silenced. */
 export class Listener {
   readonly #links = new Set<Link>();
@@ -62,9 +67,9 @@ export class Listener {
   readonly #scheme: string;
   #isSilent = false;
 
-  constructor(onRequest: RequestListener, options: ListenerOptions = {}) {
-    const http = httpServer(onRequest, options);
-    this.#scheme = options.tls ? 'https' : 'http';
+  constructor(onRequest: RequestListener, tls?: TestTls) {
+    const http = httpServer(onRequest, tls);
+    this.#scheme = tls ? 'https' : 'http';
     this.#server = createServer((socket) => {
       const link = new Link(socket);
       link.isSilent = this.#isSilent;
@@ -107,11 +112,11 @@ export class Listener {
 }
 
 /** A server that never listens, and so starts none of the timers with which Node ends slow and idle connections. */
-function httpServer(onRequest: RequestListener, { tls, maxConcurrentStreams = 100 }: ListenerOptions): Server {
+function httpServer(onRequest: RequestListener, tls: TestTls | undefined): Server {
   if (!tls) return createHttpServer({ keepAliveTimeout: 0 }, onRequest);
   try {
     const { key, cert } = tls;
-    const server = createSecureServer({ key, cert, allowHTTP1: true, settings: { maxConcurrentStreams } });
+    const server = createSecureServer({ key, cert, allowHTTP1: true, settings: { maxConcurrentStreams: 100 } });
     // Node's HTTP/2 compatibility layer has all that is used of HTTP/1.1's request and response.
     return server.on('request', onRequest as () => void);
   } catch (cause) {

@@ -1,10 +1,13 @@
 // Works out the RBAC rules that the code under test needs. A test shows a good day, so to each request belong those
 // that the library makes in its place when a watch breaks, a write conflicts or an object has gone.
 import type { IncomingHttpHeaders } from 'node:http';
-import { equalJson } from '../formats/index.js';
-import { groupOf } from '../readiness/index.js';
+import { equalJson } from '../base/formats/index.js';
+import { STAMP } from '../declared/index.js';
+import { groupOf, itemsAt, keyOf, valueAt } from '../objects/resources/index.js';
+import type { Kind } from './api/kinds.js';
 import type { Registry } from './api/registry.js';
 import type { TestRequest } from './api/request.js';
+import type { Stored } from './api/storage.js';
 import { APPLY, type CompletedWrite } from './api/writes.js';
 
 /** One of the `rules` of a Role or ClusterRole. */
@@ -18,7 +21,19 @@ export interface RbacRule {
 
 /** The paths that a cluster's default roles open to every user. */
 const OPEN_PATH = /^\/((api|apis|openapi)(\/.*)?|healthz|livez|readyz|version)$/;
-const VERB_ORDER = ['get', 'list', 'watch', 'create', 'update', 'patch', 'delete', 'deletecollection', 'impersonate'];
+const VERB_ORDER = [
+  'get',
+  'list',
+  'watch',
+  'create',
+  'update',
+  'patch',
+  'delete',
+  'deletecollection',
+  'impersonate',
+  'escalate',
+];
+const RBAC_GROUP = 'rbac.authorization.k8s.io';
 
 /** The verbs that may follow, or take the place of, `verb` on a resource. */
 function verbsOnABadDay(group: string, resource: string, verb: string): string[] {
@@ -37,6 +52,10 @@ export class NeededRights {
   /** The verbs, by `group resource`. */
   readonly #verbs = new Map<string, Set<string>>();
   readonly #paths = new Set<string>();
+  /** The rules that are needed to grant rights, by their JSON. */
+  readonly #forGrants = new Map<string, RbacRule>();
+  /** The roles that the code under test has written, by their kind and key. */
+  readonly #roles = new Set<string>();
 
   constructor(registry: Registry) {
     this.#registry = registry;
@@ -53,13 +72,19 @@ export class NeededRights {
     } else if (verb === 'get' && !OPEN_PATH.test(path)) this.#paths.add(path);
   }
 
-  /** Notes what a write needs because of the metadata that it sets. */
+  /** Notes what a write needs because of what it sets. */
   noteWrite({ kind, before, after, intent }: CompletedWrite, headers: IncomingHttpHeaders): void {
     if (headers['impersonate-user']) return;
+    if (kind.group === RBAC_GROUP) this.#noteGrant(kind, after);
     const changes = (field: 'finalizers' | 'ownerReferences'): boolean =>
       before !== undefined && !equalJson(before.metadata[field], after.metadata[field]);
     // After a conflict, `addFinalizer` and `removeFinalizer` read the object again.
     if (changes('finalizers') && !intent) this.#need(kind.group, kind.plural, 'get');
+    // A declared object is read before it is changed, and deleted once it is no longer declared.
+    if ((before ? intent : after)?.metadata.annotations?.[STAMP]) this.#need(kind.group, kind.plural, 'get', 'delete');
+    // This is the work of `readyCondition`, which posts an Event when a reconcile fails.
+    const isReady = (condition: unknown): boolean => valueAt(condition, 'type') === 'Ready';
+    if (itemsAt(intent, 'status.conditions').some(isReady)) this.#need('', 'events', 'create', 'patch');
 
     // The rest is asked for by the admission plugin OwnerReferencesPermissionEnforcement, which some clusters run.
     if (changes('ownerReferences')) this.#need(kind.group, kind.plural, 'delete');
@@ -82,7 +107,24 @@ export class NeededRights {
       rules.set(id, { apiGroups: [group], resources: [...(rules.get(id)?.resources ?? []), resource], verbs });
     }
     const forPaths = this.#paths.size > 0 ? [{ nonResourceURLs: [...this.#paths].sort(), verbs: ['get'] }] : [];
-    return [...rules.values(), ...forPaths];
+    return [...rules.values(), ...forPaths, ...[...this.#forGrants].sort().map(([, rule]) => rule)];
+  }
+
+  /** A real server lets nobody grant a right that they lack, unless they may `escalate` or `bind` that role. */
+  #noteGrant({ kind, plural }: Kind, { metadata, rules, aggregationRule, roleRef }: Stored): void {
+    const need = (rule: RbacRule): void => void this.#forGrants.set(JSON.stringify(rule), rule);
+    if (roleRef) {
+      const role = roleRef as { kind: string; name: string };
+      const namespace = role.kind === 'Role' ? metadata.namespace : undefined;
+      if (this.#roles.has(`${role.kind} ${keyOf({ name: role.name, namespace })}`)) return;
+      // Without the name, it could bind itself to `cluster-admin`.
+      const resources = [`${role.kind.toLowerCase()}s`];
+      need({ apiGroups: [RBAC_GROUP], resources, resourceNames: [role.name], verbs: ['bind'] });
+    } else if (aggregationRule) this.#need(RBAC_GROUP, plural, 'escalate');
+    else {
+      this.#roles.add(`${kind} ${keyOf(metadata)}`);
+      for (const rule of (rules ?? []) as RbacRule[]) need(structuredClone(rule));
+    }
   }
 
   /** The request itself is judged by the other user's rights. */

@@ -1,8 +1,14 @@
-import { checkOptions, invalidArgument, is, type Rule } from '../arguments/index.js';
-import { KubeError } from '../errors/index.js';
-import { isObject } from '../formats/index.js';
-import { checkResource, isNamespace, resourceName, type KubeObject, type Resource } from '../resources/index.js';
-import type { Clock } from '../time/index.js';
+import { checkOptions, invalidArgument, is, type Rule } from '../base/arguments/index.js';
+import { KubeError } from '../base/errors/index.js';
+import { isObject } from '../base/formats/index.js';
+import {
+  checkResource,
+  isNamespace,
+  resourceName,
+  type KubeObject,
+  type Resource,
+} from '../objects/resources/index.js';
+import type { Clock } from '../base/time/index.js';
 import { crdFor } from './api/crds.js';
 import { BUILT_IN_KINDS, isKind } from './api/kinds.js';
 import type { TestTls } from './listener.js';
@@ -25,14 +31,14 @@ export interface TestServerOptions {
   readonly resources?: readonly Resource[] | undefined;
   /** With `false`, the schemas of CRDs are ignored: objects are stored as they are sent. */
   readonly schemas?: boolean | undefined;
-  /** With `false`, streaming lists are refused, as by Kubernetes 1.29. */
+  /** The Kubernetes 1.x that the server says it is, by which a cache chooses how to list. Default: 34. */
+  readonly minorVersion?: number | undefined;
+  /** With `false`, streaming lists are refused, as by Kubernetes 1.29, which is then the default version. */
   readonly streamingLists?: boolean | undefined;
   /** With `false`, watches get no bookmarks, but for the one that ends a streaming list. */
   readonly bookmarks?: boolean | undefined;
   /** Serves HTTP/2 and HTTP/1.1 over TLS. Default: plain HTTP/1.1. */
   readonly tls?: TestTls | undefined;
-  /** The streams that one HTTP/2 connection may carry. Needs `tls`. Default: 100. */
-  readonly maxConcurrentStreams?: number | undefined;
 }
 
 const CRD_KIND = 'CustomResourceDefinition';
@@ -55,13 +61,13 @@ const RULES: Readonly<Record<keyof TestServerOptions, Rule>> = {
   },
   resources: is.array,
   schemas: is.boolean,
+  minorVersion: is.count,
   streamingLists: is.boolean,
   bookmarks: is.boolean,
   tls: {
     expected: '{ key, cert }, both in PEM',
     test: (value) => isObject(value) && isPem(value.key) && isPem(value.cert),
   },
-  maxConcurrentStreams: is.count,
 };
 
 /** Throws for options that no server can start with. */
@@ -71,9 +77,6 @@ export function checkServerOptions(options: TestServerOptions): void {
   if (isObject(options.real)) checkOptions(options.real, REAL_OPTION_RULES);
   for (const [name, value] of options.real ? Object.entries(options) : []) {
     if (value !== undefined && !FOR_BOTH_SERVERS.includes(name)) throw embeddedOnly(`The option ${name}`);
-  }
-  if (options.maxConcurrentStreams !== undefined && !options.tls) {
-    throw new KubeError('INVALID_ARGUMENT', 'maxConcurrentStreams needs tls: without it the server speaks HTTP/1.1');
   }
 }
 

@@ -1,7 +1,7 @@
-import { connect, type Cluster, type ClusterOptions } from '../cluster/index.js';
-import { KubeError, messageOf } from '../errors/index.js';
+import { connect, type Cluster, type ClusterOptions } from '../client/cluster/index.js';
+import { KubeError } from '../base/errors/index.js';
+import type { TestLogOptions } from './api/pod-logs.js';
 import type { TestRequest } from './api/request.js';
-import { Failure } from './api/status.js';
 import { EmbeddedServer } from './embedded.js';
 import type { FailOptions, RequestFilter } from './faults.js';
 import type { RbacRule } from './rbac.js';
@@ -48,14 +48,14 @@ export class TestServer implements AsyncDisposable {
       return server;
     } catch (error) {
       await server.close();
-      throw error instanceof Failure ? new KubeError('INVALID', messageOf(error)) : error;
+      throw error;
     }
   }
 
   async #start(seed: Seed, rules: readonly RbacRule[] | undefined): Promise<void> {
     const server = this.#server;
-    await (server instanceof EmbeddedServer ? server.start(seed) : server.start());
-    this.#direct = await this.#connect('direct', {});
+    await server.start();
+    this.#direct = await this.#connect('direct', { fieldManager: 'direct' });
     if (server instanceof EmbeddedServer) return;
     await seedReal(this.#direct, seed);
     if (rules) await grant(this.#direct, rules);
@@ -156,6 +156,19 @@ export class TestServer implements AsyncDisposable {
     playRollouts(this.#embedded('playRollouts()').backend, options, this.#lifetime.signal);
   }
 
+  /**
+   * Appends to the log of a container's current run, which is the one that `restartCount` in the pod's status names.
+   * As on a node, the log is served once that status says that the container has started.
+   */
+  writeLog(pod: string, content: string | Uint8Array, options: TestLogOptions = {}): void {
+    this.#embedded('writeLog()').backend.logs.write(pod, content, options);
+  }
+
+  /** Rotates a container's log: later requests do not get what was written so far. Open streams carry on. */
+  rotateLog(pod: string, options: TestLogOptions = {}): void {
+    this.#embedded('rotateLog()').backend.logs.rotate(pod, options);
+  }
+
   /** Closes the server and every cluster that it has made. */
   async close(): Promise<void> {
     this.#lifetime.abort(new KubeError('STOPPED', 'The test server was closed'));
@@ -175,9 +188,8 @@ export class TestServer implements AsyncDisposable {
 
   async #connect(context: string, options: ClusterOptions): Promise<Cluster> {
     this.#lifetime.signal.throwIfAborted();
-    // The embedded server speaks only JSON, so there is no need to ask it for its version.
     const defaults: ClusterOptions =
-      this.#server instanceof EmbeddedServer ? { clock: this.#server.backend.clock, wireFormat: 'json' } : {};
+      this.#server instanceof EmbeddedServer ? { clock: this.#server.backend.clock } : {};
     const cluster = await connect({ ...defaults, ...options, kubeConfig: this.kubeConfig, context });
     this.#clusters.add(cluster);
     return cluster;

@@ -1,102 +1,74 @@
-import type { Scope } from '../cancellation/index.js';
-import type { Cluster } from '../cluster/index.js';
-import { callbackError, callSafely, warn, type KubeError } from '../errors/index.js';
+import { abortable, Scope } from '../base/cancellation/index.js';
 import { monitorCauses } from './cause-monitor.js';
-import { DELETION, type Goal } from './goals/index.js';
-import type { WaitOptions } from './options.js';
-import type { ObjectProgress } from './progress.js';
-import { Reporter } from './reporter.js';
-import { TargetTracker, type Row } from './target-tracker.js';
+import { progressReporter } from './progress-reporter.js';
+import { TargetTracker } from './target-tracker.js';
 import type { Target } from './targets.js';
+import type { Wait, WaitContext } from './tracked-object.js';
+import type { Shortfall } from './wait-error.js';
 
-/** How a wait ended, short of a refusal or an abort. */
-export interface Outcome {
-  readonly rows: readonly Row[];
-  readonly isMet: boolean;
-  /** Set if the rows may be out of date. */
-  readonly lag: { readonly lastError: KubeError | undefined } | undefined;
-}
+/** How long the server has to answer the one look of `timeoutMs: 0`. */
+export const ONE_LOOK_MS = 30_000;
 
-/** Follows the targets until one goal has an outcome, and reports progress on the way. */
-export class GoalWait {
-  readonly outcome: Promise<Outcome>;
-  readonly #options: WaitOptions;
-  readonly #scope: Scope;
-  readonly #tracker: TargetTracker;
-  readonly #tally = { done: 0, waiting: 0, failed: 0 };
-  readonly #reporter: Reporter | undefined;
-  #resolve!: (outcome: Outcome) => void;
-  #reject!: (error: unknown) => void;
+/** How the wait for one goal ended, short of a refusal or an abort. */
+type Ending = Shortfall & { readonly isMet: boolean };
 
-  constructor(cluster: Cluster, goal: Goal, targets: readonly Target[], options: WaitOptions, scope: Scope) {
-    this.outcome = new Promise((resolve, reject) => ([this.#resolve, this.#reject] = [resolve, reject]));
-    this.#options = options;
-    this.#scope = scope;
-    const { onProgress } = options;
-    const onThrow = (thrown: unknown): void => warn(callbackError({ role: 'onProgress' }, thrown), this, cluster.clock);
-    const read = (): ObjectProgress[] => this.#tracker.rows().map(({ progress }) => progress);
-    this.#reporter =
-      onProgress && new Reporter(goal.wording, read, (progress) => callSafely(() => onProgress(progress), onThrow));
-    scope.defer(() => this.#reporter?.cancel());
-    const update = (change?: () => void): void => this.#update(change);
-    const context = { cluster, goal, options, signal: scope.signal, tally: this.#tally, update };
-    this.#tracker = new TargetTracker(context, targets);
-    if (goal !== DELETION && (onProgress || options.failOn)) {
-      monitorCauses(context, this.#tracker).catch((error: unknown) => scope.signal.aborted || this.#fail(error));
-    }
-    this.#update();
-  }
+/** Follows the targets until all of them meet the goal, one fails, or the time is up. Reports progress on the way. */
+export async function waitForGoal(wait: Wait, targets: readonly Target[], timeoutMs: number): Promise<Ending> {
+  using scope = new Scope(wait.signal);
+  let resolve!: (ending: Ending) => void;
+  let reject!: (error: unknown) => void;
+  const ending = new Promise<Ending>((...settlers) => ([resolve, reject] = settlers));
 
-  /** The time is up. Objects that were only being given time to report pass, and then the wait ends as it stands. */
-  timeOut(): void {
-    const isCurrent = this.#tracker.lagging().length === 0;
-    if (isCurrent) {
-      for (const tracked of this.#tracker.waiting()) tracked.stopWaiting();
-      this.#reporter?.update(undefined);
-    }
-    this.#end(isCurrent && this.#isAllDone());
-  }
+  const tally = { done: 0, waiting: 0, failed: 0 };
+  const context: WaitContext = { ...wait, signal: scope.signal, tally, update };
+  const tracker = new TargetTracker(context, targets);
+  const reporter = progressReporter(context, () => tracker.rows().map(({ progress }) => progress));
+  const isAllDone = (): boolean =>
+    tally.waiting === 0 && tracker.rows().every(({ verdict }) => verdict.state === 'done');
 
-  #isAllDone(): boolean {
-    return this.#tally.waiting === 0 && this.#tracker.rows().every(({ verdict }) => verdict.state === 'done');
-  }
-
-  #fail(error: unknown): void {
-    this.#reject(error);
-    this.#scope.abort();
-  }
-
-  #end(isMet: boolean): void {
-    this.#reporter?.flush();
-    const lagging = this.#tracker.lagging();
-    const lag = lagging.find(({ lastError }) => lastError) ?? lagging[0];
-    this.#resolve({ rows: this.#tracker.rows(), isMet, lag });
-    this.#scope.abort();
-  }
-
-  #update(change?: () => void): void {
-    if (this.#scope.signal.aborted) return;
+  function update(change?: () => void): void {
+    if (scope.signal.aborted) return;
     try {
       change?.();
-      this.#check();
+      check();
     } catch (error) {
-      this.#fail(error);
+      reject(error);
+      scope.abort();
     }
   }
 
   /** Runs on every event, and so goes through the rows only when the wait may be over. */
-  #check(): void {
-    const tracker = this.#tracker;
-    const lagging = tracker.lagging();
-    const lastError = lagging.find((status) => status.lastError)?.lastError;
-    const hasFailed = this.#tally.failed > 0;
-    const isSyncing = lagging.some(({ state }) => state === 'syncing');
-    if (!isSyncing || lastError || hasFailed) this.#reporter?.update(lastError);
+  function check(): void {
+    const lag = tracker.lag();
+    if (!lag?.isSyncing || lag.lastError || tally.failed > 0) reporter?.update(lag?.lastError);
 
-    if (hasFailed) this.#end(false);
-    else if (lagging.length > 0) return;
-    else if (this.#isAllDone()) {
-      if (!tracker.doubleCheck()) this.#end(true);
-    } else if (this.#options.timeoutMs === 0 && !tracker.rows().some(({ verdict }) => verdict.settle)) this.timeOut();
+    if (tally.failed > 0) end(false);
+    else if (lag) return;
+    else if (isAllDone()) {
+      if (!tracker.checkLeavers()) end(true);
+    } else if (timeoutMs === 0 && !tracker.rows().some(({ verdict }) => verdict.recheck?.afterMs === 0)) timeOut();
   }
+
+  /** Objects that were only being given time to report pass, and then the wait ends as it stands. */
+  function timeOut(): void {
+    const isCurrent = !tracker.lag();
+    if (isCurrent) {
+      for (const tracked of tracker.waiting()) tracked.stopWaiting();
+      reporter?.update(undefined);
+    }
+    end(isCurrent && isAllDone());
+  }
+
+  function end(isMet: boolean): void {
+    reporter?.flush();
+    resolve({ isMet, rows: tracker.rows(), lag: tracker.lag() });
+    scope.abort();
+  }
+
+  if (wait.options.onProgress || wait.options.failOn) {
+    monitorCauses(context, tracker).catch((error: unknown) => scope.signal.aborted || reject(error));
+  }
+  scope.defer(wait.cluster.clock.after(timeoutMs || ONE_LOOK_MS, timeOut));
+  update();
+  return await abortable(ending, wait.signal);
 }

@@ -1,9 +1,9 @@
-import { checkArgument, checkOptions, is, oneOf } from '../arguments/index.js';
-import type { Cluster } from '../cluster/index.js';
-import { KubeError } from '../errors/index.js';
-import { checkFactory, type SharedInformerFactory } from '../informer/index.js';
-import { checkRules, type ReadinessRule } from '../readiness/index.js';
-import { isNamespace } from '../resources/index.js';
+import { checkArgument, checkOptions, is, oneOf } from '../base/arguments/index.js';
+import type { Cluster } from '../client/cluster/index.js';
+import { KubeError } from '../base/errors/index.js';
+import { checkFactory, type SharedInformerFactory } from '../caches/informer/index.js';
+import { checkRules, type ReadinessRule } from '../objects/readiness/index.js';
+import { isNamespace } from '../objects/resources/index.js';
 import { CAUSE_CODES, type CauseCode } from './diagnosis/index.js';
 import type { WaitProgress } from './progress.js';
 
@@ -13,14 +13,23 @@ export interface WaitOptions {
   readonly namespace?: string | undefined;
   /** Rejects with `TIMEOUT` after this long. Default: 5 minutes. `Infinity` never does, and 0 looks just once. */
   readonly timeoutMs?: number | undefined;
+  /** @internal How much of `timeoutMs` has passed already, if that is the time for more than this wait. */
+  readonly spentMs?: number | undefined;
   /** Rejects with `signal.reason`. */
   readonly signal?: AbortSignal | undefined;
   /** Called once the objects have been read, and whenever what it is told changes. If it throws, the wait goes on. */
   readonly onProgress?: ((progress: WaitProgress) => unknown) | undefined;
   /** Takes an empty list, or a selector that matches nothing, for success. A wait for deletion always does. */
   readonly allowEmpty?: boolean | undefined;
+  /** @internal A selector may match nothing if another matches something, as in the command's `wait all -l app=web`. */
+  readonly isOneMatchEnough?: boolean | undefined;
   /** Your own rules for what is ready, which come before the library's. */
   readonly rules?: readonly ReadinessRule[] | undefined;
+  /**
+   * How long a new pod must stay up before it counts as ready, unless probes or `minReadySeconds` vouch for it.
+   * Default: 5 s. With 0, the wait takes Kubernetes' word.
+   */
+  readonly stableForMs?: number | undefined;
   /** Rejects with `NO_EVIDENCE` for an object whose readiness stays `unknown`. Default: such an object passes. */
   readonly requireEvidence?: boolean | undefined;
   /**
@@ -39,10 +48,13 @@ const MOST_LOG_LINES = 1000;
 const RULES = {
   namespace: isNamespace,
   timeoutMs: is.duration,
+  spentMs: is.duration,
   signal: is.signal,
   onProgress: is.function,
   allowEmpty: is.boolean,
+  isOneMatchEnough: is.boolean,
   rules: is.array,
+  stableForMs: is.duration,
   requireEvidence: is.boolean,
   failOn: {
     expected: 'true, false or an array of cause codes',

@@ -1,11 +1,18 @@
-import type { Cluster, ObjectList } from '../cluster/index.js';
-import { equalJson } from '../formats/index.js';
-import { ReplicaSets, type Deployment, type KubeObject, type ReplicaSet } from '../resources/index.js';
-import { deadlineCondition, valueAt } from '../readiness/index.js';
+import type { Cluster, ObjectList } from '../client/cluster/index.js';
+import { equalJson } from '../base/formats/index.js';
+import { ReplicaSets, valueAt, type Deployment, type KubeObject, type ReplicaSet } from '../objects/resources/index.js';
+import { deadlineCondition } from '../objects/readiness/index.js';
 
 /** Whether `owner` is among the object's owners. */
 export function isOwnedBy({ metadata }: KubeObject, owner: KubeObject): boolean {
   return metadata.ownerReferences?.some(({ uid }) => uid === owner.metadata.uid) ?? false;
+}
+
+/** Whether a workload has made the pod. A Deployment names its ReplicaSets after itself, so none needs to be read. */
+export function isPodOf(pod: KubeObject, workload: KubeObject): boolean {
+  if (workload.kind !== 'Deployment') return isOwnedBy(pod, workload);
+  const set = `${workload.metadata.name}-${pod.metadata.labels?.['pod-template-hash'] ?? ''}`;
+  return pod.metadata.ownerReferences?.some(({ kind, name }) => kind === 'ReplicaSet' && name === set) ?? false;
 }
 
 /** The ReplicaSet that the Deployment is rolling out. Like the controller, it goes by the pod template. */

@@ -1,13 +1,17 @@
-import type { KubeError } from '../errors/index.js';
-import type { CacheStatus } from '../reflector/index.js';
-import { keyOf, type KubeObject, type ObjectName, type Resource } from '../resources/index.js';
+import type { KubeError } from '../base/errors/index.js';
+import { keyOf, type KubeObject, type ObjectName, type Resource } from '../objects/resources/index.js';
+import { groupBy } from './group-by.js';
 import { TargetWatch } from './target-watch.js';
-import { DELETION, done, waiting } from './goals/index.js';
-import { TrackedObject, progressOf, UNREAD, type WaitContext } from './tracked-object.js';
-import type { OneObject, Selection, Target } from './targets.js';
+import { done, waiting } from './goals/index.js';
+import { TrackedObject, progressOf, UNREAD, type Row, type WaitContext } from './tracked-object.js';
+import type { AllMatching, Target } from './targets.js';
 
-/** One line of a wait: an object, or a selector that has none. */
-export type Row = Pick<TrackedObject, 'object' | 'verdict' | 'progress'>;
+/** Why what a wait knows may be out of date. */
+export interface Lag {
+  /** Some of it has never been read. */
+  readonly isSyncing: boolean;
+  readonly lastError: KubeError | undefined;
+}
 
 /** Up to this many objects of a kind are watched by name, which asks the least of the server and of the user's role. */
 const MOST_WATCHES_PER_KIND = 8;
@@ -21,7 +25,7 @@ export class TargetTracker {
   readonly #watches = new Set<TargetWatch>();
   /** For each target, its rows now. */
   readonly #rows: (() => Iterable<Row>)[];
-  /** Objects of a wait for deletion that have left their selector. */
+  /** Objects that have left their selector, where the goal is that they are gone. */
   readonly #leavers: TrackedObject[] = [];
 
   constructor(context: WaitContext, targets: readonly Target[]) {
@@ -44,7 +48,9 @@ export class TargetTracker {
     // This runs for every report, where `flatMap` is many times slower.
     const all: Row[] = [];
     for (const rows of this.#rows) for (const row of rows()) all.push(row);
-    return all;
+    if (!this.#context.options.isOneMatchEnough) return all;
+    const withoutEmpty = all.filter(({ verdict }) => verdict.message !== NO_MATCH);
+    return withoutEmpty.length > 0 ? withoutEmpty : all;
   }
 
   /** The objects that the wait is still waiting for. */
@@ -52,28 +58,27 @@ export class TargetTracker {
     return [...this.#objects].filter(({ verdict }) => verdict.state === 'waiting');
   }
 
-  /** The status of every watch that is not live. */
-  lagging(): CacheStatus[] {
-    return Array.from(this.#watches, ({ status }) => status).filter(({ state }) => state !== 'live');
+  /** Undefined while every watch is live. */
+  lag(): Lag | undefined {
+    const lagging = Array.from(this.#watches, ({ status }) => status).filter(({ state }) => state !== 'live');
+    if (lagging.length === 0) return undefined;
+    const isSyncing = lagging.some(({ state }) => state === 'syncing');
+    return { isSyncing, lastError: lagging.find(({ lastError }) => lastError)?.lastError };
   }
 
-  /** Asks the server again about whatever makes a success doubtful. Says whether there was any such thing. */
-  doubleCheck(): boolean {
-    // A watch that has resumed can only guess that it has replayed its gap, and so may lag behind the others.
-    const resumed = this.#watches.size > 1 ? [...this.#watches].filter(({ status }) => status.reconnects > 0) : [];
-    for (const watch of resumed) watch.restart();
-    // An object also leaves a selector when a label changes.
+  /** An object also leaves a selector when a label changes, so those that left are looked up by name. False if none has. */
+  checkLeavers(): boolean {
     const leavers = this.#leavers.splice(0);
     this.#watchNamed(leavers);
-    return resumed.length + leavers.length > 0;
+    return leavers.length > 0;
   }
 
   #watchNamed(objects: readonly TrackedObject[]): void {
-    for (const ofKind of groupBy(objects, ({ resource }) => typeKey(resource))) {
-      const namespaces = groupBy(ofKind, ({ namespace }) => namespace);
-      const watchEach = (groups: readonly Group[]): void => groups.forEach((group) => this.#watchGroup(group));
-      if (ofKind.length <= MOST_WATCHES_PER_KIND) watchEach(groupBy(ofKind, keyOf));
-      else if (namespaces.length <= MOST_WATCHES_PER_KIND) watchEach(namespaces);
+    const watchEach = (groups: Map<unknown, Group>): void => groups.forEach((group) => this.#watchGroup(group));
+    for (const ofKind of groupBy(objects, ({ target }) => typeKey(target.resource)).values()) {
+      const namespaces = groupBy(ofKind, ({ target }) => target.namespace);
+      if (ofKind.length <= MOST_WATCHES_PER_KIND) watchEach(groupBy(ofKind, ({ target }) => keyOf(target)));
+      else if (namespaces.size <= MOST_WATCHES_PER_KIND) watchEach(namespaces);
       else this.#watchGroup(ofKind, () => watchEach(namespaces));
     }
   }
@@ -81,7 +86,7 @@ export class TargetTracker {
   /** Opens the narrowest watch that covers all of `group`. */
   #watchGroup(group: Group, ifForbidden?: () => void): void {
     const { resource, name, namespace } = group[0].target;
-    const byKey = new Map(groupBy(group, keyOf).map((same) => [keyOf(same[0].target), same]));
+    const byKey = groupBy(group, ({ target }) => keyOf(target));
     const query = {
       namespace: group.every(({ target }) => target.namespace === namespace) ? namespace : undefined,
       fieldSelector: group.every(({ target }) => target.name === name) ? { 'metadata.name': name } : undefined,
@@ -103,28 +108,24 @@ export class TargetTracker {
     this.#watches.add(watch);
   }
 
-  #watchSelection(selection: Selection): () => Iterable<Row> {
+  #watchSelection(selection: AllMatching): () => Iterable<Row> {
     const { resource, namespace, labelSelector, fieldSelector } = selection;
-    const isDeletion = this.#context.goal === DELETION;
+    const { goal, options } = this.#context;
     const matching = new Map<string, TrackedObject>();
-    /** Those that match, and in a wait for deletion those that once did. */
-    const shown = isDeletion ? new Map<string, TrackedObject>() : matching;
-    const standIn = (verdict: Row['verdict']): Row => ({
-      object: undefined,
-      verdict,
-      progress: progressOf(selection, verdict),
-    });
-    const empty = standIn(this.#context.options.allowEmpty || isDeletion ? done(NO_MATCH) : waiting(NO_MATCH));
+    /** Those that match, and those that once did if their absence is the goal. */
+    const shown = goal.ifAbsent ? new Map<string, TrackedObject>() : matching;
+    const standIn = (verdict: Row['verdict']): Row => ({ verdict, progress: progressOf(selection, verdict) });
+    const empty = standIn(options.allowEmpty || goal.ifAbsent ? done(NO_MATCH) : waiting(NO_MATCH));
     let whileEmpty = standIn(UNREAD);
 
     const leave = (tracked: TrackedObject): void => {
-      tracked.leave();
+      tracked.seeAbsence();
       this.#objects.delete(tracked);
     };
     const onChange = (changed: ObjectName, object: KubeObject | undefined): void => {
       const key = keyOf(changed);
       let tracked = matching.get(key);
-      if (object && !this.#context.goal.ignores?.(object)) {
+      if (object && !goal.ignores?.(object)) {
         const { name, namespace, uid } = object.metadata;
         if (!tracked || tracked.target.uid !== uid) {
           if (tracked) leave(tracked);
@@ -137,7 +138,7 @@ export class TargetTracker {
       } else if (tracked) {
         matching.delete(key);
         leave(tracked);
-        if (isDeletion) this.#leavers.push(tracked);
+        if (goal.ifAbsent) this.#leavers.push(tracked);
       }
     };
     const onLive = (objects: readonly KubeObject[]): void => {
@@ -156,12 +157,3 @@ export class TargetTracker {
 type Group = [TrackedObject, ...TrackedObject[]];
 
 const typeKey = ({ apiVersion, plural }: Resource): string => `${apiVersion} ${plural}`;
-
-function groupBy(objects: readonly TrackedObject[], toKey: (target: OneObject) => string | undefined): Group[] {
-  const groups = new Map<string | undefined, Group>();
-  for (const tracked of objects) {
-    const key = toKey(tracked.target);
-    if (!groups.get(key)?.push(tracked)) groups.set(key, [tracked]);
-  }
-  return [...groups.values()];
-}

@@ -1,9 +1,9 @@
-import type { CollectionOptions, ObjectList } from '../cluster/index.js';
-import { isPermanent, type KubeError } from '../errors/index.js';
-import { SharedInformerFactory, type Informer } from '../informer/index.js';
-import type { CacheStatus } from '../reflector/index.js';
-import { compareVersions, keyOf, type KubeObject, type ObjectName, type Resource } from '../resources/index.js';
-import { DELETION } from './goals/index.js';
+import type { CollectionOptions } from '../client/cluster/index.js';
+import { isPermanent, type KubeError } from '../base/errors/index.js';
+import { expectList, SharedInformerFactory, type Informer } from '../caches/informer/index.js';
+import type { CacheStatus } from '../caches/reflector/index.js';
+import { compareVersions, keyOf, type KubeObject, type ObjectName, type Resource } from '../objects/resources/index.js';
+import { onLastingRefusal } from './refusals.js';
 import type { WaitContext } from './tracked-object.js';
 
 /** Hears of the objects of a watch. Each call is made through {@link WaitContext.update}. */
@@ -22,9 +22,6 @@ interface WatchQuery extends Pick<CollectionOptions, 'namespace' | 'labelSelecto
   readonly keys?: ReadonlySet<string>;
 }
 
-/** A server that has just restarted answers 403 until it has read its roles, and 404 until it has read its CRDs. */
-const REFUSAL_GRACE_MS = 5000;
-
 /**
  * One informer of a wait. While it is not live, what it tells may be old news, on which no wait succeeds.
  *
@@ -40,9 +37,8 @@ export class TargetWatch {
   #hasSynced = false;
   /** A cache can be live again before its listeners have heard all that happened meanwhile. */
   #isInGap = false;
-  /** For a shared cache: whether it is at least as new as the start of the wait. */
-  #hasCaughtUp: (() => boolean) | undefined;
-  #isLookDue = false;
+  /** A shared cache is not yet known to be as new as the start of the wait. */
+  #isBehind = false;
 
   constructor(context: WaitContext, resource: Resource, query: WatchQuery, listener: WatchListener) {
     this.#context = context;
@@ -59,15 +55,6 @@ export class TargetWatch {
     return this.#isInGap ? { ...status, state: 'stale' } : status;
   }
 
-  /** Starts over from a consistent list, on a watch of its own. */
-  restart(): void {
-    const previous = this.#informer;
-    this.#hasSynced = false;
-    this.#hasCaughtUp = undefined;
-    this.#informer = this.#openOwn();
-    previous.stop();
-  }
-
   stop(): void {
     this.#informer.stop();
   }
@@ -75,58 +62,67 @@ export class TargetWatch {
   #openOwn(): Informer {
     const { cluster, goal, signal } = this.#context;
     const { keys, ...selectors } = this.#query;
-    const options = { ...selectors, filter: keys && this.#isWanted, metadataOnly: goal === DELETION, signal };
+    const options = { ...selectors, filter: keys && this.#isWanted, metadataOnly: goal.metadataOnly, signal };
     const informer = new SharedInformerFactory(cluster).informer(this.#resource, options);
-
-    let refusedAt: number | undefined;
-    const onError = (error: KubeError): void => {
-      refusedAt = isPermanent(error) ? (refusedAt ?? cluster.clock.now()) : undefined;
-      if (refusedAt === undefined || (this.#hasSynced && cluster.clock.now() - refusedAt < REFUSAL_GRACE_MS)) return;
+    const refuse = (error: KubeError): void => {
       if (!this.#listener.onRefusal) throw error;
       this.#listener.onRefusal(error);
     };
-    return this.#listen(informer)
-      .on('status', () => (refusedAt = undefined))
-      .on('error', (error) => this.#context.update(() => onError(error)));
+    const hasSynced = (): boolean => this.#hasSynced;
+    onLastingRefusal(informer, cluster.clock, hasSynced, (error) => this.#context.update(() => refuse(error)));
+    return this.#listen(informer).on('error', () => this.#context.update());
   }
 
   #join(informers: SharedInformerFactory): Informer {
-    const { cluster, signal } = this.#context;
     const { keys, ...selectors } = this.#query;
     // Without the names in it, the query is equal for all waits on the kind in that namespace.
     const shared = keys ? { namespace: selectors.namespace } : selectors;
-    const informer = informers.informer(this.#resource, { ...shared, signal });
+    const informer = informers.informer(this.#resource, { ...shared, signal: this.#context.signal });
     const update = (change?: () => void): void => {
       if (informer === this.#informer) this.#context.update(change);
     };
-    const leave = (): void => update(() => this.restart());
+    const trust = (): void =>
+      update(() => {
+        this.#isBehind = false;
+        this.#handOverAll();
+      });
+    const leave = (): void =>
+      update(() => {
+        this.#hasSynced = this.#isBehind = false;
+        this.#informer = this.#openOwn();
+        informer.stop();
+      });
 
-    this.#hasCaughtUp = () => false;
-    const onList = ({ items, metadata }: ObjectList<KubeObject>): void => {
-      const listed = this.#versionsOf(items);
-      this.#hasCaughtUp = () => {
-        const order = compareVersions(informer.status.resourceVersion, metadata.resourceVersion);
-        if (order >= 0 || this.#versionsOf(informer.list()) === listed) return true;
-        // An extension server's versions may have no order.
-        if (Number.isNaN(order)) this.restart();
-        return false;
-      };
-      const { state, lastError } = informer.status;
-      if (state === 'stopped' || (lastError && isPermanent(lastError))) this.restart();
-      else this.#handOverAll();
-    };
-    const listing = cluster.api(this.#resource).list({ ...selectors, signal });
-    void listing.then((list) => update(() => onList(list)), leave);
+    this.#isBehind = true;
+    void this.#catchUp(informer).then((hasCaughtUp) => (hasCaughtUp ? trust() : leave()), leave);
     return this.#listen(informer)
       .on('status', ({ state }) => state === 'stopped' && leave())
       .on('error', (error) => (isPermanent(error) ? leave() : update()));
   }
 
+  /** Waits until a shared cache shows what a fresh list has found. False if it may never do so. */
+  async #catchUp(informer: Informer): Promise<boolean> {
+    const { cluster, signal } = this.#context;
+    const { keys, ...selectors } = this.#query;
+    const { items, metadata } = await cluster.api(this.#resource).list({ ...selectors, signal });
+    const isShown = expectList(informer.shared.inCluster(undefined), {
+      namespace: selectors.namespace,
+      resourceVersion: metadata.resourceVersion,
+      objects: items.filter(this.#isWanted).map((item) => item.metadata),
+      covers: (name) => keys?.has(keyOf(name)) ?? true,
+    });
+    const isRefused = ({ lastError } = informer.status): boolean => lastError !== undefined && isPermanent(lastError);
+    // An extension server's versions may have no order.
+    const isUnordered = (): boolean =>
+      Number.isNaN(compareVersions(informer.status.resourceVersion, metadata.resourceVersion));
+    await informer.until(() => isShown() || isRefused() || isUnordered(), 'has not caught up', { signal });
+    return isShown() && !isRefused();
+  }
+
   #listen(informer: Informer): Informer {
     const onEvent = (object: KubeObject): void => {
       const { name, namespace } = object.metadata;
-      if (!this.#hasSynced) this.#lookSoon();
-      else if (this.#isWanted(object)) {
+      if (this.#hasSynced && this.#isWanted(object)) {
         this.#context.update(() => this.#listener.onChange({ name, namespace }, informer.get(name, { namespace })));
       }
     };
@@ -139,28 +135,12 @@ export class TargetWatch {
     return informer.on('add', onEvent).on('update', onEvent).on('delete', onEvent).on('status', onStatus);
   }
 
-  /** Any event may be the one by which a shared cache catches up. Many come in one go, so we look once after them. */
-  #lookSoon(): void {
-    if (!this.#hasCaughtUp || this.#isLookDue) return;
-    this.#isLookDue = true;
-    queueMicrotask(() => {
-      this.#isLookDue = false;
-      if (!this.#hasSynced) this.#context.update(() => this.#handOverAll());
-    });
-  }
-
   /** Hands over all the objects, if the cache can be trusted. */
   #handOverAll(): void {
-    if (this.#informer.status.state !== 'live') return;
-    this.#hasSynced ||= this.#hasCaughtUp?.() ?? true;
-    if (this.#hasSynced) this.#listener.onLive(this.#informer.list().filter(this.#isWanted));
+    if (this.#isBehind || this.#informer.status.state !== 'live') return;
+    this.#hasSynced = true;
+    this.#listener.onLive(this.#informer.list().filter(this.#isWanted));
   }
 
   readonly #isWanted = ({ metadata }: KubeObject): boolean => this.#query.keys?.has(keyOf(metadata)) ?? true;
-
-  /** Equal for two sets of the same objects in the same versions. */
-  #versionsOf(objects: readonly KubeObject[]): string {
-    const versions = objects.filter(this.#isWanted).map(({ metadata }) => [keyOf(metadata), metadata.resourceVersion]);
-    return versions.sort().join();
-  }
 }

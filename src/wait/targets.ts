@@ -1,23 +1,26 @@
-import type { Cluster } from '../cluster/index.js';
-import { checkArgument, checkOptions, is } from '../arguments/index.js';
-import { KubeError, type Status } from '../errors/index.js';
+import type { Cluster } from '../client/cluster/index.js';
+import { checkArgument, checkOptions, is } from '../base/arguments/index.js';
+import { KubeError, type Status } from '../base/errors/index.js';
 import {
   checkResource,
+  groupKind,
+  integerAt,
   isName,
   isNamespace,
   keyOf,
   resourceName,
+  textAt,
   type ObjectName,
   type Resource,
-} from '../resources/index.js';
+} from '../objects/resources/index.js';
 import {
   fieldSelectorText,
   isRecord,
   labelSelectorText,
   type FieldSelectorInput,
   type LabelSelectorInput,
-} from '../selectors/index.js';
-import { groupKind, integerAt, oneLine, textAt } from '../readiness/index.js';
+} from '../objects/selectors/index.js';
+import { oneLine } from '../base/formats/index.js';
 
 /** An object or a manifest. If it has a uid, a later object of the same name does not count as the same. */
 export interface NamedObject {
@@ -41,7 +44,7 @@ export type WaitTarget =
   | ({ readonly apiVersion: string; readonly kind: string } & NamedObject);
 
 /** A target with its resource found, its defaults filled in and its parts checked. */
-export type Target = OneObject | Selection;
+export type Target = OneObject | AllMatching;
 
 /** A target that is one object. */
 export interface OneObject extends ObjectName {
@@ -52,7 +55,7 @@ export interface OneObject extends ObjectName {
 }
 
 /** A target that is all the objects that match. */
-export interface Selection {
+export interface AllMatching {
   readonly resource: Resource;
   readonly name?: undefined;
   readonly namespace: string | undefined;
@@ -148,7 +151,7 @@ function oneObject(resource: Resource, given: string | NamedObject | Status, def
   return { resource, name, namespace, uid, hasTtl };
 }
 
-function selection(resource: Resource, selector: WaitSelector, defaults: Defaults): Selection {
+function selection(resource: Resource, selector: WaitSelector, defaults: Defaults): AllMatching {
   // A promise or a Set has no keys of its own, and would pass for the selector that matches everything.
   checkArgument('the objects to wait for', selector, {
     expected: 'a name, an object, an array of those, or { labelSelector }',

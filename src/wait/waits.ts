@@ -1,5 +1,5 @@
-import type { Cluster } from '../cluster/index.js';
-import type { Status } from '../errors/index.js';
+import type { Cluster } from '../client/cluster/index.js';
+import type { Status } from '../base/errors/index.js';
 import {
   Deployments,
   Jobs,
@@ -7,10 +7,10 @@ import {
   type DaemonSet,
   type Deployment,
   type Job,
-  type KubeObject,
+  type ObjectOf,
   type Resource,
   type StatefulSet,
-} from '../resources/index.js';
+} from '../objects/resources/index.js';
 import { runWait } from './engine.js';
 import type { WaitOptions } from './options.js';
 import {
@@ -32,7 +32,8 @@ export type Waited<T, W extends Which> = W extends string | NamedObject ? T : T[
 
 /**
  * Waits until a Deployment's current generation is observed, every replica is updated and available, and it is not
- * being deleted. Old pods may still be terminating. Rejects with a `WaitError` that says what was unmet, and why.
+ * being deleted. A new pod without probes must also have stayed up for `stableForMs`. Old pods may still be terminating.
+ * Rejects with a `WaitError` that says what was unmet, and why.
  *
  * @example
  * ```ts
@@ -48,12 +49,10 @@ export async function waitForDeploymentReady<W extends Which>(
 }
 
 /** Waits as `kubectl rollout status` does, but does not fail on a deadline that an earlier revision missed. */
-export async function waitForRollout<T extends Deployment | StatefulSet | DaemonSet | AnyObject, W extends Which>(
-  cluster: Cluster,
-  resource: Resource<T>,
-  which: W,
-  options: WaitOptions = {},
-): Promise<Waited<T, W>> {
+export async function waitForRollout<
+  R extends Resource<Deployment | StatefulSet | DaemonSet | AnyObject>,
+  W extends Which,
+>(cluster: Cluster, resource: R, which: W, options: WaitOptions = {}): Promise<Waited<ObjectOf<R>, W>> {
   return waitOn(cluster, resource, which, ROLLOUT, options);
 }
 
@@ -61,23 +60,23 @@ export async function waitForRollout<T extends Deployment | StatefulSet | Daemon
  * Waits until objects of any kind are ready, as `readiness` decides. An object that has no status yet is waited for if
  * its kind reports one. Otherwise it passes without evidence, unless `requireEvidence` is set.
  */
-export async function waitForReady<T extends KubeObject, W extends Which>(
+export async function waitForReady<R extends Resource, W extends Which>(
   cluster: Cluster,
-  resource: Resource<T>,
+  resource: R,
   which: W,
   options: WaitOptions = {},
-): Promise<Waited<T, W>> {
+): Promise<Waited<ObjectOf<R>, W>> {
   return waitOn(cluster, resource, which, READY, options);
 }
 
 /** Waits for a condition, given by its type or as `{ type, status }`. One from an older generation does not count. */
-export async function waitForCondition<T extends KubeObject, W extends Which>(
+export async function waitForCondition<R extends Resource, W extends Which>(
   cluster: Cluster,
-  resource: Resource<T>,
+  resource: R,
   which: W,
   condition: string | WantedCondition,
   options: WaitOptions = {},
-): Promise<Waited<T, W>> {
+): Promise<Waited<ObjectOf<R>, W>> {
   return waitOn(cluster, resource, which, conditionGoal(condition), options);
 }
 
@@ -98,13 +97,13 @@ export async function waitForJob<W extends Which>(
  * const pod = await waitFor(cluster, Pods, 'web-0', (pod) => pod.status?.podIP, { namespace: 'shop' });
  * ```
  */
-export async function waitFor<T extends KubeObject, W extends Which>(
+export async function waitFor<R extends Resource, W extends Which>(
   cluster: Cluster,
-  resource: Resource<T>,
+  resource: R,
   which: W,
-  predicate: (object: T) => unknown,
+  predicate: (object: ObjectOf<R>) => unknown,
   options: WaitOptions = {},
-): Promise<Waited<T, W>> {
+): Promise<Waited<ObjectOf<R>, W>> {
   return waitOn(cluster, resource, which, predicateGoal(predicate), options);
 }
 
@@ -136,18 +135,17 @@ export async function waitForAll(
   goal: WaitGoal | readonly WaitGoal[],
   options: WaitOptions = {},
 ): Promise<AnyObject[]> {
-  const goals = toGoals(goal);
-  const objects = await runWait(cluster, goals, (...context) => resolveTargets(targets, ...context), options);
-  return goals.at(-1) === DELETION ? [] : (objects as AnyObject[]);
+  const objects = await runWait(cluster, toGoals(goal), (...context) => resolveTargets(targets, ...context), options);
+  return objects as AnyObject[];
 }
 
-async function waitOn<T extends KubeObject, W extends Which>(
+async function waitOn<R extends Resource, W extends Which>(
   cluster: Cluster,
-  resource: Resource<T>,
+  resource: R,
   which: W,
   goal: Goal,
   options: WaitOptions,
-): Promise<Waited<T, W>> {
+): Promise<Waited<ObjectOf<R>, W>> {
   const objects = await runWait(cluster, [goal], (defaults) => targetsOf(resource, which, defaults), options);
-  return (isSingle(which) ? objects[0] : objects) as Waited<T, W>;
+  return (isSingle(which) ? objects[0] : objects) as Waited<ObjectOf<R>, W>;
 }

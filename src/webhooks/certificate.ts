@@ -3,9 +3,9 @@ import { createPrivateKey, X509Certificate } from 'node:crypto';
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { createSecureContext } from 'node:tls';
-import { sleep } from '../cancellation/index.js';
-import { KubeError, messageOf } from '../errors/index.js';
-import type { Clock } from '../time/index.js';
+import { sleep } from '../base/cancellation/index.js';
+import { KubeError, messageOf } from '../base/errors/index.js';
+import type { Clock } from '../base/time/index.js';
 
 /** Polling works on every kind of volume, and through the symbolic links of a mounted Secret. */
 const REREAD_EVERY_MS = 1000;
@@ -13,7 +13,7 @@ const REREAD_EVERY_MS = 1000;
 const FAILURES_TO_REPORT = 3;
 
 /** A certificate and its private key, in PEM. */
-export interface KeyPair {
+interface KeyPair {
   readonly cert: string;
   readonly key: string;
 }

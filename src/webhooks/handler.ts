@@ -1,36 +1,28 @@
 // The way of one request, which admission and conversion share: read the review, decide in time, and answer.
 import type { IncomingMessage, ServerResponse } from 'node:http';
-import { checkOptions } from '../arguments/index.js';
-import { abortable, Scope } from '../cancellation/index.js';
-import { channels, traced, type WebhookMessage } from '../diagnostics/index.js';
-import { callbackError, KubeError, type ObjectOrigin } from '../errors/index.js';
-import { isObject, type JsonObject } from '../formats/index.js';
-import { formatDuration } from '../time/index.js';
+import { checkOptions, oneOf } from '../base/arguments/index.js';
+import { abortable, Scope } from '../base/cancellation/index.js';
+import { channels, traced, type WebhookMessage } from '../base/diagnostics/index.js';
+import { callbackError, KubeError, type ObjectOrigin } from '../base/errors/index.js';
+import { isObject, parseExactly, stringifyExactly, type JsonObject } from '../base/formats/index.js';
+import { formatDuration } from '../base/time/index.js';
 import { withContext, type WebhookContext } from './context.js';
-import { HttpError, pathOf, readBody, respond } from './http.js';
-import { stringifyExactly } from './integers.js';
+import { HttpError, pathOf, readBody, respond, type Body } from './http.js';
 import { WEBHOOK_RULES, withDefaults, type WebhookOptions } from './options.js';
 
 /** A `node:http` listener that answers reviews. Give it to `serveWebhooks`, or mount it in a server of your own. */
 export type WebhookHandler = (request: IncomingMessage, response: ServerResponse) => void;
 
-/** What a reviewer is given beside the request. */
-export interface ReviewInProgress {
-  /** What the user's function is given. */
-  readonly context: WebhookContext;
-  /** For the error if that function throws. Whoever made the request sees it, so it must not quote a Secret. */
-  readonly origin: ObjectOrigin;
-  /** Writes what came from the review as JSON. */
-  readonly stringify: (value: unknown) => string;
-}
-
 /** One kind of review, and how to answer it. An answer is the review's `response`, without the `uid`. */
-export interface Reviewer<Request> {
-  readonly apiVersion: string;
+interface Reviewer<Request> {
+  readonly group: string;
   readonly kind: string;
+  /** A larger review is refused without being read. */
+  readonly maxBytes: number;
   /** Whether a review's `request` has the fields that `answer` relies on. */
   isComplete(request: JsonObject): boolean;
-  answer(request: Request, review: ReviewInProgress): Promise<object>;
+  /** `origin` is for the error if the user's function throws. Whoever made the request sees that, so it quotes no Secret. */
+  answer(request: Request, context: WebhookContext, origin: ObjectOrigin): Promise<object>;
   /** The answer that refuses the request, because no decision could be made. */
   failure(error: KubeError): object;
 }
@@ -39,16 +31,18 @@ export interface Reviewer<Request> {
 export function handlerFor<Request>(reviewer: Reviewer<Request>, options: WebhookOptions): WebhookHandler {
   checkOptions(options, WEBHOOK_RULES);
   const { clock, report } = withDefaults(options);
-  const { apiVersion, kind } = reviewer;
+  const { kind, maxBytes } = reviewer;
 
-  async function review(body: string, scope: Scope): Promise<string> {
-    const request = requestIn(body, reviewer);
-    const stringify = (value: unknown): string => stringifyExactly(value, body);
+  async function review(body: Body, scope: Scope): Promise<string> {
+    const { apiVersion, request } = parseReview(body, reviewer);
     const toReview = (answer: object): string =>
-      stringify({ apiVersion, kind, response: { uid: request.uid, ...answer } });
+      stringifyExactly({ apiVersion, kind, response: { uid: request.uid, ...answer } });
+    // From here on, every failure is a refusal. An HTTP error would count as consent under `failurePolicy: Ignore`.
     try {
+      if (!body.isWhole) throw new KubeError('FRAME_TOO_LARGE', `The ${kind} is larger than ${maxBytes} bytes`);
+      if (!reviewer.isComplete(request)) throw new KubeError('PROTOCOL', `The ${kind} has no complete request`);
       const answer = await withContext(scope, (context, origin) =>
-        reviewer.answer(request as Request, { context, origin, stringify }),
+        reviewer.answer(request as Request, context, origin),
       );
       return toReview(answer);
     } catch (thrown) {
@@ -69,7 +63,7 @@ export function handlerFor<Request>(reviewer: Reviewer<Request>, options: Webhoo
       scope.abort(new KubeError('CONNECTION', `${webhook} lost its caller before it decided`)),
     );
     try {
-      return await review(await abortable(readBody(request), scope.signal), scope);
+      return await review(await abortable(readBody(request, reviewer.maxBytes), scope.signal), scope);
     } catch (error) {
       return error instanceof HttpError ? error : new HttpError(408, 'The review did not arrive whole');
     }
@@ -95,18 +89,27 @@ function timeLimitOf({ url = '' }: IncomingMessage): number {
   return timeoutMs - Math.min(1000, timeoutMs / 4);
 }
 
-function requestIn(body: string, reviewer: Reviewer<never>): JsonObject {
+/** Throws unless the body has what an answer needs. Of a review that is too large, only that much is read. */
+function parseReview(
+  { text, isWhole }: Body,
+  { group, kind }: Reviewer<never>,
+): { apiVersion: unknown; request: JsonObject } {
+  // The API server writes the kind, the apiVersion and the request's uid before all else.
+  const [beginning] = isWhole ? [] : (/^.*?"request":\{"uid":"[\w-]+"/.exec(text) ?? []);
+  if (!isWhole && !beginning) throw new HttpError(413, 'The body is too large');
   let review: unknown;
   try {
-    review = JSON.parse(body);
+    review = parseExactly(beginning ? `${beginning}}}` : text);
   } catch {
     // The parser's message quotes the body, which may hold a Secret.
     throw new HttpError(400, 'The body is not JSON');
   }
-  if (!isObject(review) || review.apiVersion !== reviewer.apiVersion || review.kind !== reviewer.kind) {
-    throw new HttpError(400, `The body must have the kind ${reviewer.kind}, and the apiVersion ${reviewer.apiVersion}`);
+  // The two versions have the same fields.
+  const isVersion = oneOf(`${group}/v1`, `${group}/v1beta1`);
+  if (!isObject(review) || !isVersion.test(review.apiVersion) || review.kind !== kind) {
+    throw new HttpError(400, `The body must have the kind ${kind}, and the apiVersion ${group}/v1`);
   }
-  const { request } = review;
-  if (isObject(request) && typeof request.uid === 'string' && reviewer.isComplete(request)) return request;
-  throw new HttpError(400, `The ${reviewer.kind} has no complete request`);
+  const { apiVersion, request } = review;
+  if (isObject(request) && typeof request.uid === 'string') return { apiVersion, request };
+  throw new HttpError(400, `The ${kind} has no request with a uid`);
 }

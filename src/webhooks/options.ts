@@ -1,6 +1,6 @@
-import { is, type Rule } from '../arguments/index.js';
-import { callSafely, warn, type KubeError } from '../errors/index.js';
-import { systemClock, type Clock } from '../time/index.js';
+import { is, type Rule } from '../base/arguments/index.js';
+import { callSafely, warn, type KubeError } from '../base/errors/index.js';
+import { systemClock, type Clock } from '../base/time/index.js';
 
 /** The options that each webhook takes, and so does their server. */
 export interface WebhookOptions {

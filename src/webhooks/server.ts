@@ -4,9 +4,9 @@ import type { ServerResponse } from 'node:http';
 import { createServer, type Server } from 'node:https';
 import type { AddressInfo } from 'node:net';
 import type { Duplex } from 'node:stream';
-import { checkArgument, checkOptions, is, show, type Rule } from '../arguments/index.js';
-import { onAbort, Scope } from '../cancellation/index.js';
-import { KubeError, messageOf } from '../errors/index.js';
+import { checkArgument, checkOptions, is, matching, show, type Rule } from '../base/arguments/index.js';
+import { onAbort, Scope } from '../base/cancellation/index.js';
+import { KubeError, messageOf } from '../base/errors/index.js';
 import { followKeyPair, readKeyPair } from './certificate.js';
 import type { WebhookHandler } from './handler.js';
 import { HttpError, pathOf, respond } from './http.js';
@@ -35,7 +35,7 @@ const isPort: Rule = {
   expected: 'a port from 0 to 65535',
   test: (value) => Number.isInteger(value) && (value as number) >= 0 && (value as number) <= 65_535,
 };
-const isPath: Rule = { expected: 'a path such as "/validate"', test: (value) => /^\/[^\s?#]*$/.test(value as string) };
+const isPath = matching('a path such as "/validate"', /^\/[^\s?#]*$/);
 const RULES = { ...WEBHOOK_RULES, certDir: is.string, host: is.string, port: isPort, signal: is.signal };
 
 /** The API server keeps an idle connection for 90 s. If this side closed it first, a review could be lost. */

@@ -68,7 +68,9 @@ test('a report gives medians and ranges, and judges only what was measured', () 
     ],
   }).replace(/ +/g, ' ');
   expect(markdown).toContain('| ours | 2 (1–9) | 3 |\n| theirs | 4 (3–5) | 3 |');
-  expect(markdown).toContain('| Wall s | theirs | 0.5× | ≤ 0.5× | met |\n| CPU s | theirs | 1× | < 1× | **missed** |');
+  expect(markdown).toContain(
+    '| ours | Wall s | theirs | 0.5× | ≤ 0.5× | met |\n| ours | CPU s | theirs | 1× | < 1× | **missed** |',
+  );
   expect(markdown).not.toContain('absent');
 });
 
@@ -82,6 +84,9 @@ test('results go into their rows of the performance page', () => {
     { cell: [LIBRARY, 'retained'], over: [LIBRARY, 'fresh'], bound: ['≤', 1] },
   ];
   const result = { title: '', metrics: ['wall', 'cpu'], samples, targets };
-  expect(withResult(page, 'sync', result)).toContain('| `kube-informers` | 1 |  |\n| `kube-informers-json` | 4 |  |\n');
+  for (const scenario of ['sync', 'custom', 'operator', 'large-operator']) {
+    const [, table] = withResult(page, scenario, result).split(`<!-- bench: ${scenario} -->\n\n`);
+    expect(table).toMatch(/^\| +\| Wall s \| CPU s \|\n.*\n\| `kube-informers` \| 1 \| +\|\n(.* 4 .*\n){7}\n/);
+  }
   expect(withResult(page, 'updates', result)).toContain('ten listeners | Wall 0.25×; Retained 1.5× fresh sync |\n');
 });

@@ -7,7 +7,7 @@ import { fileURLToPath } from 'node:url';
 import { onTestFinished } from 'vitest';
 import { EXIT, Interruption } from '../../src/cli/exit.js';
 import { run } from '../../src/cli/program.js';
-import { systemClock, type Clock } from '../../src/time/index.js';
+import { systemClock, type Clock } from '../../src/base/time/index.js';
 
 /** The surroundings of the command. By default it writes into pipes. */
 export interface Surroundings {

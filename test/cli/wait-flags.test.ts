@@ -114,6 +114,18 @@ describe('a pod in a crash loop', () => {
   });
 });
 
+test('--stable-for sets how long a new pod must stay up', async () => {
+  const { cluster, call } = await serve();
+  await cluster.api(Pods).create({ metadata: { name: 'web' }, spec: { containers: [{ name: 'app', image: 'web' }] } });
+  const app = { name: 'app', image: 'web', imageID: '', ready: true, restartCount: 0, state: { running: {} } };
+  const status = { phase: 'Running', conditions: [{ type: 'Ready', status: 'True' }], containerStatuses: [app] };
+  await cluster.api(Pods).patch('web', { status }, { subresource: 'status' });
+  const lookOnce = (time: string) => call(`wait pod/web --timeout 0 --stable-for=${time}`).ended;
+  expect(await lookOnce('1h')).toMatchObject({ code: 1, stderr: expect.stringContaining('but not yet for 1h') });
+  expect((await lookOnce('0')).code).toBe(0);
+  expect(await lookOnce('-1s')).toMatchObject({ code: 2, stderr: expect.stringContaining('0 or more') });
+});
+
 test('repeated --for holds goal after goal, with create first', async () => {
   const { call, setCondition } = await serve();
   const waiting = call('wait widget/a --for condition=Ready=False --for condition=Ready --for create');

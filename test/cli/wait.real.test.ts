@@ -81,10 +81,12 @@ test('exits with 1 at once for a deleted object or a missing right, and with 2 f
 test('a category waits for its first match, and then for that to be ready', async () => {
   const { namespace, wait, actAsKubelet } = await deployed();
   const waiting = wait('all -l stage=live');
-  await expect.poll(() => waiting.stderr).toContain('Nothing in the category matches yet');
+  await expect.poll(() => waiting.stdout).toContain(`services matching stage=live in ${namespace}: nothing matches`);
   const metadata = { labels: { stage: 'live' } };
   await controlPlane.request('PATCH', `/apis/apps/v1/namespaces/${namespace}/deployments/web`, { metadata });
   await expect.poll(() => waiting.stdout).toContain(`waiting  Deployment ${namespace}/web`);
   await actAsKubelet({ phase: 'Running', conditions: [{ type: 'Ready', status: 'True' }] });
-  expect(await waiting.ended).toMatchObject({ code: 0, stdout: expect.not.stringContaining('services') });
+  const { code, stdout } = await waiting.ended;
+  expect(code).toBe(0);
+  expect(stdout.slice(stdout.indexOf('Deployment '))).not.toContain('services');
 });

@@ -1,4 +1,4 @@
-import { ConfigMaps, Secrets, type AnyObject } from 'kube-informers';
+import { ConfigMaps, Jobs, Pods, Secrets, type AnyObject } from 'kube-informers';
 import { describe, expect, test } from 'vitest';
 import { linesOf, RAW_CONTROL, UNRULY_TEXT } from './command.js';
 import { serve, Widgets } from './server.js';
@@ -26,6 +26,19 @@ test('the table has a row for each existing object and each change, in the names
     ]);
   watching.interrupt();
   expect(await watching.ended).toMatchObject({ code: 130, stderr: '' });
+});
+
+const podSpec = { containers: [{ name: 'app', image: 'app' }], restartPolicy: 'Never' };
+test.each([
+  [Pods, podSpec, { phase: 'Failed' }, /Failed +ended in failure/],
+  [Jobs, { template: { spec: podSpec } }, { active: 1, startTime: '2026-01-01T00:00:00Z' }, /InProgress +0 of 1/],
+])('the table gives the verdict that a wait goes by: %#', async (kind, spec, status, row) => {
+  const { cluster, call } = await serve();
+  const api = cluster.api<AnyObject>(kind);
+  await api.create({ ...named('a'), spec });
+  await api.patchStatus('a', status);
+  const watching = call(`watch ${kind.plural}`);
+  await expect.poll(() => watching.stdout).toMatch(row);
 });
 
 test.each(['-n shop', '-nshop', '--namespace=shop --context test'])('%s may come before the verb', async (flags) => {

@@ -1,12 +1,37 @@
 import * as library from 'kube-informers';
 import { ConfigMaps, Deployments, NetworkPolicies, Secrets, ServiceAccounts, watch } from 'kube-informers';
-import { describe, expect, it } from 'vitest';
+import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import { connectReal, controlPlane, freshNamespace, freshResource } from '../support/real.js';
 
 const cluster = await connectReal();
 const namespace = await freshNamespace();
 
 describe('cluster.api()', () => {
+  it('tolerates a missing object on request, but not a missing resource', async () => {
+    const options = { namespace, ignoreNotFound: true };
+    const api = cluster.api(ConfigMaps);
+    await api.create({ metadata: { name: 'passing', namespace } });
+    expect(await api.get('passing', options)).toMatchObject({ kind: 'ConfigMap' });
+    expect(await api.delete('passing', options)).toMatchObject({ status: 'Success' });
+    expect([await api.get('passing', options), await api.delete('passing', options)]).toEqual([undefined, undefined]);
+    expect(await api.get('passing', { ...options, namespace: 'no-such-namespace' })).toBeUndefined();
+    await expect(api.get('passing', { namespace })).rejects.toMatchObject({ key: `${namespace}/passing` });
+    for (const mistake of [{ plural: 'confgmaps' }, { group: 'absent.example.com' }]) {
+      const wrong = cluster.api(library.defineResource({ ...ConfigMaps, ...mistake }));
+      await expect(wrong.get('passing', options)).rejects.toMatchObject({ code: 'NOT_FOUND' });
+      await expect(wrong.delete('passing', options)).rejects.toMatchObject({ code: 'NOT_FOUND' });
+    }
+  });
+
+  it('lists metadata alone', async () => {
+    const labels = { listed: 'thinly' };
+    const { metadata } = await cluster
+      .api(Secrets)
+      .create({ metadata: { name: 'thin', namespace, labels }, stringData: { a: 'b' } });
+    const { items } = await cluster.api(Secrets).list({ namespace, labelSelector: labels, metadataOnly: true });
+    expect(items).toEqual([{ apiVersion: 'v1', kind: 'Secret', metadata }]);
+  });
+
   it('creates, updates, applies, patches and deletes', async () => {
     const api = cluster.api(ConfigMaps);
     const created = await api.create({ metadata: { name: 'verbs', namespace }, data: { a: '1' } });
@@ -162,5 +187,43 @@ describe('cluster.resolve()', () => {
     for (const [apiVersion, , kind] of served) {
       expect(builtIn).toContainEqual(await cluster.resolve({ apiVersion, kind }));
     }
+  });
+});
+
+describe("the server's warnings", () => {
+  function processWarnings() {
+    const emitWarning = vi.spyOn(process, 'emitWarning').mockImplementation(() => undefined);
+    onTestFinished(() => emitWarning.mockRestore());
+    return () => emitWarning.mock.calls.map(([message]) => message);
+  }
+  const metadata = { generateName: 'warned-', namespace };
+
+  it('are each shown once without a logger', async () => {
+    const shown = processWarnings();
+    const misspelt = { metadata, 'dä"ta': {}, imutable: true };
+    await cluster.api(ConfigMaps).create(misspelt);
+    await cluster.api(ConfigMaps).create(misspelt);
+    await cluster.api(ConfigMaps).create({ metadata, other: true }, { fieldValidation: 'Ignore' });
+    expect(shown()).toEqual([
+      'The server warns: unknown field "dä\\"ta"',
+      'The server warns: unknown field "imutable"',
+    ]);
+  });
+
+  it("name a Secret's misspelt field, and quote nothing else", async () => {
+    const shown = processWarnings();
+    const stringData = { password: 'hunter2' };
+    await cluster.api(Secrets).create({ metadata, stringdata: stringData });
+    await cluster
+      .api(Secrets)
+      .create({ metadata, type: 'kubernetes.io/tls', stringData: { 'tls.crt': 'a', 'tls.key': 'b' } });
+    expect(shown()).toEqual([expect.stringContaining('"stringdata"'), expect.stringContaining('withheld')]);
+  });
+
+  it('become refusals under fieldValidation: Strict', async () => {
+    const [api, strict] = [cluster.api(ConfigMaps), { namespace, fieldValidation: 'Strict' }];
+    await expect(api.create({ metadata, dta: {} }, strict)).rejects.toThrow('unknown field "dta"');
+    const { name } = (await api.create({ metadata }, strict)).metadata;
+    await expect(api.patch(name, { dta: {} }, strict)).rejects.toThrow('unknown field "dta"');
   });
 });

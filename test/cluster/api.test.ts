@@ -65,7 +65,7 @@ describe('a call', () => {
     const warning = Array.from({ length: 1000 }, (_, index) => `299 - "${index}"`);
     rig.answer('write', reply(201, configMap('a', 1), { warning }));
     expect(await rig.cluster.api(ConfigMaps).create({ metadata: { name: 'a' } })).toEqual(configMap('a', 1));
-    expect(logged.join()).toContain('"999"');
+    expect(logged.at(-1)).toBe('999');
   });
 
   it('refuses an object that holds itself', async () => {

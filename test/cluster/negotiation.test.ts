@@ -2,7 +2,7 @@ import { gzipSync } from 'node:zlib';
 import { ConfigMaps, connect, Events, Secrets, StatefulSets } from 'kube-informers';
 import { describe, expect, it } from 'vitest';
 import { encodeBody, encodeEvent, encodeList, encodeObject, PROTOBUF } from '../support/protobuf.js';
-import { configMap, endOfList, line, names, reply, startRig, status } from '../support/rig.js';
+import { configMap, endOfList, line, names, record, reply, startRig, status } from '../support/rig.js';
 
 const JSON_ONLY = 'application/json';
 const BOTH = `${PROTOBUF},application/json`;
@@ -14,7 +14,6 @@ async function rigOf(gitVersion, options = {}) {
   const logged = [];
   const log = (_fields, message) => message.includes('protobuf') && logged.push(message);
   const rig = await startRig({
-    wireFormat: 'auto',
     logger: { debug: log, info: log, warn: log, error: log },
     ...options,
   });
@@ -43,6 +42,7 @@ describe('what a cache asks for', () => {
   it.each([
     ['v1.34.3', [`list ${BOTH}`, `watch ${BOTH}`]],
     ['v1.33.5-eks-113cf36', [`list ${BOTH}`, `watch ${BOTH}`]],
+    ['v1.37.1', [`list ${BOTH}`, `watch ${BOTH}`]],
     ['v1.32.9+k3s1', [`stream ${BOTH}`]],
     ['v1.28.15', [`stream ${JSON_ONLY}`]],
     ['v1.99.0', [`list ${JSON_ONLY}`, `watch ${JSON_ONLY}`]],
@@ -57,7 +57,7 @@ describe('what a cache asks for', () => {
   });
 
   it.each([
-    ['with wireFormat json', { wireFormat: 'json' }, {}, [`stream ${JSON_ONLY}`]],
+    ['with wireFormat json', { wireFormat: 'json' }, {}, ['version', `list ${JSON_ONLY}`, `watch ${JSON_ONLY}`]],
     ['for one object', {}, { fieldSelector: { 'metadata.name': 'a' } }, [`stream ${JSON_ONLY}`]],
     ['for a transform', {}, { transform: (object) => object }, ['version', `list ${JSON_ONLY}`, `watch ${JSON_ONLY}`]],
   ])('%s', async (_case, clusterOptions, informerOptions, expected) => {
@@ -126,6 +126,19 @@ describe('what a cache asks for', () => {
     await expect.poll(() => isOpen).toBe(false);
   });
 
+  it('does not suffer from another cache that stops while it asks for the version', async () => {
+    const rig = await rigOf('v1.34.3');
+    rig.heal();
+    rig.answer('version', hang);
+    rig.claim('v1.34.3');
+    const first = rig.informers.informer(Secrets);
+    await expect.poll(() => rig.requests.length).toBe(1);
+    const second = rig.informers.informer(ConfigMaps);
+    first.stop();
+    await second.synced();
+    expect(rig.asked()).toEqual(['version', 'version', `list ${BOTH}`, `watch ${BOTH}`]);
+  });
+
   it('cannot be an unknown format', async () => {
     await expect(connect({ wireFormat: 'cbor' })).rejects.toMatchObject({ code: 'INVALID_ARGUMENT' });
   });
@@ -151,6 +164,30 @@ describe('protobuf that cannot be read', () => {
     await rig.observe({ labelSelector: 'other' });
     await rig.informers.informer(Secrets).synced();
     expect(rig.asked().slice(0, 3)).toEqual([`list ${JSON_ONLY}`, `watch ${JSON_ONLY}`, `list ${BOTH}`]);
+  });
+
+  it.each([
+    ['v1.35.0', BOTH],
+    ['v1.34.3', JSON_ONLY],
+  ])('is tried again only on another version: 1.34.3, and then %s', async (version, accepted) => {
+    const rig = await rigOf('v1.34.3');
+    rig.answer('list', listOf('9', encodeObject(configMap('a', 2), UNKNOWN_FIELD)));
+    await rig.observe();
+    rig.claim(version);
+    await rig.clock.advance(450_000);
+    expect(rig.asked().at(-1)).toBe(`watch ${accepted}`);
+  });
+
+  it('is not blamed for a corrupt answer in JSON', async () => {
+    const rig = await rigOf('v1.34.3');
+    rig.answer('watch', reply(200, '{"type":"ADD\n'));
+    const { codes } = record(rig.informers.informer(ConfigMaps));
+    await rig.clock.advance(2000);
+    expect([codes(), rig.logged, rig.asked()]).toEqual([
+      ['PROTOCOL'],
+      [],
+      expect.not.arrayContaining([`watch ${JSON_ONLY}`]),
+    ]);
   });
 
   it('in a streaming list starts that over', async () => {

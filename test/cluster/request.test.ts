@@ -8,6 +8,12 @@ import { ConfigMaps, Secrets } from 'kube-informers';
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import { loopbackTls, reply, startRig, status } from '../support/rig.js';
 
+it('gives up an endless answer as soon as it is past the limit', async () => {
+  const rig = await startRig({ maxFrameBytes: 200 });
+  rig.answer('*', (response) => response.writeHead(200).write(`"${'x'.repeat(200)}`));
+  await expect(rig.cluster.api(ConfigMaps).get('a')).rejects.toMatchObject({ code: 'FRAME_TOO_LARGE' });
+});
+
 describe('cluster.request()', () => {
   it('gives JSON or text, and sends its query and Accept header', async () => {
     const rig = await startRig();
@@ -118,6 +124,18 @@ describe('discovery', () => {
     await expect(cluster.resolve({ apiVersion: 'a.io/v1', kind: 'Foo' })).rejects.toThrow('no kind Foo');
     versions['a.io/v2'] = [foos, { name: 'bars', kind: 'Bar' }];
     expect((await cluster.resolve('bar')).plural).toBe('bars');
+  });
+
+  it('asks once for callers who come together, even if the first gives up', async () => {
+    const { cluster, requests } = await serving({ 'a.io/v1': [foos] });
+    const type = { apiVersion: 'a.io/v1', kind: 'Foo' };
+    const impatient = new AbortController();
+    const first = cluster.resolve(type, { signal: impatient.signal });
+    const others = [cluster, cluster, cluster.as('jane')].map((caller) => caller.resolve(type));
+    impatient.abort(new Error('no time'));
+    await expect(first).rejects.toThrow('no time');
+    expect((await Promise.all(others)).map(({ plural }) => plural)).toEqual(['foos', 'foos', 'foos']);
+    expect(requests).toHaveLength(1);
   });
 
   // These are the answers of kubectl 1.34 on the same documents.

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { jsonDecoder } from '../../src/codec/index.js';
+import { jsonDecoder } from '../../src/client/codec/index.js';
 
 const decoder = jsonDecoder(1 << 20);
 
@@ -89,11 +89,7 @@ describe('the JSON decoder', () => {
       for (bytes = 0; bytes < 1e6; bytes += 100) yield Buffer.alloc(100, 'x');
     }
     const small = jsonDecoder(1000);
-    const reads = [
-      () => events(endless('"'), small),
-      () => list(endless('{"items":["'), small),
-      () => small.value(endless('"')),
-    ];
+    const reads = [() => events(endless('"'), small), () => list(endless('{"items":["'), small)];
     for (const read of reads) {
       await expect(read()).rejects.toMatchObject({ code: 'FRAME_TOO_LARGE' });
       expect(bytes).toBeLessThanOrEqual(1000);

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { DeltaParser } from '../../src/codec/json/delta.js';
+import { DeltaParser } from '../../src/client/codec/json/delta.js';
 import { isDeeplyFrozen, json, observed } from '../support/json.js';
 
 /** Most of each frame stays the same, as in a list. Otherwise the parser would hand over to `JSON.parse`. */

@@ -2,8 +2,8 @@
 // Validation would refuse most of them, so they go straight into etcd, which is why this has a control plane of its own.
 import { connect, SharedInformerFactory } from 'kube-informers';
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { collectionRequest, toCollection } from '../../src/cluster/index.js';
-import { KINDS } from '../../src/codec/protobuf/coverage.js';
+import { collectionRequest, toCollection } from '../../src/client/cluster/index.js';
+import { KINDS } from '../../src/client/codec/protobuf/coverage.js';
 import { startControlPlane } from '../support/control-plane.js';
 import { isDeeplyFrozen } from '../support/json.js';
 import { PROTOBUF } from '../support/protobuf.js';
@@ -150,8 +150,9 @@ test.each([false, true])('an expired watch says so in protobuf, with metadataOnl
   using watch = await cluster.client.watch(
     collectionRequest('watch', collection, { watch: true, resourceVersion: '1' }),
     undefined,
+    (frame) => frame,
   );
-  const { value: frame } = await watch.frames[Symbol.asyncIterator]().next();
+  const { value: frame } = await watch[Symbol.asyncIterator]().next();
   expect(frame).toMatchObject({ isShared: true, value: { type: 'ERROR', object: { code: 410, reason: 'Expired' } } });
 });
 

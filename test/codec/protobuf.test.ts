@@ -1,8 +1,8 @@
 import fc from 'fast-check';
 import { describe, expect, it, vi } from 'vitest';
 import { replica } from '../../bench/data/pods.js';
-import { protobufDecoder } from '../../src/codec/protobuf/decoder.js';
-import { freezeDeep, stringifyJson } from '../../src/formats/index.js';
+import { protobufDecoder } from '../../src/client/codec/protobuf/decoder.js';
+import { freezeDeep, stringifyJson } from '../../src/base/formats/index.js';
 import { isDeeplyFrozen } from '../support/json.js';
 import { encodeEvent, encodeList, encodeObject } from '../support/protobuf.js';
 
@@ -118,14 +118,14 @@ describe('the protobuf decoder', () => {
   });
 });
 
-it('loads the table only for a server whose version is in it', async () => {
+it('loads the table only for an answer in protobuf', async () => {
   const loadTable = vi.fn((importOriginal) => importOriginal());
   vi.resetModules();
-  vi.doMock('../../src/codec/protobuf/table.js', loadTable);
-  const { loadProtobufDecoder } = await import('../../src/codec/index.js');
-  await loadProtobufDecoder({ minor: 28, patch: 0 }, 1000);
+  vi.doMock('../../src/client/codec/protobuf/table.js', loadTable);
+  const { lazyProtobufDecoder } = await import('../../src/client/codec/index.js');
+  const lazy = lazyProtobufDecoder({ minor: 34, patch: 0 }, 1 << 20);
   expect(loadTable).not.toHaveBeenCalled();
-  await loadProtobufDecoder({ minor: 34, patch: 0 }, 1000);
+  await list(listOf([pod(0)]), { using: lazy });
   expect(loadTable).toHaveBeenCalledOnce();
 });
 

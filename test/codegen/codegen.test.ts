@@ -4,7 +4,7 @@ import { fileURLToPath } from 'node:url';
 import fc from 'fast-check';
 import ts from 'typescript';
 import { expect, test } from 'vitest';
-import { generateModules } from '../../src/codegen/index.js';
+import { generateModules } from '../../src/cli/codegen/module.js';
 import { command, folderWith } from '../cli/command.js';
 
 const WIDGETS = fileURLToPath(new URL('widgets.yaml', import.meta.url));
@@ -99,7 +99,7 @@ test('writes a module for each served version, whose types say what the schema s
     lib: ['lib.es2023.d.ts'],
     types: [],
     // All that generated code imports is in this folder, which compiles in a fraction of the time of the whole.
-    paths: { 'kube-informers': [fileURLToPath(new URL('../../src/resources/index.ts', import.meta.url))] },
+    paths: { 'kube-informers': [fileURLToPath(new URL('../../src/objects/resources/index.ts', import.meta.url))] },
   });
   const problems = files
     .map((file) => program.getSourceFile(file))

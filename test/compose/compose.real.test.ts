@@ -38,7 +38,7 @@ test('a namespace whose rights come after its label holds up no other, and heals
 
 test('a set of two control planes goes on when one is killed, and says which', async () => {
   await using doomed = await startControlPlane();
-  await using west = await connect({ kubeConfig: doomed.kubeConfig });
+  await using west = await connect({ kubeConfig: doomed.kubeConfig, fieldManager: 'test' });
   using clusters = new ClusterSet().add('east', admin).add('west', west);
   const name = uniqueName('greeting');
   const write = (cluster, value) =>

@@ -62,7 +62,7 @@ export function listen(cache, describe = (object) => JSON.stringify(object)) {
   const note = (type, object, { cluster, name }) =>
     events.push(`${type} ${cluster ? `${cluster}/` : ''}${name} ${describe(object)}`);
   cache
-    .on('add', (object, key = object.metadata) => note('add', object, key))
+    .on('add', (object, key) => note('add', object, key))
     .on('update', (object, _previous, key) => note('update', object, key))
     .on('delete', (object, key) => note(key.detached ? 'detach' : 'delete', object, key))
     .on('status', ({ state }) => states.push(state))

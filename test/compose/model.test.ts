@@ -56,8 +56,16 @@ function evaluate(node, own, read) {
     else if (how.list) total += sum(reader.list({ ...where, labelSelector: how.list.labelSelector }));
     else total += how.size ? reader.size : sum(reader.byIndex('n', String(how.byIndex)));
   }
-  if (total % 11 === 10) throw new Error('unlucky');
+  if (total % 23 === 10) throw new Error('unlucky');
   return total % 7 === 6 ? undefined : total % 100;
+}
+
+/** What a row holds if its function has thrown, or has looked up a row that is not known. */
+const UNKNOWN = Symbol('not known');
+
+function objectsOf(rows) {
+  if (rows.some(({ object }) => object === UNKNOWN)) throw new Error('not known');
+  return rows.map(({ object }) => object);
 }
 
 /** The same look-ups by brute force, over rows of key, labels and object. */
@@ -67,13 +75,13 @@ function readerOf(rows) {
       ({ key }) => (cluster ?? key.cluster) === key.cluster && (namespace ?? key.namespace) === key.namespace,
     );
   return {
-    size: rows.length,
-    get: (name, where) => within(where).find(({ key }) => key.name === name)?.object,
+    get size() {
+      return objectsOf(rows).length;
+    },
+    get: (name, where) => objectsOf(within(where).filter(({ key }) => key.name === name))[0],
     list: ({ labelSelector = '', ...where }) =>
-      within(where).flatMap(({ labels, object }) =>
-        parseLabelSelector(labelSelector).matches(labels) ? [object] : [],
-      ),
-    byIndex: (_name, value) => rows.map(({ object }) => object).filter((object) => indexes.n(object) === value),
+      objectsOf(within(where).filter(({ labels }) => parseLabelSelector(labelSelector).matches(labels))),
+    byIndex: (_name, value) => objectsOf(rows).filter((object) => indexes.n(object) === value),
   };
 }
 
@@ -81,18 +89,25 @@ function computeAfresh(graph, informerRows) {
   const all = [informerRows];
   for (const node of graph.slice(1)) {
     const source = all[node.source];
-    const members = (name) => source.map(({ object }) => object).filter((object) => groupsOf(object).includes(name));
+    const known = source.map(({ object }) => object).filter((object) => object !== UNKNOWN);
+    node.lacksMembers = node.type === 'groupBy' && known.length < source.length;
+    const members = (name) => known.filter((object) => groupsOf(object).includes(name));
     const jobs = {
-      derive: () => source.map(({ key, labels, object }) => ({ key, labels, own: numberOf(object) })),
+      derive: () =>
+        source.map(({ key, labels, object }) => ({
+          key,
+          labels,
+          own: object === UNKNOWN ? UNKNOWN : numberOf(object),
+        })),
       groupBy: () =>
         ['a', 'b', 'c'].flatMap((name) => (members(name).length ? { key: { name }, own: sum(members(name)) } : [])),
       compute: () => [{ key: { name: '' }, own: 0 }],
     }[node.type]();
     const outputOf = ({ own }) => {
       try {
-        return evaluate(node, own, (index) => readerOf(all[index]));
+        return own === UNKNOWN ? own : evaluate(node, own, (index) => readerOf(all[index]));
       } catch {
-        return undefined;
+        return UNKNOWN;
       }
     };
     all.push(jobs.map((job) => ({ ...job, object: outputOf(job) })).filter(({ object }) => object !== undefined));
@@ -119,9 +134,15 @@ async function play(fleet, firstNodes, script) {
         }),
       );
     const expected = computeAfresh(graph, rows);
+    const isComplete = hasSynced() && !graph.some((node) => node.lacksMembers);
     for (const [index, { cache, heard }] of graph.entries()) {
-      if (index === 0 || (cache.status.state !== 'live' && !hasSynced())) continue;
-      const wanted = new Map(expected[index].map(({ key, object }) => [keyText(key), object]));
+      if (index === 0 || (cache.status.state !== 'live' && !isComplete)) continue;
+      expect(graph[index].lacksMembers, `cache ${index} is live`).toBe(false);
+      const known = expected[index].filter(({ object }) => object !== UNKNOWN);
+      const wanted = new Map(known.map(({ key, object }) => [keyText(key), object]));
+      expect(cache.status.unknown ?? 0, `the unknown keys of cache ${index}`).toBe(
+        expected[index].length - known.length,
+      );
       expect(cache.list().sort(), `cache ${index}`).toEqual([...wanted.values()].sort());
       if (heardToo) expect(heard, `the events of cache ${index}`).toEqual(wanted);
     }
@@ -180,6 +201,7 @@ async function play(fleet, firstNodes, script) {
     const usesRoot = graph.filter((node) => node.source === 0 && node.type !== 'compute');
     if (root.status.state !== 'live') for (const { cache } of usesRoot) expect(cache.status.state).not.toBe('live');
   }
+  if (graph.some((node) => node.lacksMembers)) return;
   expect(graph.map(({ cache }) => cache.status.state)).toEqual(graph.map(() => 'live'));
 }
 

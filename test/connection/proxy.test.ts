@@ -1,6 +1,6 @@
 import { createServer } from 'node:net';
 import { describe, expect, test, vi } from 'vitest';
-import { chooseProxy } from '../../src/connection/config/proxy-rules.js';
+import { chooseProxy } from '../../src/client/connection/config/proxy-rules.js';
 import { ca, failureOf, openAs, printed, seenBy, serving, startMirror, useEmptyHome, write } from './fixtures.js';
 import { createAuthority, HIDDEN_HOST } from './pki.js';
 import { listen, startProxy } from './proxies.js';

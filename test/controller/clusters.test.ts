@@ -1,5 +1,5 @@
 import { ClusterSet, ConfigMaps, Secrets, type KubeError } from 'kube-informers';
-import { Controller, type ResourceControllerOptions } from 'kube-informers/controller';
+import { Controller, type ControllerOptions } from 'kube-informers/controller';
 import { Metrics } from 'kube-informers/metrics';
 import { ManualClock, startTestServer } from 'kube-informers/testing';
 import { expect, onTestFinished, test } from 'vitest';
@@ -20,7 +20,7 @@ async function startFleet() {
   async function settle(): Promise<void> {
     for (let round = 0; round < 6; round++) await clock.advance(0);
   }
-  async function run(options: Partial<ResourceControllerOptions<Widget>> = {}) {
+  async function run(options: Partial<ControllerOptions<Widget>> = {}) {
     const log: unknown[] = [];
     const errors: KubeError[] = [];
     const controller = new Controller(clusters, Widgets, {
@@ -42,6 +42,7 @@ test('equal names in two clusters are two objects, and each reconcile gets its o
   const secrets = clusters.informer(Secrets);
   const { registry } = new Metrics(clusters);
   const { take, controller, running } = await run({
+    name: 'widget',
     async reconcile({ metadata }, { cluster, clusterName, read }) {
       read(secrets).get('token', metadata);
       await cluster.api(ConfigMaps).apply({ metadata: { name: `in-${clusterName}` } });
@@ -122,4 +123,24 @@ test("a set's cache concerns the objects of the cluster that changed, and can be
   secrets.stop();
   await settle();
   expect(running.outcome).toBe('resolved');
+});
+
+test("declared children and a status go to their owner's cluster", async () => {
+  const { clusters, east, west, run, settle } = await startFleet();
+  clusters.add('east', east);
+  clusters.add('west', west);
+  const { errors } = await run({
+    name: 'widget',
+    owns: [ConfigMaps],
+    reconcile: (_widget, { clusterName }) => ({
+      children: [{ apiVersion: 'v1', kind: 'ConfigMap', metadata: { name: `in-${clusterName}` } }],
+      status: { clusterName },
+    }),
+  });
+  await settle();
+  for (const [clusterName, cluster] of Object.entries({ east, west })) {
+    expect((await cluster.api(ConfigMaps).list()).items).toMatchObject([{ metadata: { name: `in-${clusterName}` } }]);
+    expect((await cluster.api(Widgets).get('a')).status).toEqual({ clusterName });
+  }
+  expect(errors).toEqual([]);
 });

@@ -135,6 +135,14 @@ describe('telling', () => {
   }
   const stack = expect.stringMatching(/^ {4}at .*chokeOnSecret/);
 
+  test('one failing object does not hide the warnings of others, up to ten a minute', async () => {
+    const warnings = spyOnWarnings();
+    const { run, widget } = await startControllerRig();
+    await run({ onError: undefined, reconcile: chokeOnSecret });
+    for (const name of 'abcdefghijkl') await widget(name);
+    expect(warnings.map(([message]) => /default\/(\w)/.exec(String(message))?.[1]).join('')).toBe('abcdefghij');
+  });
+
   test('an error that nobody listens for is one process warning, with its stack', async () => {
     const warnings = spyOnWarnings();
     const { run, widget } = await startControllerRig();
@@ -216,7 +224,7 @@ describe('an object that goes', () => {
 
 describe('starting and stopping', () => {
   test('waits for every cache, and names one that does not sync in time', async () => {
-    const { run, widget, informers, answer, settle, clock } = await startControllerRig();
+    const { run, widget, informers, answer, settle, clock } = await startControllerRig({ minorVersion: 32 });
     await widget('a');
     answer('stream', hold());
     informers.informer(ConfigMaps);
@@ -280,10 +288,11 @@ describe('starting and stopping', () => {
     heal();
     takeRequests();
     track(controller.run());
-    await clock.advance(1000);
+    // The quiet cache needs a second, and a further watch, to make sure that it has missed nothing.
+    await clock.advance(1500);
     await settle();
     expect(sizes).toEqual([2]);
-    expect(takeRequests().filter((kind) => kind !== 'probe')).toEqual(['watch', 'watch']);
+    expect(takeRequests().filter((kind) => kind !== 'probe')).toEqual(['watch', 'watch', 'watch']);
   });
 
   test('warm caches report their errors once, and close with their signal', async () => {

@@ -6,7 +6,7 @@ import { startControllerRig, Widgets } from './fixtures.js';
 
 /** A Widget with a child, whose controller hears of the Widget only what the test sends. */
 async function startWithLaggingOwner() {
-  const rig = await startControllerRig();
+  const rig = await startControllerRig({ minorVersion: 32 });
   const owner = await rig.widget('a', {}, { finalizers: ['example.com/hold'] });
   await rig.put('child', '', ownedBy(owner, {}));
   rig.answer('stream', hold(line('ADDED', owner), endOfList(owner.metadata.resourceVersion!)));
@@ -63,7 +63,7 @@ test('an owner that has lost a child is reconciled once the server says that it 
   ]);
 });
 
-test('a cleanup that asks for a requeue keeps the finalizer and runs again, but onGone is heard once', async () => {
+test('cleanup and onGone are called again if they ask for it, and a misspelt request is an error', async () => {
   const { run, widget, widgets, settled, settle, clock } = await startControllerRig();
   const log: string[] = [];
   const results = [{ requeueAfterMs: 1000 }, { requeueAfter: 1000 }, { deleted: true }, { requeueAfterMs: 1000 }];
@@ -75,7 +75,7 @@ test('a cleanup that asks for a requeue keeps the finalizer and runs again, but 
   });
   await widget('a');
   await settled(widgets.delete('a'));
-  for (let second = 0; second < 4; second++) await clock.advance(1000).then(settle);
-  expect(log).toEqual(['cleanup at 0', 'cleanup at 1000', 'cleanup at 2000', 'gone at 2000']);
+  for (let second = 0; second < 5; second++) await clock.advance(1000).then(settle);
+  expect(log).toEqual(['cleanup at 0', 'cleanup at 1000', 'cleanup at 2000', 'gone at 2000', 'gone at 3000']);
   expect(errors).toMatchObject([{ message: expect.stringContaining('"requeueAfter"') }]);
 });

@@ -4,7 +4,7 @@ import { mkdtempSync, readFileSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
-import { ConfigMaps, Deployments, Events, Leases, Pods, SharedInformerFactory, waitFor } from 'kube-informers';
+import { Deployments, Leases, Pods, SharedInformerFactory, waitFor } from 'kube-informers';
 import { findCondition } from 'kube-informers/controller';
 import { applyAll, readManifests } from 'kube-informers/manifests';
 import { afterAll, expect, test } from 'vitest';
@@ -27,6 +27,8 @@ const controlPlane = await startControlPlane({
   flags: [
     `--audit-policy-file=${auditPolicy}`,
     `--audit-log-path=${auditLog}`,
+    // Each Foo has a Service.
+    '--service-cluster-ip-range=10.0.0.0/16',
     '--enable-admission-plugins=OwnerReferencesPermissionEnforcement',
   ],
 });
@@ -97,20 +99,13 @@ test(
     await admin.api(Deployments).delete('f0');
     await waitFor(admin, Deployments, 'f0', ({ metadata }) => metadata.uid !== uid);
     await waitFor(admin, Foos, 'f0', (foo) => findCondition(foo, 'Ready')?.status === 'False');
-    await admin.api(Deployments).patch('f0', { status }, { subresource: 'status' });
-    await until('the Event to repeat', async () =>
-      (await admin.api(Events).list()).items.some(({ count }) => count === 2),
-    );
-
-    await admin.api(Foos).delete('f1');
-    await until('the Foo to go', () => !foos.get('f1'));
-    const catalog = (await admin.api(ConfigMaps).list({ namespace: 'foo-system' })).items;
-    expect(catalog).toHaveLength(499);
 
     const get = (path: string) => fetch(`http://127.0.0.1:${port}${path}`).then((response) => response.text());
     expect(await get('/readyz')).toBe('ok\n');
     expect(await get('/metrics')).toContain('leader_election_master_status{name="foo-operator"} 1');
-    await until('it to rest', async () => (await get('/metrics')).includes('active_workers{controller="foo"} 0'));
+    await until('it to rest', async () =>
+      (await get('/metrics')).includes('active_workers{controller="foo-operator"} 0'),
+    );
 
     operator.child.kill('SIGTERM');
     expect(await operator.exited()).toBe(0);

@@ -1,5 +1,5 @@
 import { defineResource, type KubeError, type KubeObject, type Resource } from 'kube-informers';
-import { Controller, type ResourceControllerOptions } from 'kube-informers/controller';
+import { Controller, type ControllerOptions } from 'kube-informers/controller';
 import { onTestFinished } from 'vitest';
 import { startRig, type RigOptions } from '../support/rig.js';
 
@@ -38,10 +38,7 @@ export async function startControllerRig(options: RigOptions = {}) {
     widget: (name: string, spec = {}, metadata = {}) =>
       settled(widgets.apply({ metadata: { name, ...metadata }, spec })),
     /** Runs a controller until the test ends, with a record of the names that it reconciles and of its errors. */
-    async run(
-      controllerOptions: Partial<ResourceControllerOptions<Widget>> = {},
-      resource: Resource<Widget> = Widgets,
-    ) {
+    async run(controllerOptions: Partial<ControllerOptions<Widget>> = {}, resource: Resource<Widget> = Widgets) {
       const reconciled: string[] = [];
       const errors: KubeError[] = [];
       const controller = new Controller(informers, resource, {

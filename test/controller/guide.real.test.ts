@@ -5,6 +5,7 @@ import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { promisify } from 'node:util';
 import { ConfigMaps, Leases, waitFor } from 'kube-informers';
+import { ownedBy } from 'kube-informers/controller';
 import { applyAll, readManifests } from 'kube-informers/manifests';
 import { expect, test } from 'vitest';
 import { connectReal, controlPlane, freshNamespace, userWith } from '../support/real.js';
@@ -33,15 +34,21 @@ test("the guide's tests pass, and its process runs with its webhooks under the r
   const { token } = await userWith(JSON.parse(readFileSync(join(dir, 'role.json'), 'utf8')).rules);
   await using workspace = new Workspace(join(tmpdir(), 'kube-informers-'));
   const { environment, redirect } = await prepareWebhooks(workspace.dir);
-  const manifests = await readManifests([join(dir, 'crd.yaml'), join(dir, 'operator.yaml')]);
-  await applyAll(admin, manifests.map(redirect), { namespace });
+  await applyAll(admin, await readManifests([join(dir, 'crd.yaml')]));
+  const Greetings = await admin.resolve('greetings.example.com');
+  const greetings = admin.api(Greetings);
+  // What version 0.1 has left: a child under the shared manager, and a Lease that was never released.
+  const stored = await greetings.create({ metadata: { name: 'stored' }, spec: { who: 'again' } });
+  const child = { metadata: ownedBy(stored, { name: 'greeting-stored' }), data: { text: 'old', dropped: '' } };
+  await admin.api(ConfigMaps).apply(child, { fieldManager: 'kube-informers' });
+  const spec = { holderIdentity: 'gone', leaseDurationSeconds: 1 };
+  await admin.api(Leases).create({ metadata: { name: 'greeter' }, spec });
+  await applyAll(admin, (await readManifests([join(dir, 'operator.yaml')])).map(redirect), { namespace });
   const kubeConfig = controlPlane.writeKubeConfig({ user: { token }, namespace });
   const command = [process.execPath, ...TSX, join(dir, 'src/main.ts')];
   const operator = workspace.start('env', [...environment, `KUBECONFIG=${kubeConfig}`, 'PORT=0', ...command]);
   await until('the operator to start', () => operator.tail().includes('The controller has started'));
 
-  const Greetings = await admin.resolve('greetings.example.com');
-  const greetings = admin.api(Greetings);
   const greeting = { metadata: { name: 'a' }, spec: { who: 'world' } };
   await expect.poll(() => greetings.create(greeting, { dryRun: true })).toMatchObject({ spec: { from: 'admin' } });
   await greetings.create(greeting);
@@ -50,6 +57,8 @@ test("the guide's tests pass, and its process runs with its webhooks under the r
   await expect.poll(rename).toContain('spec.who cannot change');
   await admin.api(ConfigMaps).delete('greeting-a');
   expect((await waitFor(admin, ConfigMaps, 'greeting-a', () => true)).data).toEqual({ text: 'Hello, world' });
+  await waitFor(admin, Greetings, 'stored', ({ status }) => status !== undefined);
+  expect((await admin.api(ConfigMaps).get('greeting-stored')).data).toEqual({ text: 'Hello, again' });
 
   operator.child.kill('SIGTERM');
   expect(await operator.exited()).toBe(0);

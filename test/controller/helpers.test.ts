@@ -1,4 +1,4 @@
-import { Events } from 'kube-informers';
+import { ConfigMaps, Events } from 'kube-informers';
 import {
   addFinalizer,
   controllerOf,
@@ -177,4 +177,22 @@ describe('EventRecorder', () => {
     await clock.advance(1);
     expect([closing.outcome, clock.pendingTimers]).toEqual(['resolved', 0]);
   });
+});
+
+test('with caches that are current, a child and a status cost one request each, and nothing is read', async () => {
+  const { run, widget, takeRequests } = await startControllerRig();
+  let reconciles = 0;
+  const { errors } = await run({
+    owns: [ConfigMaps],
+    async reconcile(owner, { cluster }) {
+      reconciles++;
+      const data = { size: String(owner.spec?.size) };
+      await cluster.api(ConfigMaps).apply({ metadata: ownedBy(owner, { name: 'child' }), data });
+      await cluster.api(Widgets).patchStatus('a', data);
+    },
+  });
+  takeRequests();
+  for (const size of [1, 2]) await widget('a', { size });
+  await expect.poll(() => reconciles).toBeGreaterThan(2);
+  expect([new Set(takeRequests()), errors]).toEqual([new Set(['write']), []]);
 });

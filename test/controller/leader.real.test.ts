@@ -1,12 +1,12 @@
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { ConfigMaps, Leases, SharedInformerFactory, watch, type Cluster } from 'kube-informers';
+import { ConfigMaps, Events, Leases, SharedInformerFactory, watch, type Cluster } from 'kube-informers';
 import { Controller, runAsLeader } from 'kube-informers/controller';
 import { test } from 'vitest';
 import { connectReal, controlPlane, freshNamespace } from '../support/real.js';
 import { until } from '../support/until.js';
 import { Workspace } from '../support/workspace.js';
-import { aborted, track } from './fixtures.js';
+import { aborted, gate, track } from './fixtures.js';
 import { runReplica, TIMING } from './replica.js';
 
 async function setUp() {
@@ -161,4 +161,70 @@ test.concurrent("shares a Lease with kube-controller-manager, which elects by cl
   await until('us to lead again', () => terms === 2);
   expect((await cluster.api(Leases).get('lock')).spec).toMatchObject({ holderIdentity: 'ours', leaseTransitions: 2 });
   await cluster.close();
+});
+
+test.concurrent('a former leader can read and record Events, but no write of its work is sent', async ({ expect }) => {
+  const { cluster, kubeConfig, namespace } = await setUp();
+  const other = await connectReal({ kubeConfig });
+  const maps = cluster.api(ConfigMaps);
+  let outcomes: unknown[] = [];
+  const leading = runAsLeader(cluster, { name: 'lock', retryPeriodMs: 200 }, async (signal) => {
+    await cluster.api(Leases).patch('lock', { spec: { holderIdentity: 'usurper' } });
+    await aborted(signal);
+    const calls = [
+      maps.create({ metadata: { name: 'late' } }),
+      other.api(ConfigMaps).patch('work', { data: { late: '' } }),
+      maps.deleteCollection(),
+      cluster.request(`/api/v1/namespaces/${namespace}/configmaps/work`, { method: 'DELETE' }),
+      maps.get('work'),
+      cluster.api(Events).create({ metadata: { name: 'lost' }, involvedObject: { namespace } }),
+    ];
+    outcomes = await Promise.all(
+      calls.map((call) =>
+        call.then(
+          () => 'sent',
+          (error) => error.code,
+        ),
+      ),
+    );
+  });
+  await expect(leading).rejects.toMatchObject({ code: 'LEADERSHIP_LOST' });
+  expect(outcomes).toEqual([...Array(4).fill('LEADERSHIP_LOST'), 'sent', 'sent']);
+  expect((await maps.get('work')).data).toBeUndefined();
+  await maps.create({ metadata: { name: 'late' } });
+});
+
+test.concurrent('what the work leaves running cannot write once the Lease is released', async ({ expect }) => {
+  const { cluster } = await setUp();
+  const released = gate();
+  let late: Promise<unknown> | undefined;
+  await runAsLeader(cluster, { name: 'lock' }, () => {
+    late = released.opened.then(() => cluster.api(ConfigMaps).delete('work'));
+  });
+  released.open();
+  await expect(late).rejects.toMatchObject({ code: 'LEADERSHIP_LOST' });
+});
+
+test.concurrent('when one controller fails, the Lease is held until the other has drained', async ({ expect }) => {
+  const { cluster, namespace } = await setUp();
+  const [began, failure] = [gate(), new Error('b cannot start')];
+  let holders: unknown[] = [];
+  const a = new Controller(new SharedInformerFactory(cluster), ConfigMaps, {
+    namespace,
+    fieldSelector: 'metadata.name=work',
+    async reconcile(_work, { signal }) {
+      began.open();
+      await aborted(signal);
+      holders = await holdersOverOneLease(cluster);
+      await cluster.api(ConfigMaps).patch('work', { data: { drained: 'yes' } });
+    },
+  });
+  const b = began.opened.then(() => Promise.reject(failure));
+  const leading = runAsLeader(cluster, { name: 'lock', identity: 'me', ...TIMING }, (signal) =>
+    Promise.all([a.run({ signal }), b]),
+  );
+  await expect(leading).rejects.toBe(failure);
+  expect(holders).toEqual(['me']);
+  expect((await cluster.api(ConfigMaps).get('work')).data).toEqual({ drained: 'yes' });
+  expect((await cluster.api(Leases).get('lock')).spec?.holderIdentity).toBe('');
 });

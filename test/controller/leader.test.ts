@@ -1,7 +1,7 @@
-import { Leases, type Cluster } from 'kube-informers';
-import { runAsLeader, type LeaderOptions } from 'kube-informers/controller';
+import { ClusterSet, ConfigMaps, Leases, type Cluster } from 'kube-informers';
+import { Controller, runAsLeader, type LeaderOptions } from 'kube-informers/controller';
 import { ManualClock, startTestServer } from 'kube-informers/testing';
-import { describe, expect, test } from 'vitest';
+import { describe, expect, test, vi } from 'vitest';
 import { createPlugin, execCredential, openAs, print, useEmptyHome, write } from '../connection/fixtures.js';
 import { hold, loopbackTls, reply, startRig } from '../support/rig.js';
 import { aborted, gate, track } from './fixtures.js';
@@ -196,4 +196,46 @@ test.each<[string, object]>([
 ])('refuses bad options: %s', async (message, options) => {
   const { cluster } = await startElection();
   await expect(runAsLeader(cluster, { name: 'lock', ...options }, aborted)).rejects.toThrow(message);
+});
+
+test('a leader that was frozen past its deadline writes nothing, though no timer has fired yet', async () => {
+  await using server = await startTestServer();
+  const clock = new ManualClock();
+  const now = vi.spyOn(clock, 'now');
+  const cluster = await server.connect({ clock });
+  let write: unknown;
+  const leading = runAsLeader(cluster, { name: 'lock' }, async () => {
+    now.mockReturnValue(10_000);
+    write = await cluster
+      .api(ConfigMaps)
+      .create({ metadata: { name: 'late' } })
+      .catch((error) => error.code);
+  });
+  await expect(leading).rejects.toMatchObject({ code: 'LEADERSHIP_LOST' });
+  expect([write, (await server.direct.api(ConfigMaps).list()).items]).toEqual(['LEADERSHIP_LOST', []]);
+});
+
+test('a former leader writes nothing on a cluster that joined its set from outside the work', async () => {
+  await using server = await startTestServer();
+  const clock = new ManualClock();
+  const cluster = await server.connect({ clock });
+  await server.direct.api(ConfigMaps).create({ metadata: { name: 'a' } });
+  using clusters = new ClusterSet({ clock });
+  const { open, opened } = gate();
+  let write: unknown;
+  const controller = new Controller(clusters, ConfigMaps, {
+    async reconcile() {
+      vi.spyOn(clock, 'now').mockReturnValue(10_000);
+      write = await cluster
+        .api(ConfigMaps)
+        .delete('a')
+        .catch((error) => error.code);
+    },
+  });
+  const leading = track(runAsLeader(cluster, { name: 'lock' }, () => Promise.all([controller.run(), open()])));
+  await opened;
+  clusters.add('late', cluster);
+  await expect.poll(() => write).toBeDefined();
+  expect(write).toBe('LEADERSHIP_LOST');
+  await expect.poll(() => leading.outcome).toMatchObject({ code: 'LEADERSHIP_LOST' });
 });

@@ -1,12 +1,14 @@
-import { compute, ConfigMaps, derive } from 'kube-informers';
+import { compute, ConfigMaps, derive, type Cluster } from 'kube-informers';
 import { ownedBy } from 'kube-informers/controller';
 import { expect, test } from 'vitest';
 import { endOfList, hold, line, reply, reset } from '../support/rig.js';
-import { startControllerRig } from './fixtures.js';
+import { gate, startControllerRig, Widgets } from './fixtures.js';
+
+const PATH = '/api/v1/namespaces/default/configmaps';
 
 /** A controller that makes one child under a generated name, while its cache of children hears only what the test sends. */
 async function startLagging() {
-  const rig = await startControllerRig();
+  const rig = await startControllerRig({ minorVersion: 32 });
   const { answer, informers, cluster, server, settle } = rig;
   answer('stream', hold(endOfList(1)));
   await informers.informer(ConfigMaps).synced();
@@ -35,6 +37,35 @@ test('an object waits until the cache shows what its last reconcile wrote, and o
   await catchUp();
   expect(take()).toEqual(['a']);
   expect(await children()).toHaveLength(1);
+});
+
+test.each<[string, (cluster: Cluster) => Promise<unknown>]>([
+  ['deleteCollection', (cluster) => cluster.api(ConfigMaps).deleteCollection()],
+  ['a DELETE by path', (cluster) => cluster.request(`${PATH}/old`, { method: 'DELETE' })],
+  ['a POST by path', (cluster) => cluster.request(PATH, { method: 'POST', body: { metadata: { generateName: 'a' } } })],
+  [
+    'a write whose answer is read as text',
+    (cluster) => cluster.request(`${PATH}/old?pretty=true`, { method: 'DELETE', responseType: 'text' }),
+  ],
+])('an object waits until the cache shows %s', async (_what, write) => {
+  const { run, widget, cluster, server, informers, answer, watches, settle } = await startControllerRig({
+    minorVersion: 32,
+  });
+  const api = server.direct.api(ConfigMaps);
+  const old = await api.create({ metadata: { name: 'old' } });
+  answer('stream', hold(line('ADDED', old), endOfList(Number(old.metadata.resourceVersion))));
+  await informers.informer(ConfigMaps).synced();
+  const [watch] = watches;
+  const { take, errors } = await run({ owns: [ConfigMaps], reconcile: ({ spec }) => spec?.size ?? write(cluster) });
+  await widget('a');
+  await widget('a', { size: 2 });
+  expect(take()).toEqual(['a']);
+
+  const { items, metadata } = await api.list();
+  const made = items.find(({ metadata }) => metadata.name !== 'old');
+  watch?.write(made ? line('ADDED', made) : line('DELETED', { ...old, metadata: { ...old.metadata, ...metadata } }));
+  await settle();
+  expect([take(), errors]).toEqual([['a'], []]);
 });
 
 test('a write whose answer was lost is looked for on the server', async () => {
@@ -96,7 +127,9 @@ test('writes that no cache will ever show hold nothing up', async () => {
 });
 
 test('a cache that the controller does not use holds an object back only while it is live', async () => {
-  const { run, widget, cluster, informers, answer, watches, clock, settle } = await startControllerRig();
+  const { run, widget, cluster, informers, answer, watches, clock, settle } = await startControllerRig({
+    minorVersion: 32,
+  });
   answer('stream', hold(endOfList(1)));
   await informers
     .informer(ConfigMaps)
@@ -134,7 +167,8 @@ test.each([
   const [watch] = watches;
   const { take } = await run({
     async reconcile(_widget, { read }) {
-      if (read(notes).size === 0) await cluster.api(ConfigMaps).create({ metadata: { generateName: 'note-' } });
+      if (read(notes, { stale: true }).size === 0)
+        await cluster.api(ConfigMaps).create({ metadata: { generateName: 'note-' } });
     },
   });
   answer('stream watch list probe', reply(500), Infinity);
@@ -146,7 +180,9 @@ test.each([
 });
 
 test('creates with generateName that keep failing share a few lists, and all succeed in the end', async () => {
-  const { run, widgets, cluster, server, answer, heal, requests, clock, settle } = await startControllerRig();
+  const { run, widgets, cluster, server, answer, heal, requests, clock, settle } = await startControllerRig({
+    minorVersion: 32,
+  });
   for (let index = 0; index < 20; index++) await widgets.create({ metadata: { name: `w${index}` } });
   answer('write', reply(500), Infinity);
   await run({
@@ -162,4 +198,17 @@ test('creates with generateName that keep failing share a few lists, and all suc
   heal();
   await clock.advance(20_000).then(settle);
   expect((await server.direct.api(ConfigMaps).list()).items).toHaveLength(20);
+});
+
+test('a write that a reconcile has not awaited does not reach a new object of that name', async () => {
+  const { cluster, run, widget, widgets, settled } = await startControllerRig();
+  const { open, opened } = gate();
+  let late: Promise<unknown> | undefined;
+  const report = () => cluster.api(Widgets).patchStatus('w', { seen: true });
+  await run({ reconcile: () => void (late ??= opened.then(report)) });
+  await widget('w');
+  await settled(widgets.delete('w'));
+  await widget('w');
+  open();
+  await expect(late).rejects.toMatchObject({ code: 'DELETED' });
 });

@@ -34,7 +34,9 @@ describe('context.read', () => {
   });
 
   test('of a cache that has not synced puts the work off without a failure, even if the error is caught', async () => {
-    const { run, widget, widgets, informers, answer, watches, settle, settled, clock } = await startControllerRig();
+    const { run, widget, widgets, informers, answer, watches, settle, settled, clock } = await startControllerRig({
+      minorVersion: 32,
+    });
     answer('stream', hold());
     const configs = informers.informer(ConfigMaps);
     await settle();
@@ -152,7 +154,7 @@ describe('a throw is no deletion', () => {
   });
 
   test('in a relist, unless it is for a successor of the object', async () => {
-    const { informers, answer, watches, clock, settle } = await startControllerRig();
+    const { informers, answer, watches, clock, settle } = await startControllerRig({ minorVersion: 32 });
     const added = (name, version, value, uid = name) =>
       line('ADDED', { metadata: { name, namespace: 'default', uid, resourceVersion: version }, data: { value } });
     answer('stream', hold(added('kept', '1', 'good'), added('replaced', '2', 'good'), endOfList(2)));

@@ -1,11 +1,11 @@
 import { ConfigMaps, Secrets } from 'kube-informers';
 import { annotationsChanged, generationChanged, labelsChanged, ownedBy, shardOf } from 'kube-informers/controller';
-import { describe, expect, test, vi } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { startControllerRig, Zones } from './fixtures.js';
 
 describe('owns', () => {
   test('leads from a child to its controller, and on a change of hands to both', async () => {
-    const { run, widget, put, remove, settle } = await startControllerRig();
+    const { run, widget, put, remove, settle, server } = await startControllerRig();
     const [a, b] = [await widget('a'), await widget('b')];
     const log: string[] = [];
     await run({
@@ -13,7 +13,10 @@ describe('owns', () => {
       reconcile: ({ metadata }, { owned }) => void log.push(`${metadata.name}:${owned(ConfigMaps).length}`),
     });
     await put('child', '', ownedBy(a, {})).then(settle);
-    await put('child', '', ownedBy(b, {})).then(settle);
+    await server.direct
+      .api(ConfigMaps)
+      .patch('child', { metadata: ownedBy(b, {}) })
+      .then(settle);
     await remove('child').then(settle);
     expect(log).toEqual(['a:0', 'b:0', 'a:1', 'a:0', 'b:1', 'b:0']);
   });
@@ -32,7 +35,7 @@ describe('owns', () => {
       '',
       ownedBy({ ...a, apiVersion: 'example.org/v1', metadata: { ...a.metadata, uid: 'x' } }, {}),
     );
-    await put('far', '', { ...ownedBy(a, {}), namespace: 'other' }).then(settle);
+    await put('far', '', { ...structuredClone(ownedBy(a, {})), namespace: 'other' }).then(settle);
     expect(take()).toEqual(['a']);
     await widget('a', { size: 2 });
     expect([take(), children]).toEqual([['a'], []]);
@@ -54,9 +57,8 @@ describe('owns', () => {
   });
 });
 
-test('with two sources of a kind, owned() has both, and informer() takes a name or warns once', async () => {
-  const logger = { debug() {}, info() {}, warn: vi.fn(), error() {} };
-  const { run, widget, put } = await startControllerRig({ logger });
+test('with two sources of a kind, owned() has both, and informer() needs a name', async () => {
+  const { run, widget, put } = await startControllerRig();
   const a = await widget('a');
   await put('both', '', ownedBy(a, { labels: { red: '', big: '' } }));
   await put('big', '', ownedBy(a, { labels: { big: '' } }));
@@ -67,12 +69,12 @@ test('with two sources of a kind, owned() has both, and informer() takes a name 
       { resource: ConfigMaps, labelSelector: 'big', name: 'big' },
     ],
     reconcile(_widget, { owned, informer }) {
-      sizes.push(owned(ConfigMaps).length, informer(ConfigMaps, 'big').size, logger.warn.mock.calls.length);
-      sizes.push(informer(ConfigMaps).size, informer(ConfigMaps).size, logger.warn.mock.calls.length);
+      sizes.push(owned(ConfigMaps).length, informer(ConfigMaps, 'big').size);
+      expect(() => informer(ConfigMaps)).toThrow('Several sources of the controller have configmaps');
       informer(ConfigMaps, 'small');
     },
   });
-  expect(sizes).toEqual([2, 2, 0, 1, 1, 1]);
+  expect(sizes).toEqual([2, 2]);
   expect(errors).toMatchObject([{ message: expect.stringContaining('configmaps under the name "small" is not') }]);
 });
 

@@ -1,5 +1,5 @@
 // The deploy example on a real control plane. The package tests run it, in a project that installed the tarball.
-import { cp, readFile, writeFile } from 'node:fs/promises';
+import { cp, readFile, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { connect, Deployments, Jobs, Pods, watch, type Cluster, type Pod } from 'kube-informers';
 import { expect } from 'vitest';
@@ -10,7 +10,7 @@ import { startControlPlane } from '../support/control-plane.js';
 const namespace = 'deploy-example';
 const WRONG_IMAGE = 'nginx:1.277';
 
-/** Deploys the example's folder, and then the same with an image that does not exist. */
+/** Deploys the example's folder, then the same without a file, and then with an image that does not exist. */
 export async function expectDeployExample(project: string): Promise<void> {
   const cwd = join(project, 'deploy');
   await cp(join(ROOT, 'examples/deploy'), cwd, { recursive: true });
@@ -22,6 +22,11 @@ export async function expectDeployExample(project: string): Promise<void> {
     expect(await deploy()).toEqual({ stdout: expect.stringMatching(/6 of 6 objects are ready.*\n$/), stderr: '' });
     expect((await cluster.api(Deployments).get('web', { namespace })).status).toMatchObject({ availableReplicas: 2 });
     expect((await cluster.api(Jobs).get('migrate', { namespace })).status).toMatchObject({ succeeded: 1 });
+
+    await rm(join(cwd, 'k8s/features.yaml'));
+    await deploy();
+    const Features = await cluster.resolve('features.deploy.example.com');
+    expect((await cluster.api(Features).list()).items).toEqual([]);
 
     const app = join(cwd, 'k8s/app.yaml');
     await writeFile(app, (await readFile(app, 'utf8')).replace('nginx:1.27', WRONG_IMAGE));

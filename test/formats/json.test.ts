@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { equalJson, stringifyJson } from '../../src/formats/index.js';
+import { equalJson, stringifyJson } from '../../src/base/formats/index.js';
 
 const nested = (inner) => `${'{"a":['.repeat(5000)}${inner}${']}'.repeat(5000)}`;
 

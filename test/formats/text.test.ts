@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { decodeText } from '../../src/formats/index.js';
+import { decodeText } from '../../src/base/formats/index.js';
 
 const text = 'name: Zoë 🚀\r\n';
 

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { parse, parseDocument, stringify } from 'yaml';
-import { parseYaml } from '../../src/formats/yaml.js';
+import { parseYaml } from '../../src/base/formats/yaml.js';
 
 const text = fc.string({ unit: fc.constantFrom(...'ab "\'\\[]{}#:-|\n,', 'long words '), maxLength: 12 });
 const { value } = fc.letrec((tie) => ({

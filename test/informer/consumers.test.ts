@@ -1,6 +1,6 @@
-import { ConfigMaps } from 'kube-informers';
+import { ConfigMaps, MemoryCache } from 'kube-informers';
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
-import { configMap, endOfList, hold, line, reply, startRig } from '../support/rig.js';
+import { configMap, endOfList, hold, line, reply, startRig, startStreamingRig } from '../support/rig.js';
 
 function warnings() {
   const spy = vi.spyOn(process, 'emitWarning').mockImplementation(() => {});
@@ -96,8 +96,44 @@ describe('an iterator', () => {
     }
   });
 
-  it('merges by key once it is far behind, and still reads a true history', async () => {
+  it('can also give the status and the end of the snapshot, which it waits for through a refusal', async () => {
     const rig = await startRig();
+    await rig.put('a');
+    rig.server.failNext(403, { times: Infinity });
+    const { informer } = await rig.observe();
+    const collect = () => {
+      const heard = [];
+      void (async () => {
+        for await (const { type, status, name = status?.state ?? '' } of informer.events({ status: true }))
+          heard.push(`${type} ${name}`.trim());
+      })();
+      return heard;
+    };
+    const early = collect();
+    rig.server.heal();
+    await rig.clock.advance(60_000);
+    const late = collect();
+    await rig.put('b');
+    rig.server.failNext(503, { times: Infinity });
+    rig.server.dropConnections();
+    await rig.clock.advance(5000);
+    const rest = ['ADDED a', 'STATUS live', 'SYNCED', 'ADDED b', 'STATUS stale'];
+    expect([early, late]).toEqual([['STATUS syncing', ...rest], rest]);
+  });
+
+  it('gives the end of a snapshot after all of it, even if that is merged', async () => {
+    const names = Array.from({ length: 1500 }, (_, index) => `m${index}`);
+    const types = [];
+    for await (const { type } of new MemoryCache(names.map((name) => ({ metadata: { name } }))).events({
+      status: true,
+    })) {
+      if (types.push(type) && type === 'SYNCED') break;
+    }
+    expect(types).toEqual([...names.map(() => 'ADDED'), 'STATUS', 'SYNCED']);
+  });
+
+  it('merges by key once it is far behind, and still reads a true history', async () => {
+    const rig = await startStreamingRig();
     let version = 0;
     const event = (type, name, uid = name) => {
       const object = configMap(name, ++version, { data: { value: String(version) } });

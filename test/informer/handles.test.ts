@@ -1,7 +1,7 @@
 import { AsyncLocalStorage } from 'node:async_hooks';
 import { ConfigMaps, defineResource, Deployments, Namespaces } from 'kube-informers';
 import { describe, expect, it } from 'vitest';
-import { configMap, endOfList, hold, line, names, record, reply, startRig } from '../support/rig.js';
+import { configMap, endOfList, hold, line, names, record, reply, startRig, startStreamingRig } from '../support/rig.js';
 
 describe('a handle', () => {
   it('that is opened on a stale cache says so', async () => {
@@ -50,12 +50,12 @@ describe('a handle', () => {
     expect(informer.size).toBe(1);
   });
 
-  it('gives an add listener nothing but the object, so that it can serve for updates too', async () => {
+  it('gives an add listener the key, which a transform may have left out of the object', async () => {
     const rig = await startRig();
-    const counts = [];
-    (await rig.observe()).informer.on('add', (...args) => counts.push(args.length));
+    const keys = [];
+    (await rig.observe()).informer.on('add', (_object, key) => keys.push(key));
     await rig.put('a');
-    expect(counts).toEqual([1]);
+    expect(keys).toEqual([{ name: 'a', namespace: 'default' }]);
   });
 
   it('calls each listener in the async context that added it, and its filter in none', async () => {
@@ -85,7 +85,7 @@ describe('a handle', () => {
     expect(second.size).toBe(1);
     second.stop();
     await rig.clock.advance(4000);
-    expect([rig.takeRequests(), rig.watches.size]).toEqual([['stream'], 1]);
+    expect([rig.takeRequests(), rig.watches.size]).toEqual([['list', 'watch'], 1]);
     await rig.clock.advance(1000);
     expect([rig.watches.size, rig.informers.caches()]).toEqual([0, []]);
   });
@@ -102,7 +102,7 @@ describe('a handle', () => {
 
 describe('a large list', () => {
   it('is committed at once and heard in slices, while listeners come and go, before synced() resolves', async () => {
-    const rig = await startRig();
+    const rig = await startStreamingRig();
     const objects = Array.from({ length: 2000 }, (_, index) => configMap(`c${index}`, index + 1));
     const deletion = line('DELETED', configMap('c1999', 2001));
     rig.answer('stream', hold(objects.map((object) => line('ADDED', object)).join('') + endOfList(2000) + deletion));
@@ -147,7 +147,7 @@ describe('namespaceSelector', () => {
     await rig.label('b', 'shop');
     await rig.label('a', 'bank');
     expect(events).toEqual(['add x=a', 'add x=b', 'inferred delete x=a']);
-    expect(detached).toEqual([{ name: 'x', namespace: 'a', inferred: true, detached: true }]);
+    expect(detached).toEqual([{ name: 'x', namespace: 'a', reason: 'detached', inferred: true, detached: true }]);
     expect([Object.keys(informer.status.parts), informer.get('x', { namespace: 'a' })]).toEqual([['b'], undefined]);
     informer.stop();
     await rig.clock.advance(0);

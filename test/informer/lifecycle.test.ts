@@ -29,7 +29,6 @@ describe('synced()', () => {
   it('does not take a list for a sync while the watch is forbidden', async () => {
     const rig = await startRig();
     await rig.put('a');
-    rig.answer('stream', reply(422));
     rig.answer('watch', reply(403), Infinity);
     const { informer, events } = await rig.observe();
     await expect(informer.synced()).rejects.toMatchObject({ code: 'FORBIDDEN' });

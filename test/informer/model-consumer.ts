@@ -80,11 +80,11 @@ export class Consumer {
       return Promise.reject(new Error('on purpose'));
     };
     informer
-      .on('update', (object, previous, { resync }) =>
-        hear({ type: 'MODIFIED', object, previous, ...(resync && { resync }) }),
+      .on('update', (object, previous, { resync, ...key }) =>
+        hear({ type: 'MODIFIED', object, previous, ...key, ...(resync && { resync }) }),
       )
-      .on('delete', (object, { inferred }) => hear({ type: 'DELETED', object, inferred }))
-      .on('add', (object) => hear({ type: 'ADDED', object }));
+      .on('delete', (object, details) => hear({ type: 'DELETED', object, ...details }))
+      .on('add', (object, key) => hear({ type: 'ADDED', object, ...key }));
   }
 
   async #iterate({ clock, released }: Surroundings): Promise<void> {

@@ -90,7 +90,8 @@ const anyStep = fc.oneof(
 
 export const scripts = fc.record(
   {
-    streamingLists: fc.boolean(),
+    // Each lists in another way: in one response, as a stream, and in pages.
+    minorVersion: fc.constantFrom(34, 32, 29),
     bookmarks: fc.boolean(),
     http2: fc.boolean(),
     jitter: fc.constantFrom(0, 0.5, 0.999),
@@ -107,7 +108,7 @@ export type Step = Script['steps'][number];
 const a = { namespace: 'one', name: 'a', tier: 'web' };
 const b = { ...a, name: 'b' };
 const following = (resyncs: boolean, ...steps: Step[]): Script => ({
-  ...{ streamingLists: true, bookmarks: true, http2: false, jitter: 0 },
+  ...{ minorVersion: 34, bookmarks: true, http2: false, jitter: 0 },
   steps: [
     { type: 'write', ...a },
     { type: 'write', ...b },

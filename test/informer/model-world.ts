@@ -46,9 +46,10 @@ const queryOf = ({ query }: Handle): Required<Query> => ({
 
 /** Plays a script against informers on a test server, and throws if they break a guarantee. */
 export async function play(script: Script, tls: TestTls): Promise<void> {
-  const { streamingLists, bookmarks, http2, jitter, steps } = script;
+  const { minorVersion, bookmarks, http2, jitter, steps } = script;
   const clock = new ManualClock();
-  const options = { clock, streamingLists, bookmarks, namespaces: NAMESPACES, tls: http2 ? tls : undefined };
+  const features = { minorVersion, streamingLists: minorVersion > 29, bookmarks };
+  const options = { clock, ...features, namespaces: NAMESPACES, tls: http2 ? tls : undefined };
   await using server = await startTestServer(options);
   using informers = new SharedInformerFactory(await server.connect({ random: () => jitter }));
   const world = new World(server, clock, informers);

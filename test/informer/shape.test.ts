@@ -1,10 +1,10 @@
 import { describe, expect, it } from 'vitest';
 import { isDeeplyFrozen } from '../support/json.js';
-import { configMap, endOfList, hold, line, names, startRig } from '../support/rig.js';
+import { configMap, endOfList, hold, line, names, startRig, startStreamingRig } from '../support/rig.js';
 
 describe.each([true, false])('a cached object (streaming: %s)', (streamingLists) => {
   it("is the server's JSON, deeply frozen, from a list and from a watch", async () => {
-    const rig = await startRig({ streamingLists });
+    const rig = await startStreamingRig({ streamingLists });
     const written = [await rig.put('listed', '1'), await rig.put('changed', '1')];
     const { informer } = await rig.observe();
     written.splice(1, 1, await rig.put('changed', '2'), await rig.put('added', '1'));
@@ -14,7 +14,7 @@ describe.each([true, false])('a cached object (streaming: %s)', (streamingLists)
   });
 
   it('shares its equal parts with its neighbours and its last version', async () => {
-    const rig = await startRig({ streamingLists });
+    const rig = await startStreamingRig({ streamingLists });
     for (const name of ['a', 'b']) await rig.put(name, '1', { labels: { app: 'web' } });
     const { informer } = await rig.observe();
     await rig.put('b', '2', { labels: { app: 'web' } });
@@ -22,7 +22,7 @@ describe.each([true, false])('a cached object (streaming: %s)', (streamingLists)
   });
 
   it('loses managedFields, or all but metadata, only when asked', async () => {
-    const rig = await startRig({ streamingLists });
+    const rig = await startStreamingRig({ streamingLists });
     const { kind, apiVersion, metadata, data } = await rig.put('a', '1');
     const { managedFields, ...lean } = metadata;
     const cached = async (options) => (await rig.observe(options)).informer.get('a');
@@ -34,7 +34,7 @@ describe.each([true, false])('a cached object (streaming: %s)', (streamingLists)
   });
 
   it('is whatever the transform returns, which may change its argument', async () => {
-    const rig = await startRig({ streamingLists });
+    const rig = await startStreamingRig({ streamingLists });
     await rig.put('a', '1', { labels: { app: 'web' } });
     const plain = await rig.observe();
     const { informer, errors } = await rig.observe({
@@ -81,7 +81,7 @@ describe('an odd object', () => {
   });
 
   it('may use __proto__ and constructor as keys and as index values', async () => {
-    const rig = await startRig();
+    const rig = await startStreamingRig();
     const data = JSON.parse('{"__proto__":"x","constructor":"y"}');
     const object = (version) => configMap('constructor', version, { data });
     rig.answer('stream', hold(line('ADDED', object(1)), endOfList(1)));

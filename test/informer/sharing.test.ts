@@ -1,6 +1,6 @@
 import { ConfigMaps, SharedInformerFactory } from 'kube-informers';
 import { describe, expect, it } from 'vitest';
-import { names, record, reply, startRig } from '../support/rig.js';
+import { names, record, reply, startRig, startStreamingRig } from '../support/rig.js';
 
 describe('handles', () => {
   it('share one watch and one cache when their queries are equal, however these are written', async () => {
@@ -8,10 +8,12 @@ describe('handles', () => {
     await rig.put('x', '', { namespace: 'a', labels: { app: 'web', tier: 'front' } });
     const first = await rig.observe({ namespace: ['a', 'b'], labelSelector: 'tier=front, app=web' });
     const second = await rig.observe({ namespace: ['b', 'a', 'b'], labelSelector: { app: 'web', tier: 'front' } });
-    expect(rig.requests.map(({ path }) => path).sort()).toEqual([
-      '/api/v1/namespaces/a/configmaps',
-      '/api/v1/namespaces/b/configmaps',
-    ]);
+    expect(
+      rig.requests
+        .filter(({ kind }) => kind === 'watch')
+        .map(({ path }) => path)
+        .sort(),
+    ).toEqual(['/api/v1/namespaces/a/configmaps', '/api/v1/namespaces/b/configmaps']);
     expect(second.events).toEqual(['add x']);
     expect(second.informer.list()[0]).toBe(first.informer.list()[0]);
   });
@@ -65,7 +67,7 @@ describe('handles', () => {
 
 describe('several namespaces', () => {
   it('sync together, and the worst decides the state', async () => {
-    const rig = await startRig({ namespaces: ['a', 'b'] });
+    const rig = await startStreamingRig({ namespaces: ['a', 'b'] });
     for (const namespace of ['a', 'b', 'default']) await rig.put('x', namespace, { namespace });
     rig.answer('stream', reply(403));
     const { informer, events, states } = await rig.observe({ namespace: ['a', 'b'] });

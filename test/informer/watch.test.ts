@@ -1,6 +1,6 @@
 import { ConfigMaps, watch } from 'kube-informers';
 import { describe, expect, it } from 'vitest';
-import { reply, startRig } from '../support/rig.js';
+import { reply, startRig, startStreamingRig } from '../support/rig.js';
 
 describe('watch()', () => {
   it('gives the existing objects, then every change across a relist, and closes with the loop', async () => {
@@ -11,16 +11,24 @@ describe('watch()', () => {
       onStatus: ({ state }) => states.push(state),
       onError: ({ code }) => errors.push(code),
     });
-    expect((await events.next()).value).toEqual({ type: 'ADDED', object: a });
+    const key = { name: 'a', namespace: 'default' };
+    expect((await events.next()).value).toEqual({ type: 'ADDED', object: a, ...key });
     const changed = await rig.put('a', '2');
-    expect((await events.next()).value).toEqual({ type: 'MODIFIED', object: changed, previous: a });
+    expect((await events.next()).value).toEqual({ type: 'MODIFIED', object: changed, previous: a, ...key });
 
     rig.cut();
     await rig.remove('a');
     rig.server.expireHistory();
     await rig.clock.advance(1000);
     for await (const event of events) {
-      expect(event).toEqual({ type: 'DELETED', object: changed, inferred: true });
+      expect(event).toEqual({
+        type: 'DELETED',
+        object: changed,
+        reason: 'inferred',
+        inferred: true,
+        detached: false,
+        ...key,
+      });
       break;
     }
     await rig.clock.advance(0);
@@ -45,7 +53,7 @@ describe('watch()', () => {
   });
 
   it('ends without an error when aborted before any answer', async () => {
-    const rig = await startRig();
+    const rig = await startStreamingRig();
     rig.answer('*', () => {});
     const abort = new AbortController();
     const waiting = watch(rig.cluster, ConfigMaps, { signal: abort.signal }).next();

@@ -6,26 +6,10 @@ import { expect, test } from 'vitest';
 import { folderWith } from '../cli/command.js';
 import { uniqueName } from '../support/access.js';
 import { connectReal, freshNamespace } from '../support/real.js';
+import { configMap, crd, job, object, version, workload } from './fixtures.js';
 
 const cluster = await connectReal();
 
-const object = (kind: string, name: string, rest = {}, apiVersion = 'v1') => ({
-  apiVersion,
-  kind,
-  metadata: { name },
-  ...rest,
-});
-const version = (name: string, ...fields: string[]) => {
-  const properties = Object.fromEntries(fields.map((field) => [field, { type: 'integer' }]));
-  return { name, served: true, storage: name === 'v1', schema: { openAPIV3Schema: { type: 'object', properties } } };
-};
-const crd = (group: string, versions = [version('v1', 'size')], plural = 'widgets') =>
-  object(
-    'CustomResourceDefinition',
-    `${plural}.${group}`,
-    { spec: { group, scope: 'Namespaced', names: { kind: 'Widget', plural }, versions } },
-    'apiextensions.k8s.io/v1',
-  );
 const freshGroup = () => `${uniqueName('test')}.example.com`;
 const failureOf = (applying: Promise<unknown>): Promise<ApplyError> =>
   applying.then(expect.unreachable, (error) => error);
@@ -118,21 +102,45 @@ test('a dry run stores nothing, says what it could not check, and finds what the
   const manifests = [
     object('Namespace', newNamespace),
     crd(group),
-    object('ConfigMap', 'a'),
+    inNamespace(namespace),
     inNamespace(newNamespace),
     object('Widget', 'c', {}, `${group}/v1`),
   ];
   const outcomes: string[] = [];
-  await applyAll(cluster, manifests, { namespace, dryRun: true, onProgress: (_, outcome) => outcomes.push(outcome) });
+  await applyAll(cluster, manifests, { dryRun: true, onProgress: (_, outcome) => outcomes.push(outcome) });
   expect(outcomes).toEqual(['checked', 'checked', 'checked', 'unchecked', 'unchecked']);
   for (const [resource, name] of [
     [Namespaces, newNamespace],
     [CustomResourceDefinitions, `widgets.${group}`],
-    [ConfigMaps, 'a'],
+    [ConfigMaps, 'b'],
   ] as const) {
     await expect(cluster.api(resource).get(name, { namespace })).rejects.toMatchObject({ code: 'NOT_FOUND' });
   }
 
-  const misplaced = applyAll(cluster, [...manifests, inNamespace('absent')], { namespace, dryRun: true });
+  const misplaced = applyAll(cluster, [...manifests, inNamespace('absent')], { dryRun: true });
   expect(await failureOf(misplaced)).toMatchObject({ code: 'NOT_FOUND', failed: { namespace: 'absent' }, applied: [] });
+});
+
+test('a dry run does not hold an object to the old schema of a CRD that changes with it', async () => {
+  const [namespace, group] = [await freshNamespace(), freshGroup()];
+  await applyAll(cluster, [crd(group)]);
+  const widget = object('Widget', 'a', { weight: 2 }, `${group}/v1`);
+  const outcomes: string[] = [];
+  const options = { namespace, dryRun: true, onProgress: (_: unknown, outcome: string) => outcomes.push(outcome) };
+  await applyAll(cluster, [crd(group, [version('v1', 'weight')]), widget], options);
+  expect(outcomes).toEqual(['checked', 'unchecked']);
+  expect((await failureOf(applyAll(cluster, [crd(group), widget], options))).message).toContain('.weight');
+});
+
+test('changes a strategy that was left to its default, and back, and names an immutable field', async () => {
+  const namespace = await freshNamespace();
+  const apply = async (manifest: ReturnType<typeof configMap>) =>
+    (await applyAll(cluster, [manifest], { namespace }))[0];
+  const withStrategy = (type: string) => workload('Deployment', { spec: { strategy: { type } } });
+  await apply(workload('Deployment'));
+  expect(await apply(withStrategy('Recreate'))).toHaveProperty('spec.strategy', { type: 'Recreate' });
+  expect(await apply(withStrategy('RollingUpdate'))).toHaveProperty('spec.strategy.type', 'RollingUpdate');
+
+  await apply(job('a'));
+  expect((await failureOf(apply(job('b')))).message).toMatch(/migrate: spec.template: field is immutable. Delete it/);
 });

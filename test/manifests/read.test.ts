@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { Readable } from 'node:stream';
 import { pathToFileURL } from 'node:url';
-import { readManifests, sourceOf } from 'kube-informers/manifests';
+import { parseManifests, readManifests, sourceOf } from 'kube-informers/manifests';
 import { describe, expect, test } from 'vitest';
 import { folderWith } from '../cli/command.js';
 
@@ -192,4 +192,28 @@ test('refuses input without objects, and a path that does not exist', async () =
   await expect(read(['-'], '# nothing\n')).rejects.toThrow('There are no objects in standard input');
   await expect(read([folder])).rejects.toThrow(`There are no objects in ${folder}`);
   await expect(read([join(folder, 'a.yaml')])).rejects.toThrow(/a\.yaml: there is no such file or folder/);
+});
+
+test('reads the items of a YAML List one by one, to the same objects and with the line of a mistake', () => {
+  const item = (name: string, more = '') =>
+    `- apiVersion: v1\n  kind: ConfigMap\n  metadata: { name: ${name} }\n${more}`;
+  const list = (...items: string[]) => `apiVersion: v1\nitems:\n${items.join('')}kind: List\n`;
+  const text = list(
+    item('a', '  data:\n    items: |\n      - text\n\n  # a comment\n# another\n'),
+    item('b'),
+    item('c', '  data: &shared { k: v }\n'),
+    item('d', '  data: *shared\n'),
+  );
+  const objects = parseManifests(`${list(item('first'), item('second'))}---\n${text}`, { source: 'chart' });
+  expect(objects.map((object) => [object.metadata.name, object.data])).toEqual([
+    ['first', undefined],
+    ['second', undefined],
+    ['a', { items: '- text\n' }],
+    ['b', undefined],
+    ['c', { k: 'v' }],
+    ['d', { k: 'v' }],
+  ]);
+  expect(sourceOf(objects[3]!)).toBe('chart:11, item 2');
+  expect(() => parseManifests(list(item('a'), item('b', '  data: a: b\n'), item('c')))).toThrow(/^the text:9: /);
+  expect(() => parseManifests('# nothing\n')).toThrow('There are no objects in the text');
 });

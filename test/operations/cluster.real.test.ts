@@ -239,12 +239,21 @@ test('a status that is written to an Operation whose name has been used again is
   const informers = new SharedInformerFactory(await connectReal({ kubeConfig: user.kubeConfig }));
   const storage = (await openClusterStorage(informers, group, lifetime.signal)).operations;
   const first = await operations.create(operation([step('f')], { group }));
+  const r = recorder({ holding: true });
+  const outcomes = [];
+  async function reconcile(given) {
+    await r.f({});
+    const failures = given.metadata.uid === first.metadata.uid ? 1 : 'many';
+    outcomes.push(await storage.setStatus(given, { failures }, lifetime.signal).catch(({ message }) => message));
+  }
+  void storage.controller({ reconcile }).run({ signal: lifetime.signal });
+  await expect.poll(() => r.calls).toHaveLength(1);
   await operations.delete('once');
-  const second = await operations.create(operation([step('f')], { group }));
+  await operations.create(operation([step('f')], { group }));
+  r.letGo();
 
-  expect(await storage.setStatus(first, { failures: 1 }, lifetime.signal)).toBeUndefined();
+  await expect.poll(() => outcomes).toEqual([undefined, expect.stringContaining('type integer')]);
   expect((await operations.get('once')).status).toBeUndefined();
-  await expect(storage.setStatus(second, { failures: 'many' }, lifetime.signal)).rejects.toThrow('type integer');
 });
 
 test('killed in the middle of a pipeline and restarted, it finishes every Operation once and catches up', async () => {

@@ -1,7 +1,7 @@
 import { Namespaces, Secrets } from 'kube-informers';
 import { outcomeOf } from 'kube-informers/operations';
 import { describe, expect, test } from 'vitest';
-import { conditionsOf, configMap, eventually, MODES, operation, recorder, setUp, step } from './fixture.js';
+import { conditionsOf, configMap, eventually, MODES, operation, Operations, recorder, setUp, step } from './fixture.js';
 
 const messageOf = ({ status }, type = 'Succeeded') => status.conditions.find((one) => one.type === type).message;
 const byName = (name, more = {}) => ({ apiVersion: 'v1', kind: 'ConfigMap', namespace: 'default', name, ...more });
@@ -329,4 +329,21 @@ describe('credentials', () => {
       'response.output must be an object, but is "Bearer [redacted]"',
     );
   });
+});
+
+test("an attempt's outcome does not reach a new Operation of its name, which the cache has yet to show", async () => {
+  const r = recorder({ holding: true });
+  const world = await setUp('in the cluster', { f: r.f });
+  await world.apply(operation([step('f')]));
+  await eventually(() => expect(r.calls).toHaveLength(1));
+  // The engine's role has no `get` on Operations.
+  world.server.failNext(403, { verb: 'get', resource: Operations, times: Infinity });
+  for (const verb of ['watch', 'list']) world.server.failNext(503, { verb, times: Infinity });
+  world.server.dropConnections();
+  await world.delete('Operation', 'once');
+  await world.apply(operation([step('f')]));
+  r.letGo();
+  await world.clock.advance(0);
+  expect((await world.direct.api(Operations).get('once')).status).toBeUndefined();
+  expect(world.errors.filter(({ code }) => code === 'CALLBACK_FAILED')).toEqual([]);
 });

@@ -1,5 +1,7 @@
-import { describe, expect, test } from 'vitest';
-import { configMap, eventually, MODES, recorder, setUp } from './fixture.js';
+import { OperationsEngine } from 'kube-informers/operations';
+import { describe, expect, onTestFinished, test } from 'vitest';
+import { hold, line, startRig } from '../support/rig.js';
+import { configMap, eventually, MODES, recorder, setUp, watchOperation } from './fixture.js';
 
 /** Starts the engine again, and waits until it has caught up: a change made now is the last to run. */
 async function resume(world, r) {
@@ -75,6 +77,25 @@ describe('after a restart', () => {
     expect(r.calls).toEqual(['Added a', 'Added b', 'Added b', 'Added c', 'Added d', 'Added last']);
   });
 
+  test('in the middle of an edit of the filters, a deletion of an object that the edit added still runs', async () => {
+    const r = recorder();
+    const world = await setUp('in the cluster', { f: r.f });
+    for (const name of 'abc') await world.configMaps.create(configMap(name));
+    await world.configMaps.create(configMap('first', {}, { labels: { watch: 'yes' } }));
+    await world.watch({ watch: { matchLabels: { watch: 'yes' } }, concurrencyPolicy: 'Forbid' });
+    await world.clock.advance(5000);
+    await world.quiet();
+    r.holding = true;
+    await world.watch({ concurrencyPolicy: 'Forbid' });
+    await world.inTime(() => expect(r.calls).toContain('Added a'));
+    await world.stop();
+    await world.configMaps.delete('a');
+
+    r.letGo();
+    await resume(world, r);
+    expect(r.calls.filter((call) => call.startsWith('Deleted'))).toEqual(['Deleted a']);
+  });
+
   test('an Operation that is ahead of the checkpoint has outstayed the history limit, and so is not repeated', async () => {
     const r = recorder({ holding: true });
     const world = await setUp('in the cluster', { f: r.f });
@@ -128,6 +149,32 @@ describe('after a restart', () => {
     await world.clock.advance(180_000);
     expect(world.server.requests({ verb: 'patch' })).toHaveLength(writes);
   });
+});
+
+test('a deletion during the downtime runs, although the history is slow to arrive', async () => {
+  const { clock, informers, put, remove, answer } = await startRig();
+  const r = recorder();
+  const engine = new OperationsEngine(informers, { functions: { f: r.f }, manifests: [watchOperation()] });
+  const [first, second] = [new AbortController(), new AbortController()];
+  onTestFinished(() => second.abort());
+  const { metadata } = await put('a');
+  const firstRun = engine.run({ signal: first.signal });
+  await eventually(() => expect(r.calls).toEqual(['Added a']));
+  await clock.advance(5000);
+  first.abort();
+  await firstRun;
+
+  await remove('a');
+  const deleted = configMap('a', {}, { ...metadata, resourceVersion: String(Number(metadata.resourceVersion) + 1) });
+  const trailing = (response, request) => {
+    hold()(response, request);
+    const isHistory = request.query.resourceVersion === metadata.resourceVersion;
+    if (isHistory) clock.after(2500, () => response.write(line('DELETED', deleted)));
+  };
+  answer('watch', trailing, Infinity);
+  void engine.run({ signal: second.signal });
+  await clock.advance(3000);
+  await eventually(() => expect(r.calls).toEqual(['Added a', 'Deleted a']));
 });
 
 test('a WatchOperation that is created again runs for every object, though the old Operations are still there', async () => {

@@ -31,16 +31,22 @@ export async function run([command = '', ...args]: readonly string[], { cwd, env
 /** The path of one of the checkout's dev tools. */
 export const tool = (name: string): string => join(ROOT, 'node_modules', '.bin', name);
 
-/** The other runtimes that the package is tried on, in their makers' own packages. */
-const RUNTIMES = ['jest@29.7.0', 'deno@2.9.6', 'bun@1.5.0'];
+/** The oldest TypeScript that works, as the README states it. The types use `NoInfer`, which came with it. */
+export const OLDEST_TYPESCRIPT = '5.4';
+/** The other runtimes and tools that the package is tried on, in their makers' own packages. */
+const RUNTIMES = ['jest@29.7.0', 'deno@2.9.6', 'bun@1.5.0', `typescript@${OLDEST_TYPESCRIPT}`];
+const GRPC_PEERS = ['@grpc/grpc-js', 'protobufjs'];
 /** In the environment, so that these also reach the install that npm runs to build from git. */
 const NPM_SETTINGS = { npm_config_prefer_offline: 'true', npm_config_audit: 'false', npm_config_fund: 'false' };
 
-/** Packs the working tree, and installs it into empty projects under `dir`. The checkout is left as it is. */
+/**
+ * Packs the working tree, and installs it into two empty projects under `dir`. `project` has the optional peers,
+ * and the client-node that npm chooses. `withClientNode2` has no peers. The checkout is left as it is.
+ */
 export async function installEverywhere(dir: string) {
   const tarball = commitWorkingTree(join(dir, 'repository')).then((repository) => pack(repository, dir));
   const installs = [
-    tarball.then((path) => project(join(dir, 'project'), path)),
+    tarball.then((path) => project(join(dir, 'project'), path, ...GRPC_PEERS)),
     tarball.then((path) => project(join(dir, 'with-client-node-2'), path, '@kubernetes/client-node@2')),
     npmInstall(join(dir, 'runtimes'), RUNTIMES),
   ] as const;

@@ -8,7 +8,7 @@ import { expectDeployExample } from '../examples/deploy.js';
 import { install, NoBinariesError } from '../support/binaries.js';
 import { startControlPlane, type ControlPlane } from '../support/control-plane.js';
 import { Workspace } from '../support/workspace.js';
-import { installEverywhere, run, tool } from './install.js';
+import { installEverywhere, OLDEST_TYPESCRIPT, run, tool } from './install.js';
 import { ENTRY_POINTS, MANIFEST, shippedFiles } from './checkout.js';
 import expected from './project/expected.json' with { type: 'json' };
 
@@ -17,6 +17,8 @@ vi.setConfig({ testTimeout: 300_000, hookTimeout: 900_000, maxConcurrency: 2 });
 const NEWEST_NODE = '24';
 /** Checks the types of every package, but not TypeScript's own, which only takes time. */
 const checkLibraries = { skipLibCheck: false, skipDefaultLibCheck: true };
+/** What `mixed.mjs` prints when no export differs between `import` and `require`. */
+const ONE_COPY = 'differ: none\n';
 /** Any ESM bundle that holds CommonJS dependencies needs this. */
 const REQUIRE_BANNER = {
   js: "import { createRequire } from 'node:module'; const require = createRequire(import.meta.url);",
@@ -78,6 +80,11 @@ describe.concurrent.for([
     await expectScenario(file, installed.project, await envOf(context));
   });
 
+  test('import and require give the same copy of everything', async (context) => {
+    const { stdout } = await run(['node', 'mixed.mjs'], { cwd: installed.project, env: await envOf(context) });
+    expect(stdout).toBe(ONE_COPY);
+  });
+
   test('the command runs', async (context) => {
     const env = await envOf(context);
     const command = (...args: string[]) =>
@@ -116,6 +123,7 @@ describe.concurrent('an informer and a wait run on a real server', () => {
   ])('under %s', async ([name, ...args], context) => {
     const output = await runUnder(name, [...args, 'runtime.mjs', name], context);
     expect(output).toEqual({ stdout: 'off on on live\n', stderr: '' });
+    expect((await runUnder(name, [...args, 'mixed.mjs'], context)).stdout).toBe(ONE_COPY);
   });
 });
 
@@ -127,26 +135,34 @@ describe.concurrent("a user's tools", () => {
     });
   });
 
-  test.for([
-    { module: 'nodenext', types: ['module', 'commonjs'] },
-    { module: 'preserve', types: ['module'], moduleResolution: 'bundler', exactOptionalPropertyTypes: true },
-  ])('TypeScript passes the type tests with skipLibCheck off: $module, $types', async ({ types, ...options }) => {
-    const cwd = join(installed.project, options.module);
+  /** Compiles the type tests and an import of each entry point, as each of `types` of module, in a new folder. */
+  async function expectTypesToPass(tsc: string, cwd: string, types: readonly string[], options: object) {
     for (const type of types) {
-      await cp(join(installed.project, 'types'), join(cwd, type), { recursive: true });
+      await cp(join(cwd, '../types'), join(cwd, type), { recursive: true });
       await writeFile(join(cwd, type, 'package.json'), JSON.stringify({ type }));
       const imports = ENTRY_POINTS.map(({ specifier }, index) => `export * as entry${index} from '${specifier}';`);
       await writeFile(join(cwd, type, 'all.ts'), imports.join('\n'));
     }
-    const compilerOptions = { ...options, target: 'es2022', types: ['node'], strict: true, ...checkLibraries };
+    const compilerOptions = { ...options, target: 'es2022', types: ['node'], strict: true };
     await writeFile(join(cwd, 'tsconfig.json'), JSON.stringify({ compilerOptions }));
     // Declarations too: a library of the user's must be able to name whatever it infers from this one.
-    const { stdout } = await run([tool('tsc'), '--declaration', '--noEmit', '--listFiles'], { cwd });
-    for (const build of types.map((type) => (type === 'module' ? 'esm' : 'cjs'))) {
-      for (const { specifier } of ENTRY_POINTS) {
-        expect(stdout).toContain(`/${specifier.replace(MANIFEST.name, `${MANIFEST.name}/dist/${build}`)}/index.d.ts`);
-      }
-    }
+    expect(await run([tsc, '--declaration', '--noEmit'], { cwd })).toEqual({ stdout: '', stderr: '' });
+  }
+
+  test('TypeScript passes the type tests with skipLibCheck off: nodenext, as ESM and CommonJS', async () => {
+    const options = { module: 'nodenext', ...checkLibraries };
+    await expectTypesToPass(tool('tsc'), join(installed.project, 'nodenext'), ['module', 'commonjs'], options);
+  });
+
+  test('TypeScript passes the type tests with skipLibCheck off: a bundler, and client-node 2', async () => {
+    const options = { module: 'preserve', exactOptionalPropertyTypes: true, ...checkLibraries };
+    await expectTypesToPass(tool('tsc'), join(installed.withClientNode2, 'bundler'), ['module'], options);
+  });
+
+  test(`TypeScript ${OLDEST_TYPESCRIPT} passes the type tests`, async () => {
+    // Node's own types need skipLibCheck under a compiler that old.
+    const options = { module: 'nodenext', skipLibCheck: true };
+    await expectTypesToPass(installed.runtime('tsc'), join(installed.project, 'oldest'), ['commonjs'], options);
   });
 
   test('Jest needs no configuration', async () => {
@@ -189,16 +205,35 @@ describe.concurrent("a user's tools", () => {
     );
   });
 
-  test(`client-node 2 gives and takes a KubeConfig on Node ${NEWEST_NODE}`, async (context) => {
+  test('without the gRPC packages, a program and its bundle run, and grpcFunction says what to install', async () => {
+    const [cwd, outfile] = [installed.withClientNode2, join(workspace.dir, 'bundles', 'grpc.cjs')];
+    const external = ['@kubernetes/client-node'];
+    await build({ entryPoints: [join(cwd, 'grpc.mjs')], bundle: true, platform: 'node', outfile, external });
+    for (const file of ['grpc.mjs', outfile]) {
+      const { stdout } = await run(['node', file], { cwd });
+      expect(stdout).toMatch(/^INVALID_CONFIG .*npm install @grpc\/grpc-js protobufjs$/m);
+    }
+  });
+
+  test.for([1, 2])(
+    'client-node %i is there once, and its Watch and Log take our KubeConfig',
+    async (major, context) => {
+      const cwd = major === 1 ? installed.project : installed.withClientNode2;
+      const { stdout } = await run(['npm', 'query', '#@kubernetes/client-node'], { cwd });
+      expect(JSON.parse(stdout)).toMatchObject([{ version: expect.stringMatching(`^${major}\\.`) }]);
+      // client-node's own root types do not pass without skipLibCheck.
+      const options = ['--module', 'nodenext', '--target', 'esnext', '--types', 'node', '--strict', '--skipLibCheck'];
+      await run([tool('tsc'), ...options, 'client-node.mts'], { cwd });
+      const PATH = await pathWithNode(NEWEST_NODE, context);
+      expect(await runOnCluster(['node', 'client-node.mjs'], cwd, { PATH })).toBe('default default default\n');
+    },
+  );
+
+  test('on Node 20, which client-node 2 does not run on, a wait works all the same', async ({ skip }) => {
+    if (!process.version.startsWith('v20.')) skip('needs Node 20');
     const cwd = installed.withClientNode2;
-    const PATH = await pathWithNode(NEWEST_NODE, context);
-    expect(await readFile(join(cwd, 'node_modules/@kubernetes/client-node/package.json'), 'utf8')).toContain(
-      '"version": "2.',
-    );
-    // client-node's own root types do not pass without skipLibCheck.
-    const options = ['--module', 'nodenext', '--target', 'esnext', '--types', 'node', '--strict', '--skipLibCheck'];
-    await run([tool('tsc'), ...options, 'client-node.mts'], { cwd });
-    expect(await runOnCluster(['node', 'client-node.mjs'], cwd, { PATH })).toBe('default default\n');
+    expect(await runOnCluster(['node', 'wait.mjs'], cwd)).toBe('default\n');
+    await expect(runOnCluster(['node', 'main.mjs'], cwd)).rejects.toThrow(/npm install @kubernetes\/client-node@1/);
   });
 });
 
@@ -209,8 +244,8 @@ describe.concurrent('the package', () => {
       const others = ENTRY_POINTS.map(({ specifier }) => specifier.split('/')[1]).filter(Boolean);
       const root = await loadedBy(how, MANIFEST.name);
       expect(root.packages).toEqual(['eventemitter3', 'kube-informers', 'lru-cache']);
-      expect(root.folders.filter((folder) => [...others, 'cli', 'codegen'].includes(folder))).toEqual([]);
-      expect(root.folders).toContain('informer');
+      expect(root.folders.filter((folder) => [...others, 'cli'].includes(folder))).toEqual([]);
+      expect(root.folders).toContain('caches');
     },
   );
 
@@ -225,9 +260,9 @@ describe.concurrent('the package', () => {
   });
 
   test('holds only its code, docs and examples', async () => {
-    const isCode = (path: string) => /^dist\/(esm\/.*\.js|(esm|cjs)\/(?!cli\/|codegen\/).*\.(js|d\.ts))$/.test(path);
+    const isCode = (path: string) => /^dist\/(.*\.cjs|types\/(?!cli\/).*\.d\.ts)$/.test(path);
     const rest = (await filesOfPackage(installed.project)).filter((path) => !isCode(path));
-    expect(rest).toEqual([...shippedFiles(), 'dist/cjs/package.json'].sort());
+    expect(rest).toEqual([...shippedFiles(), 'dist/types/package.json'].sort());
     expect(rest).toContain('docs/waits.md');
   });
 });
@@ -237,12 +272,12 @@ async function loadedBy(how: string, specifier: string) {
   const { stdout } = await run(['node', 'loaded.mjs', how, specifier], { cwd: installed.project });
   const captured = (text: string, pattern: RegExp) =>
     [...new Set(Array.from(text.matchAll(pattern), ([, name]) => name))].sort();
-  // The ES modules are joined into chunks, in which a comment names the source of each part.
-  const chunks = stdout.split('\n').filter((url) => url.includes('/dist/esm/'));
+  // The modules are joined into chunks, in which a comment names the source of each part.
+  const chunks = stdout.split('\n').filter((url) => url.includes(`/${MANIFEST.name}/dist/`));
   const code = await Promise.all(chunks.map((url) => readFile(new URL(url), 'utf8')));
   return {
     packages: captured(stdout, /node_modules\/([^/]+)/g),
-    folders: captured([stdout, ...code].join('\n'), /(?:\/dist\/cjs|^\/\/ src)\/([\w-]+)\//gm),
+    folders: captured(code.join('\n'), /^\/\/ src\/([\w-]+)\//gm),
   };
 }
 

@@ -151,6 +151,63 @@ describe('evidence that disagrees', () => {
   ]);
 });
 
+describe('evidence against, beyond conditions and phases', () => {
+  const [W, RUNNING] = ['Widget', { phase: 'Running' }];
+  const [pulling, killed] = [{ waiting: { reason: 'ImagePullBackOff' } }, { terminated: { exitCode: 137 } }];
+  const finding = (level: string) => ({ ...RUNNING, findings: [{ level, message: 'no such host' }] });
+  check([
+    ['waiting', 'status.containerState is waiting (ImagePullBackOff)', W, { containerState: pulling }],
+    ['waiting', 'exit code 137', W, { ...RUNNING, pods: [{ containerStatuses: [{ state: killed }] }] }],
+    ['waiting', 'ended (exit code 0)', W, { state: { terminated: { exitCode: 0 } } }],
+    ['waiting', 'ended (OOMKilled)', W, { state: { terminated: { reason: 'OOMKilled' } } }],
+    ['ready', 'Running', W, { ...RUNNING, init: { terminated: { exitCode: 0 } }, lastState: killed }],
+    ['ready', 'Ready is True', W, { ...conditions('Ready=True'), steps: [killed] }],
+
+    ['waiting', 'status.validationErrors is "no name"', W, { ...RUNNING, validationErrors: ['no name'] }],
+    ['waiting', 'status.findings[0] reports an error (no such host)', W, finding('ERROR')],
+    ['ready', 'Running', W, finding('Warning')],
+    [
+      'waiting',
+      'status.byPod[1] reports an error (bad rule)',
+      W,
+      { byPod: [{ errors: [] }, { errors: ['bad rule'] }] },
+    ],
+    ['ready', 'Running', W, { ...RUNNING, logs: [{ level: 'error' }], logging: { level: 'error' } }],
+    ['ready', 'Running', W, { ...RUNNING, conditions: [{ type: 'OrphanedResourceWarning' }] }],
+
+    ['waiting', 'status.succeeded is 2 of 3', W, { phase: 'Completed', desired: 3, succeeded: 2, failed: 1 }],
+    ['ready', 'Completed', W, { phase: 'Completed', succeeded: 3, failed: 1 }, { completions: 3 }],
+    ['waiting', 'status.failed is 3', W, { phase: 'Completed', desired: 3, failed: 3 }],
+    ['waiting', 'status.failedChecks is 1', W, { failedChecks: 1 }],
+    ['ready', 'Running', W, { ...RUNNING, total: 9, succeeded: 7, failed: 2 }],
+    ['ready', 'Running', W, { ...RUNNING, readyReplicas: 2, succeeded: 0, failed: 1 }, { replicas: 2 }],
+    ['waiting', 'status.updatedPods is 1 of 2', W, { matchedPods: 2, readyPods: 2, updatedPods: 1 }],
+    ['waiting', 'status.nodesUpdated is 1 of 2', W, { nodesTotal: 2, nodesUpdated: 1 }],
+    ['waiting', 'is 1 of 2', W, { desiredNumberScheduled: 2, numberReady: 2, updatedNumberScheduled: 1 }],
+    ['waiting', 'status.degradedMachineCount is 1', W, { ...RUNNING, degradedMachineCount: 1 }],
+    ['waiting', 'status.desiredReplicas is 2, and none', W, { desiredReplicas: 2 }],
+    ['unknown', 'nothing in its status', W, { desiredReplicas: 2, currentReplicas: 2 }],
+
+    ['waiting', 'only for the stage database', W, { stage: 'database', stageStatus: 'success' }],
+    ['ready', 'status.stage is complete', W, { stage: 'complete', stageStatus: 'success' }],
+    ['waiting', 'ValidationSucceeded is True', W, conditions('ValidationSucceeded=True')],
+    ['ready', 'Available is True', W, conditions('Scheduled=True', 'ValidationSucceeded=True', 'Available=True')],
+    ['waiting', 'Initialized is True', W, conditions('Initialized=True')],
+    ['waiting', 'status.progress is 1/3', W, { ...RUNNING, progress: '1/3' }],
+    ['waiting', 'status.phase is Scheduled', W, { phase: 'Scheduled' }],
+    ['unknown', 'nothing in its status', 'BackupSchedule', { phase: 'Scheduled', failed: 1 }],
+    ['waiting', 'Accepted is True', 'TrainingJob', conditions('Accepted=True')],
+    ['waiting', 'operationState.phase is Running', W, { health: 'Healthy', operationState: RUNNING }],
+    ['ready', 'Healthy', W, { health: 'Healthy', operationState: { phase: 'Succeeded' }, jobStatus: RUNNING }],
+
+    ['waiting', 'could not reach', W, { message: 'could not reach the database' }],
+    ['ready', 'Running', W, { ...RUNNING, message: 'could not reach the database' }],
+    ['waiting', 'not set', W, { currentState: 'The password is not set' }],
+    ['unknown', 'nothing in its status', W, { migrationState: 'NotRequired' }],
+    ['waiting', 'Painted is False', W, { conditions: [{ type: 'Painted', status: 'False', message: 'brush broken' }] }],
+  ]);
+});
+
 describe('built-in kinds', () => {
   const seen = { observedGeneration: 2 };
   const oneReady = { ...seen, replicas: 1, readyReplicas: 1, currentReplicas: 1 };
@@ -198,8 +255,11 @@ describe('built-in kinds', () => {
     ['waiting', 'limit on pods', 'ResourceQuota v1', { hard: { pods: '1' } }, { hard: { pods: '2' } }],
     ['ready', 'in force', 'PodDisruptionBudget policy/v1', { ...seen, ...conditions('DisruptionAllowed=False') }],
     ['waiting', 'no AbleToScale', HPA, {}],
-    ['waiting', 'ScalingActive', HPA, conditions('AbleToScale=True', 'ScalingActive=False/FailedGetResourceMetric')],
-    ['ready', 'AbleToScale', HPA, conditions('AbleToScale=True', 'ScalingActive=False/ScalingDisabled')],
+    ['ready', 'ScalingActive', HPA, conditions('AbleToScale=True', 'ScalingActive=False/FailedGetResourceMetric')],
+    ['ready', 'ScalingActive', HPA, conditions('AbleToScale=True', 'ScalingActive=False/FailedGetExternalMetric')],
+    ['waiting', 'AmbiguousSelector', HPA, conditions('AbleToScale=True', 'ScalingActive=False/AmbiguousSelector')],
+    ['waiting', 'FailedGetScale', HPA, conditions('AbleToScale=False/FailedGetScale')],
+    ['ready', 'ScalingDisabled', HPA, conditions('AbleToScale=True', 'ScalingActive=False/ScalingDisabled')],
     ['waiting', 'not issued', CSR, conditions('Approved=True')],
     ['failed', 'Denied', CSR, conditions('Denied=True')],
     ['waiting', 'busy', 'VolumeAttachment storage.k8s.io/v1', { attached: false, attachError: { message: 'busy' } }],
@@ -216,6 +276,10 @@ describe('the table of projects', () => {
   const XRD = 'CompositeResourceDefinition apiextensions.crossplane.io/v1';
   const TOPIC = 'KafkaTopic kafka.strimzi.io/v1beta2';
   const SUBSCRIPTION = 'Subscription operators.coreos.com/v1alpha1';
+  const [SECRET, APPLICATION] = ['ExternalSecret external-secrets.io/v1', 'Application argoproj.io/v1alpha1'];
+  const OPERATION = 'Operation ops.crossplane.io/v1alpha1';
+  const syncedAt = (at: number) => ({ syncedResourceVersion: `${at}-f00d`, ...conditions('Ready=True') });
+  const inSync = { health: { status: 'Healthy' }, sync: { status: 'Synced' } };
   const approval = { state: 'UpgradePending', ...conditions('InstallPlanPending=True/RequiresApproval') };
   const failedTask = { connectorStatus: { tasks: [{ state: 'FAILED' }] } };
   check([
@@ -257,7 +321,28 @@ describe('the table of projects', () => {
     ['waiting', 'no Offered', XRD, conditions('Established=True'), { claimNames: { kind: 'Database' } }],
     ['ready', 'exists', 'Composition apiextensions.crossplane.io/v1'],
     ['waiting', 'Fallback', 'ScaledObject keda.sh/v1alpha1', conditions('Ready=True', 'Fallback=True')],
-    ['waiting', 'has not reported', 'ExternalSecret external-secrets.io/v1'],
+    ['waiting', 'has not reported', SECRET],
+    ['waiting', 'generation 2 (it is at 1)', SECRET, syncedAt(1), { refreshInterval: '1h0m0s' }],
+    ['waiting', 'generation 2 (it is at 1)', SECRET, syncedAt(1), { refreshInterval: '0s', refreshPolicy: 'OnChange' }],
+    [
+      'waiting',
+      'generation 2 (it is at 1)',
+      'PushSecret external-secrets.io/v1',
+      syncedAt(1),
+      { refreshInterval: '0' },
+    ],
+    ['ready', 'Ready is True', SECRET, syncedAt(2)],
+    ['ready', 'Ready is True', SECRET, syncedAt(1), { refreshPolicy: 'CreatedOnce' }],
+    ['ready', 'Ready is True', SECRET, syncedAt(1), { refreshInterval: '0s' }],
+    ['waiting', 'no status.health.status', APPLICATION, { sync: { status: 'Synced' } }],
+    ['waiting', 'operationState.phase is Running', APPLICATION, { ...inSync, operationState: { phase: 'Running' } }],
+    ['waiting', 'OutOfSync', APPLICATION, { ...inSync, sync: { status: 'OutOfSync' } }],
+    ['ready', 'Healthy', APPLICATION, { ...inSync, operationState: { phase: 'Succeeded' } }],
+    ['failed', 'PipelineError', OPERATION, conditions('Synced=True', 'Succeeded=False/PipelineError')],
+    ['failed', 'Succeeded is False', 'Operation', conditions('Succeeded=False'), { pipeline: [{ step: 'a' }] }],
+    ['waiting', 'Succeeded is False', 'Operation', conditions('Succeeded=False')],
+    ['waiting', 'PipelineRunning', OPERATION, conditions('Synced=False', 'Succeeded=Unknown/PipelineRunning')],
+    ['ready', 'Succeeded is True', OPERATION, { failures: 2, ...conditions('Succeeded=True') }],
     ['ready', 'Synced', 'SealedSecret bitnami.com/v1alpha1', conditions('Synced=True')],
     ['ready', 'readyToUse', 'VolumeSnapshot snapshot.storage.k8s.io/v1', { readyToUse: true }],
     ['waiting', 'no Available', 'Cluster cluster.x-k8s.io/v1beta2', { phase: 'Provisioned' }],
@@ -298,6 +383,12 @@ describe('the table of projects', () => {
     ['ready', 'installedCSV', SUBSCRIPTION, { ...approval, installedCSV: 'shop.v1' }],
     ['unknown', 'it has no status', 'Certificate not-cert-manager.io/v1'],
   ]);
+});
+
+test('an Argo CD Application is not ready from the moment that a sync is asked for', () => {
+  const application = objectOf('Application argoproj.io/v1alpha1', { health: { status: 'Healthy' } });
+  expect(readiness(application).state).toBe('ready');
+  expect(readiness({ ...application, operation: { sync: {} } }).state).toBe('waiting');
 });
 
 test('a KafkaRebalance that is only a template is never run, and so is ready', () => {

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { ApiError, ConfigMaps, connect, KubeError, Reflector, Store } from 'kube-informers';
 import { describe, expect, it } from 'vitest';
-import { FIRST_PLAN, recover } from '../../src/reflector/recovery.js';
+import { FIRST_PLAN, recover } from '../../src/caches/reflector/recovery.js';
 import {
   bookmark,
   configMap,
@@ -14,6 +14,7 @@ import {
   reset,
   send,
   startRig,
+  startStreamingRig,
   status,
 } from '../support/rig.js';
 
@@ -74,7 +75,7 @@ it.each([
 describe('backoff', () => {
   it('is spread by the injected randomness', async () => {
     const retryAt = async (random) => {
-      const rig = await startRig({ random: () => random });
+      const rig = await startStreamingRig({ random: () => random });
       rig.answer('stream', reply(403));
       await rig.observe();
       await rig.clock.advance(1000);

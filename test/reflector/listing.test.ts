@@ -1,11 +1,36 @@
 import { gzipSync } from 'node:zlib';
 import { ConfigMaps, Reflector, Store } from 'kube-informers';
 import { describe, expect, it } from 'vitest';
-import { bookmark, configMap, endOfList, hold, line, page, reply, send, startRig, status } from '../support/rig.js';
+import {
+  bookmark,
+  configMap,
+  endOfList,
+  hold,
+  line,
+  names,
+  page,
+  reply,
+  send,
+  startRig,
+  startStreamingRig,
+  status,
+} from '../support/rig.js';
 
 describe('the first list', () => {
-  it('is one consistent streaming list, whose watch stays open', async () => {
+  it('is one consistent response from 1.33 on, and then a watch from its version', async () => {
     const rig = await startRig();
+    const { metadata } = await rig.put('a');
+    const { events } = await rig.observe({ labelSelector: 'tier!=db' });
+    await rig.put('b');
+    expect(events).toEqual(['add a', 'add b']);
+    expect(rig.requests.map(({ query }) => query)).toEqual([
+      { labelSelector: 'tier!=db' },
+      expect.objectContaining({ labelSelector: 'tier!=db', watch: 'true', resourceVersion: metadata.resourceVersion }),
+    ]);
+  });
+
+  it('is before that one consistent streaming list, whose watch stays open', async () => {
+    const rig = await startStreamingRig();
     await rig.put('a');
     const { events } = await rig.observe({ labelSelector: 'tier!=db' });
     await rig.put('b');
@@ -28,7 +53,7 @@ describe('the first list', () => {
     ['closed before its end', send(line('ADDED', configMap('partial', 1))), 0],
     ['followed by plain bookmarks only', hold(line('ADDED', configMap('partial', 1)), bookmark(2)), 17_000],
   ])('falls back to pages without fuss where a streaming list is %s', async (_, answer, waitMs) => {
-    const rig = await startRig();
+    const rig = await startStreamingRig();
     await rig.put('a');
     rig.answer('stream', answer);
     const { informer, events, errors } = await rig.observe({ labelSelector: 'tier!=db' });
@@ -41,7 +66,7 @@ describe('the first list', () => {
   });
 
   it('is not given up after one blip, since the user may have no right to list', async () => {
-    const rig = await startRig();
+    const rig = await startStreamingRig();
     rig.answer('stream', reply(503));
     rig.answer('list', reply(403), Infinity);
     const { informer, codes } = await rig.observe();
@@ -116,7 +141,7 @@ describe('the first list', () => {
   });
 
   it('resumes from the end of a streaming list, and not from one of its objects', async () => {
-    const rig = await startRig();
+    const rig = await startStreamingRig();
     rig.answer('stream', send(line('ADDED', configMap('a', 9)), line('ADDED', configMap('b', 3)), endOfList(12)));
     rig.answer('watch', hold());
     rig.answer('probe', reply(500));
@@ -129,7 +154,7 @@ describe('the first list', () => {
     ['has no version', page([configMap('a', '')], {}), 'NOT_WATCHABLE'],
     ['has no watch verb', page([], { resourceVersion: '1' }), 'METHOD_NOT_ALLOWED'],
   ])('says so where a resource %s', async (_, list, code) => {
-    const rig = await startRig();
+    const rig = await startStreamingRig();
     rig.answer('stream watch', reply(405), Infinity);
     rig.answer('list', list, Infinity);
     const { informer } = await rig.observe();
@@ -147,7 +172,7 @@ describe('a relist', () => {
   };
 
   it.each([true, false])('emits only what differs (streaming: %s)', async (streamingLists) => {
-    const rig = await startRig({ streamingLists });
+    const rig = await startStreamingRig({ streamingLists });
     for (const name of ['changed', 'deleted', 'recreated', 'same']) await rig.put(name, '1');
     const { informer, events } = await rig.observe({ indexes: { value: ({ data }) => data.value } });
     const same = informer.get('same');
@@ -218,7 +243,7 @@ describe('a relist', () => {
     ['that became a Map', '1', ({ metadata, data }) => ({ metadata, map: new Map(Object.entries(data)) }), ['a']],
     ['unless it is hidden', '1', ({ metadata, data }) => ({ metadata, sealed: new Sealed(data.value) }), ['a', 'b']],
   ])('compares the content of objects %s', async (_, version, transform, updated) => {
-    const rig = await startRig();
+    const rig = await startStreamingRig();
     const added = (name, value) => line('ADDED', configMap(name, version, { data: { value } }));
     rig.answer('stream', hold(added('a', '1'), added('b', '1'), endOfList(1)));
     rig.answer('stream', hold(added('a', '2'), added('b', '1'), endOfList(2)));
@@ -231,16 +256,16 @@ describe('a relist', () => {
 });
 
 describe('a Reflector on a store of its own', () => {
-  it('fills the store, tells of changes, survives its callbacks, and resolves when aborted', async () => {
+  it('fills the store, tells of its status, survives its callbacks, and resolves when aborted', async () => {
     const rig = await startRig();
     await rig.put('a');
     const store = new Store();
-    const keys = [];
+    const states = [];
     const errors = [];
     const abort = new AbortController();
     const reflector = new Reflector(rig.cluster, ConfigMaps, store, {
-      onChanges(changes) {
-        keys.push(...changes.map(({ key }) => key));
+      onStatus({ state }) {
+        states.push(state);
         throw new Error('oops');
       },
       onError: ({ message }) => errors.push(message),
@@ -248,8 +273,8 @@ describe('a Reflector on a store of its own', () => {
     const running = reflector.run({ signal: abort.signal });
     await rig.clock.advance(0);
     await rig.put('b');
-    expect([keys, store.size, reflector.status.state]).toEqual([['default/a', 'default/b'], 2, 'live']);
-    expect(errors).toEqual(['onChanges failed: oops', 'onChanges failed: oops']);
+    expect([states, names(store.list())]).toEqual([['live'], ['a', 'b']]);
+    expect(errors).toEqual(['onStatus failed: oops']);
     abort.abort();
     await running;
     expect(reflector.status.state).toBe('stopped');

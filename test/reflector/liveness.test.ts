@@ -1,7 +1,18 @@
 import { subscribe, unsubscribe } from 'node:diagnostics_channel';
-import { ConfigMaps, SharedInformerFactory, waitFor } from 'kube-informers';
+import { ConfigMaps, connect, SharedInformerFactory, waitFor } from 'kube-informers';
 import { describe, expect, it, onTestFinished } from 'vitest';
-import { configMap, endOfList, hold, line, loopbackTls, record, reply, startRig, status } from '../support/rig.js';
+import {
+  configMap,
+  endOfList,
+  hold,
+  line,
+  loopbackTls,
+  record,
+  reply,
+  startRig,
+  startStreamingRig,
+  status,
+} from '../support/rig.js';
 
 const tls = await loopbackTls();
 const PROTOCOLS = [
@@ -40,7 +51,7 @@ describe('a server that has lost its etcd', () => {
   });
 
   it('ends every watch on its connection, and none on a connection to another server', async () => {
-    const rig = await startRig({ tls, maxConcurrentStreams: 2 });
+    const rig = await startStreamingRig({ tls, maxConcurrentStreams: 2 });
     const observed = [];
     for (const n of [0, 1, 2]) {
       observed.push(await rig.observe({ labelSelector: `n=${n}` }));
@@ -55,7 +66,7 @@ describe('a server that has lost its etcd', () => {
   });
 
   it('is noticed behind a proxy that closes the connection after each response', async () => {
-    const rig = await startRig();
+    const rig = await startStreamingRig();
     const closing = (answer) => (response, request) => answer(response.setHeader('connection', 'close'), request);
     rig.answer('stream', closing(hold(endOfList(1))));
     const { informer } = await rig.observe();
@@ -93,7 +104,7 @@ describe('a server that has lost its etcd', () => {
     const { states } = await rig.observe();
     rig.health.answer = reply(500, checks);
     await rig.clock.advance(65_000);
-    expect([states, rig.health.checks, rig.takeRequests()]).toEqual([['live'], 2, ['stream', 'watch']]);
+    expect([states, rig.health.checks, rig.takeRequests()]).toEqual([['live'], 2, ['list', 'watch', 'watch']]);
   });
 
   it('is noticed by a quiet cache without bookmarks, whose etcd may be a separate one', async () => {
@@ -116,7 +127,7 @@ describe('a server that has lost its etcd', () => {
   });
 
   it('is not suspected where a watch ends late, and the check is slow too', async () => {
-    const rig = await startRig();
+    const rig = await startStreamingRig();
     rig.answer('stream', hold(endOfList(1)));
     const { states } = await rig.observe();
     rig.health.answer = (response) => rig.clock.after(3500, () => response.end('ok'));
@@ -151,7 +162,7 @@ describe('quiet caches without bookmarks', () => {
       expect(status).toMatchObject({ state: 'live', relists: 0, resourceVersion: metadata.resourceVersion });
     }
     expect(rig.requests.findLast(({ kind }) => kind === 'watch').query.resourceVersion).toBe(metadata.resourceVersion);
-    const reads = rig.requests.filter(({ query }) => !query.watch);
+    const reads = rig.requests.filter(({ kind }) => kind === 'probe');
     expect([rig.health.checks, reads.length]).toEqual([6, 3]);
     expect(reads[0]).toMatchObject({
       path: '/api/v1/namespaces/default/configmaps',
@@ -226,7 +237,7 @@ describe('behind a proxy that holds headers back until the first event', () => {
   it.each([true, false])(
     'a quiet cache stays live, and hears the next event (streaming: %s)',
     async (streamingLists) => {
-      const rig = await startRig({ streamingLists });
+      const rig = await startStreamingRig({ streamingLists });
       rig.answer('watch', held(rig), Infinity);
       const { states, events, errors } = await rig.observe();
       await rig.clock.advance(200_000);
@@ -249,13 +260,36 @@ describe('behind a proxy that holds headers back until the first event', () => {
   });
 
   it('a trial during a slow streaming list does not hide the proxy from the watch that follows', async () => {
-    const rig = await startRig();
+    const rig = await startStreamingRig();
     rig.answer('stream', (response) => rig.clock.after(1500, () => reply(422)(response)));
     rig.answer('watch', hold(line('ERROR', status(500))));
     rig.answer('watch', held(rig), Infinity);
     const { states } = await rig.observe();
     await rig.clock.advance(4000);
     expect(states).toEqual(['live']);
+  });
+
+  it('a watch that waits for a login does not count as open', async () => {
+    const rig = await startRig({ tls });
+    rig.answer('watch', held(rig), Infinity);
+    const logins = [Promise.resolve('first'), new Promise(() => {})];
+    const { clock } = rig;
+    const login = () => logins.shift();
+    await using cluster = await connect({
+      server: rig.cluster.server,
+      ca: tls.cert.toString(),
+      token: login,
+      clock,
+      random: () => 0,
+    });
+    const { states } = record(new SharedInformerFactory(cluster).informer(ConfigMaps));
+    await expect.poll(() => rig.takeRequests()).toContain('watch');
+    await clock.advance(30_000);
+    expect(states).toEqual(['live']);
+    rig.heal();
+    rig.answer('watch', reply(401));
+    await clock.advance(40_000);
+    expect(states).toEqual(['live', 'stale']);
   });
 
   it('a lost etcd is noticed within 90 s', async () => {
@@ -291,7 +325,7 @@ describe('behind a proxy that holds headers back until the first event', () => {
 
 describe('behind a proxy that drops bookmarks', () => {
   it('the first cache syncs within 3 s, and the next at once', async () => {
-    const rig = await startRig();
+    const rig = await startStreamingRig();
     rig.answer('stream', hold(), Infinity);
     const first = await rig.observe();
     await rig.clock.advance(3000);
@@ -300,7 +334,7 @@ describe('behind a proxy that drops bookmarks', () => {
   });
 
   it('a wait of 10 s finds an object that exists', async () => {
-    const rig = await startRig();
+    const rig = await startStreamingRig();
     const object = await rig.put('a');
     rig.answer('stream', hold(line('ADDED', object)), Infinity);
     const waiting = waitFor(rig.cluster, ConfigMaps, 'a', () => true, { timeoutMs: 10_000 });
@@ -309,7 +343,7 @@ describe('behind a proxy that drops bookmarks', () => {
   });
 
   it('is not assumed for good by a user who may only watch a slow server', async () => {
-    const rig = await startRig();
+    const rig = await startStreamingRig();
     const slow = (response) => {
       response.write('\n');
       response.on(

@@ -19,7 +19,11 @@ const listing = (...plurals) => reply(200, { resources: plurals.map((name) => ({
 const groups = (...versions) =>
   reply(200, { groups: [{ versions: versions.map((groupVersion) => ({ groupVersion })) }] });
 const SERVED = {
-  widgets: hold(line('ADDED', widget), endOfList(1)),
+  widgets: (response, { kind }) =>
+    (
+      ({ stream: hold(line('ADDED', widget), endOfList(1)), watch: hold() })[kind] ??
+      page([widget], { resourceVersion: '1' })
+    )(response),
   v1: listing('widgets'),
   apis: groups('example.com/v1'),
 };
@@ -28,13 +32,18 @@ const ABSENT = { widgets: reply(404), v1: reply(404), apis: groups() };
 /** An optional cache of widgets, on a server that answers each path by its last segment. */
 async function follow(answers) {
   const rig = await startRig();
-  rig.answer('*', (response, request) => answers[request.path.split('/').at(-1)](response, request), Infinity);
+  const version = reply(200, { gitVersion: 'v1.34.0' });
+  rig.answer(
+    '*',
+    (response, request) => ({ version, ...answers })[request.path.split('/').at(-1)](response, request),
+    Infinity,
+  );
   const heard = [];
   const errors = [];
   const start = (store = new Store()) => {
     const reflector = new Reflector(rig.cluster, Widgets, store, {
       optional: true,
-      onChanges: (changes) => heard.push(...changes.map(({ event }) => (event.inferred ? 'inferred' : event.type))),
+      onDeltas: (deltas) => heard.push(...Array.from(deltas, ({ next }) => (next ? 'ADDED' : 'inferred'))),
       onStatus: ({ state, served }) => heard.push(`${state}, served: ${served}`),
       onError: ({ code }) => errors.push(code),
     });

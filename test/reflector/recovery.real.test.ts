@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { ConfigMaps, connect, SharedInformerFactory } from 'kube-informers';
 import { ManualClock } from 'kube-informers/testing';
 import { describe, it } from 'vitest';
-import { startControlPlane } from '../support/control-plane.js';
+import { preferStreamingLists, startControlPlane } from '../support/control-plane.js';
 
 const namespace = 'default';
 const byName = (objects) => Object.fromEntries(objects.map((object) => [object.metadata.name, object]));
@@ -44,17 +44,16 @@ async function writeAtRandom(api, count, seed) {
 describe.concurrent.each(['streaming', 'paged'])('a server with %s lists', (lists) => {
   it('is followed through a thousand writes, a SIGKILL and a restore of etcd', async ({ expect }) => {
     await using server = await startControlPlane({ lists });
-    await using writer = await connect({ kubeConfig: server.kubeConfig });
+    await using writer = await connect({ kubeConfig: server.kubeConfig, fieldManager: 'test' });
     await using proxy = await server.startProxy();
     const fallbacks = [];
     const note = (fields) => fields.next === 'list (pages)' && fields.code === 'INVALID' && fallbacks.push(fields);
     const logger = { debug: note, info() {}, warn: note, error() {} };
-    // Left to itself, a cache lists a recent server in one response, and so never asks it for a stream.
-    const wireFormat = lists === 'streaming' ? 'json' : 'auto';
     const isRefusedAStream = lists === 'paged' && (await server.minorVersion()) < 33;
     // It stands still while the server restarts, or the delay before the next try would grow with the machine's load.
     const clock = new ManualClock();
-    await using cluster = await connect({ kubeConfig: proxy.kubeConfig, logger, wireFormat, clock, random: () => 0 });
+    await using cluster = await connect({ kubeConfig: proxy.kubeConfig, logger, clock, random: () => 0 });
+    if (lists === 'streaming') preferStreamingLists(cluster);
     const api = writer.api(ConfigMaps);
     await writeAtRandom(api, 100, 1);
 

@@ -18,17 +18,21 @@ const CRDS = '/apis/apiextensions.k8s.io/v1/customresourcedefinitions';
 /** An HTTP/1.1 proxy that passes on each response line by line. */
 async function startLineProxy(target, { token = target.token, holdsHeaders = false, keeps = () => true } = {}) {
   const watches = new Set();
+  const faults = { isDown: false, watchesTrailByMs: 0 };
   const ca = readFileSync(target.caFile);
   const proxy = createServer({ keepAliveTimeout: 0 }, (incoming, response) => {
+    if (faults.isDown) return void response.destroy();
+    const delayMs = incoming.url.includes('watch=true') ? faults.watchesTrailByMs : 0;
+    const later = (action) => (delayMs > 0 ? setTimeout(action, delayMs) : action());
     const headers = { accept: 'application/json', authorization: `Bearer ${token}` };
     const upstream = forward(target.url + incoming.url, { headers, ca, agent: false }, (answer) => {
       response.writeHead(answer.statusCode, { 'content-type': answer.headers['content-type'] });
       if (!holdsHeaders) response.flushHeaders();
       if (incoming.url.includes('watch=true')) watches.add(response);
       createInterface(answer)
-        .on('line', (line) => keeps(line) && !response.writableEnded && response.write(`${line}\n`))
+        .on('line', (line) => later(() => keeps(line) && !response.writableEnded && response.write(`${line}\n`)))
         .on('error', () => response.destroy())
-        .on('close', () => response.end());
+        .on('close', () => later(() => response.end()));
     });
     upstream.on('error', () => response.destroy()).end();
     response.on('close', () => {
@@ -39,6 +43,8 @@ async function startLineProxy(target, { token = target.token, holdsHeaders = fal
   await once(proxy.listen(0, '127.0.0.1'), 'listening');
   return {
     kubeConfig: target.writeKubeConfig({ server: `http://127.0.0.1:${proxy.address().port}`, user: {} }),
+    faults,
+    cut: () => proxy.closeAllConnections(),
     endWatches: () => watches.forEach((watch) => watch.end()),
     [Symbol.dispose]: () => proxy.close().closeAllConnections(),
   };
@@ -74,6 +80,42 @@ describe.concurrent('on a real server', () => {
     replica.etcdProxy.reset();
     await soon(() => [informer.status.state, events]).toEqual(['live', ['add before', 'add during']]);
   });
+
+  it.for([
+    { kind: ConfigMaps, verbs: ['list', 'watch'], trailMs: 400 },
+    { kind: ConfigMaps, verbs: ['list', 'watch'], trailMs: 2500 },
+    { kind: Events, verbs: ['list', 'watch'], trailMs: 400 },
+    { kind: ConfigMaps, verbs: ['watch'], trailMs: 400 },
+  ])(
+    'resumed $kind.plural are live only with all that was missed, with $verbs, where bodies trail by $trailMs ms',
+    async ({ kind, verbs, trailMs }, { expect }) => {
+      const namespace = await freshNamespace();
+      // Only a streaming list serves a user who may not list.
+      await using own = verbs.includes('list') ? undefined : await startControlPlane({ lists: 'streaming' });
+      const server = own ?? controlPlane;
+      if (own) await own.request('POST', '/api/v1/namespaces', { metadata: { name: namespace } });
+      const create = (plural, name) =>
+        server.request('POST', `/api/v1/namespaces/${namespace}/${plural}`, {
+          metadata: { name },
+          involvedObject: { namespace },
+        });
+      const { token } = await createUser(server, [{ resources: [kind.plural], verbs }], { namespace });
+      using proxy = await startLineProxy(server, { token });
+      await using cluster = await connect({ kubeConfig: proxy.kubeConfig, maxBackoffMs: 500 });
+      const informer = new SharedInformerFactory(cluster).informer(kind, { namespace }).on('error', () => {});
+      await informer.synced();
+      const sizesWhenLive = [];
+      informer.on('status', ({ state }) => state === 'live' && sizesWhenLive.push(informer.size));
+
+      Object.assign(proxy.faults, { isDown: true, watchesTrailByMs: trailMs });
+      proxy.cut();
+      await Promise.all(Array.from({ length: 20 }, (_, index) => create(kind.plural, `missed-${index}`)));
+      // So the watch never reaches the server's version by itself.
+      await create('secrets', 'of-another-kind');
+      proxy.faults.isDown = false;
+      await expect.poll(() => sizesWhenLive, PATIENTLY).toEqual([20]);
+    },
+  );
 
   it.for([ConfigMaps, Events])(
     'quiet $plural stay live behind a proxy that holds headers',

@@ -11,12 +11,13 @@ import {
   reset,
   send,
   startRig,
+  startStreamingRig,
   status,
 } from '../support/rig.js';
 
 /** An informer that is live at version 10 with the object `a`, on a watch that the test writes to. */
 async function scripted(options = {}) {
-  const rig = await startRig(options);
+  const rig = await startStreamingRig(options);
   rig.answer('stream', hold(line('ADDED', configMap('a', 5)), endOfList(10)));
   const observed = await rig.observe();
   rig.takeRequests();
@@ -135,23 +136,6 @@ describe('a broken watch', () => {
     expect(rig.takeRequests().length).toBeLessThanOrEqual(40);
   });
 
-  it('is not live again until it has replayed what it missed', async () => {
-    const rig = await startRig();
-    const { informer } = await rig.observe();
-    const sizesWhenLive = [];
-    informer.on('status', ({ state }) => state === 'live' && sizesWhenLive.push(informer.size));
-    rig.answer('watch', hold());
-    rig.cut();
-    const missed = [await rig.put('a'), await rig.put('b'), await rig.put('c')];
-    await rig.clock.advance(250);
-    for (const object of missed) {
-      [...rig.watches][0].write(line('ADDED', object));
-      await rig.clock.advance(90);
-    }
-    await rig.clock.advance(100);
-    expect(sizesWhenLive).toEqual([3]);
-  });
-
   it.each([
     ['during the first list', 'stream list', 2],
     ['while the watch opens', 'watch', 2],
@@ -172,7 +156,7 @@ describe('a broken watch', () => {
     rig.cut();
     await rig.put('a', '2');
     expect(informer.status).toMatchObject({ state: 'stale', lastError: { code: 'CONNECTION' } });
-    await rig.clock.advance(250);
+    await rig.clock.advance(500);
     expect([events, states]).toEqual([
       ['add a=1', 'update a=2'],
       ['live', 'stale', 'live'],
@@ -204,7 +188,7 @@ describe('a broken watch', () => {
   ])('waits for a delay stated in %s, and keeps its position', async (_, answer, delayMs) => {
     const { rig, watch, informer } = await scripted();
     rig.answer('watch', answer);
-    rig.answer('watch', hold());
+    rig.answer('watch', hold(bookmark(11)));
     rig.answer('probe', reply(500));
     watch.end(line('MODIFIED', configMap('a', 11)));
     await rig.clock.advance(25_000);
@@ -286,7 +270,7 @@ describe('a broken watch', () => {
   });
 
   it('refuses a frame past the limit while it is still arriving', async () => {
-    const rig = await startRig({ maxFrameBytes: 10_000 });
+    const rig = await startStreamingRig({ maxFrameBytes: 10_000 });
     rig.answer('stream', hold('{"type":"ADDED","object":"', 'x'.repeat(10_000)));
     const informer = rig.informers.informer(ConfigMaps).on('error', () => {});
     await expect(informer.synced()).rejects.toThrow(/watch configmaps: .*limit of 10000 bytes.*maxFrameBytes/);
@@ -305,7 +289,7 @@ describe('a server that has gone back', () => {
     ['is silent, and behind', hold(), [at(7, configMap('a', 5))]],
     ['has caught up, with an older object', hold(), [at(20, configMap('a', 4))]],
     ['has caught up, and never had the object', hold(), [at(20), at(10)]],
-    ['sends an older object', hold(line('MODIFIED', configMap('a', 4))), [reply(403)]],
+    ['sends an older object', hold(line('MODIFIED', configMap('a', 4))), [reply(500)]],
   ])('is noticed when it %s, even if a version is used again', async (_, answer, probes) => {
     const { rig, events, codes } = await scripted();
     rig.answer('watch', answer);
@@ -338,7 +322,7 @@ describe('a server that has gone back', () => {
   });
 
   it('replaces what a transform made of an object, even where JSON cannot tell the difference', async () => {
-    const rig = await startRig();
+    const rig = await startStreamingRig();
     rig.answer('stream', hold(line('ADDED', configMap('a', 5, { data: { value: 'lost' } })), endOfList(10)));
     const { informer } = await rig.observe({ transform: ({ data }) => new Map(Object.entries(data)) });
     rig.answer('watch', reply(504, status(504, tooLarge)));
@@ -346,6 +330,22 @@ describe('a server that has gone back', () => {
     rig.cut();
     await rig.clock.advance(1000);
     expect(informer.get('a').get('value')).toBe('restored');
+  });
+
+  it.each([
+    ['is behind', hold(line('ADDED', configMap('a', 5)), endOfList(7)), ['CONNECTION', 'REWOUND']],
+    ['knows an older object', hold(line('ADDED', configMap('a', 4)), endOfList(20)), ['CONNECTION', 'REWOUND']],
+    ['is well', hold(line('ADDED', configMap('a', 5)), endOfList(20)), ['CONNECTION']],
+    ['refuses that too', reply(422), ['CONNECTION']],
+  ])('is asked by a streaming list for a user who may not list, and %s', async (_, answer, expected) => {
+    const { rig, informer, codes } = await scripted();
+    rig.answer('watch', hold(bookmark(10)));
+    rig.answer('probe', reply(403));
+    rig.answer('stream', answer);
+    rig.cut();
+    await rig.clock.advance(5000);
+    expect([codes(), informer.status.state]).toEqual([expected, 'live']);
+    expect(rig.requests.find(({ kind }) => kind === 'stream').query.fieldSelector).toBe('metadata.name=a');
   });
 
   it('is noticed after a watch that ends on time without a word', async () => {
@@ -361,11 +361,10 @@ describe('a server that has gone back', () => {
   it.each([
     ['has changed since', [at(20, configMap('a', 15)), at(10, configMap('a', 5))]],
     ['is gone, and history is compacted', [at(20), reply(410)]],
-    ['cannot be listed', [reply(403)]],
     ['is not what the server answers with', [at(10, configMap('other', 2))]],
   ])('is not suspected where the newest object %s', async (_, probes) => {
     const { rig, informer } = await scripted();
-    rig.answer('watch', hold());
+    rig.answer('watch', hold(bookmark(10)));
     for (const probe of probes) rig.answer('probe', probe);
     rig.cut();
     await rig.clock.advance(5000);

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { connect, SharedInformerFactory } from 'kube-informers';
-import { startControlPlane, type ControlPlaneOptions } from '../support/control-plane.js';
+import { preferStreamingLists, startControlPlane, type ControlPlaneOptions } from '../support/control-plane.js';
 import { until } from '../support/until.js';
 import { injectFault, type FaultName } from './faults.js';
 import { Choices } from './random.js';
@@ -45,9 +45,8 @@ export async function soak(server: ControlPlaneOptions, goal: Goal, seed: string
   await using controlPlane = await startControlPlane(server);
   const replica = await controlPlane.startReplica();
   await using proxy = await controlPlane.startProxy();
-  // Under protobuf, a cache would read one list instead of a streaming one.
-  const wireFormat = server.lists === 'streaming' ? 'json' : undefined;
-  await using cluster = await connect({ kubeConfig: proxy.kubeConfig, wireFormat });
+  await using cluster = await connect({ kubeConfig: proxy.kubeConfig });
+  if (server.lists === 'streaming') preferStreamingLists(cluster);
   const { gitVersion } = await controlPlane.request('GET', '/version');
   console.log(`kube-apiserver ${gitVersion}, etcd ${await controlPlane.etcdVersion()}, ${JSON.stringify(server)}`);
 

@@ -35,9 +35,11 @@ export class View {
     this.#report = (problem) => report(`${JSON.stringify(query)}: ${problem}`);
     this.informer = informers
       .informer(ConfigMaps, { ...query, indexes: { colour: colourOf } })
-      .on('add', (object) => this.#heard.record({ type: 'ADDED', object }))
-      .on('update', (object, previous) => this.#heard.record({ type: 'MODIFIED', object, previous }))
-      .on('delete', (object, { inferred }) => this.#heard.record({ type: 'DELETED', object, inferred }))
+      .on('add', (object, key) => this.#heard.record({ type: 'ADDED', object, ...key }))
+      .on('update', (object, previous, { resync, ...key }) =>
+        this.#heard.record({ type: 'MODIFIED', object, previous, ...key }),
+      )
+      .on('delete', (object, details) => this.#heard.record({ type: 'DELETED', object, ...details }))
       .on('error', () => {});
     void this.#iterate();
   }

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { share } from '../../src/store/index.js';
+import { share } from '../../src/caches/store/index.js';
 import { isDeeplyFrozen, json, observed } from '../support/json.js';
 
 describe('sharing', () => {

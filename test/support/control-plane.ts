@@ -2,6 +2,7 @@
 import { copyFileSync, cpSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
+import type { Cluster } from 'kube-informers';
 import { startTestServer, type TestServer } from 'kube-informers/testing';
 import { freePort } from '../../src/testing/real/control-plane.js';
 import { Access, kubeConfigText, uniqueName } from './access.js';
@@ -56,6 +57,11 @@ export async function startControlPlane(options: ControlPlaneOptions = {}): Prom
   const controlPlane = new ControlPlane(server, workspace, bin);
   if (snapshot) await controlPlane.restore(snapshot);
   return controlPlane;
+}
+
+/** Left to itself, a cache lists a recent server in one response, and so never asks it for a stream. */
+export function preferStreamingLists(cluster: Cluster): void {
+  cluster.client.negotiation.prefersWholeList = () => Promise.resolve(false);
 }
 
 /** A real control plane that this process runs, and so can break. */

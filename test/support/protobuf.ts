@@ -1,6 +1,6 @@
 // Writes objects in protobuf as kube-apiserver does, for the servers that tests and the benchmark play.
 // It goes by the library's own table, so only a real server can show that the table is right.
-import { Schema, type Field, type Struct } from '../../src/codec/protobuf/schema.js';
+import { Schema, type Field, type Struct } from '../../src/client/codec/protobuf/schema.js';
 
 export const PROTOBUF = 'application/vnd.kubernetes.protobuf';
 

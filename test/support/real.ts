@@ -13,7 +13,11 @@ afterAll(() => Promise.all(clusters.map((cluster) => cluster.close())));
 
 /** Connects as the shared control plane's administrator, or as `kubeConfig` says. The cluster closes with the file. */
 export async function connectReal(options: ConnectOptions = {}): Promise<Cluster> {
-  const cluster = await connect({ ...options, kubeConfig: options.kubeConfig ?? controlPlane.kubeConfig });
+  const cluster = await connect({
+    fieldManager: 'test',
+    ...options,
+    kubeConfig: options.kubeConfig ?? controlPlane.kubeConfig,
+  });
   clusters.push(cluster);
   return cluster;
 }

@@ -25,7 +25,7 @@ export interface Seen {
 export type Answer = (response: ServerResponse, request: Seen) => unknown;
 
 /** Options of {@link startRig}. With `tls`, the front speaks HTTP/2. */
-export type RigOptions = TestServerOptions & Omit<ClusterOptions, 'clock'>;
+export type RigOptions = TestServerOptions & Omit<ClusterOptions, 'clock'> & { maxConcurrentStreams?: number };
 
 export const configMap = (name: string, resourceVersion: string | number, rest = {}) => ({
   kind: 'ConfigMap',
@@ -80,6 +80,9 @@ export async function loopbackTls() {
   return tls;
 }
 
+/** Starts a rig whose caches begin with a streaming list, so that one response carries a whole script. */
+export const startStreamingRig = (options: RigOptions = {}) => startRig({ minorVersion: 32, ...options });
+
 /** Starts a rig that ends with the test. */
 export async function startRig({
   tls,
@@ -87,7 +90,7 @@ export async function startRig({
   logger,
   maxFrameBytes,
   maxBackoffMs,
-  wireFormat = 'json',
+  wireFormat,
   random,
   ...options
 }: RigOptions = {}) {
@@ -105,6 +108,12 @@ export async function startRig({
     if (request.path === '/livez') {
       health.checks++;
       return void health.answer(response, request);
+    }
+    // A cache asks for the version by itself. That is on the record only for a test that answers the question, and
+    // uses up no other answer.
+    if (request.kind === 'version' && !rules.some(({ kinds }) => kinds === 'version')) {
+      const outage = rules.find(({ kinds, times }) => kinds === '*' && times === Infinity);
+      return void (outage ? outage.answer(response, request) : relay(server.url, incoming, response));
     }
     requests.push(request);
     if (request.query.watch) watches.add(response.on('close', () => watches.delete(response)));
@@ -136,6 +145,7 @@ export async function startRig({
   );
   const cluster = await connect({
     kubeConfig,
+    fieldManager: 'rig',
     clock,
     logger,
     maxFrameBytes,

@@ -1,11 +1,13 @@
 import { readFileSync } from 'node:fs';
 import { startTestServer } from 'kube-informers/testing';
 import { expect, test } from 'vitest';
-import type { Access } from '../support/access.js';
+import { uniqueName, type Access } from '../support/access.js';
 import { startControlPlane } from '../support/control-plane.js';
-import { controlPlane } from '../support/real.js';
+import { controlPlane, userWith } from '../support/real.js';
+import type { Rule } from '../support/users.js';
+import { freshPaths, named } from './contract/fixtures.js';
 import { describeContract } from './contract/index.js';
-import { Wire, type Json } from './wire.js';
+import { APPLY, Wire, type Json } from './wire.js';
 
 const wireTo = ({ url, token, caFile }: Access) => new Wire({ url, token, ca: readFileSync(caFile) });
 const real = wireTo(controlPlane);
@@ -45,4 +47,32 @@ test('every built-in resource that both servers have is discovered alike', async
   expect(common.length).toBeGreaterThan(50);
   const pick = (all: Map<string, unknown>) => Object.fromEntries(common.map((name) => [name, all.get(name)]));
   expect(pick(ours)).toEqual(pick(theirs));
+});
+
+test('code that grants rights passes the escalation check under its rbacRules(), and can grant no others', async () => {
+  const [apiGroup, existing] = ['rbac.authorization.k8s.io', uniqueName('existing')];
+  const rules = (resource: string) => [{ apiGroups: [''], resources: [resource], verbs: ['get'] }];
+  const binding = (kind: string, name: string) => named(name, {}, { roleRef: { apiGroup, kind, name } });
+  const grant = async (admin: Wire, api: Wire) => {
+    const base = `/apis/${apiGroup}/v1/namespaces/${(await freshPaths(admin)).namespace}`;
+    const role = named('reader', {}, { apiVersion: `${apiGroup}/v1`, kind: 'Role', rules: rules('pods') });
+    await api.patch(`${base}/roles/reader?fieldManager=test`, role, APPLY);
+    await api.post(`${base}/rolebindings`, binding('Role', 'reader'));
+    await api.post(`${base}/rolebindings`, binding('ClusterRole', existing));
+    return base;
+  };
+  await using server = await startTestServer();
+  await grant(new Wire(server), new Wire(server));
+
+  await real.post(`/apis/${apiGroup}/v1/clusterroles`, named(existing, {}, { rules: rules('secrets') }));
+  const { token } = await userWith(server.rbacRules() as Rule[]);
+  const user = new Wire({ url: controlPlane.url, token, ca: readFileSync(controlPlane.caFile) });
+  const base = await grant(real, user);
+  const refusal = { code: 403, message: expect.stringContaining('attempting to grant') };
+  await expect(user.post(`${base}/rolebindings`, binding('ClusterRole', 'cluster-admin'))).rejects.toMatchObject(
+    refusal,
+  );
+  await expect(user.post(`${base}/roles`, named('more', {}, { rules: rules('secrets') }))).rejects.toMatchObject(
+    refusal,
+  );
 });

@@ -67,9 +67,9 @@ test("an owner's finalizers are needed by whoever sets the reference, and by nob
   expect(server.rbacRules()).toEqual([rule('', 'configmaps', 'patch')]);
   await configMaps.apply(child, { fieldManager: 'test' });
   const finalizers = rule('apps', 'deployments/finalizers', 'update');
-  expect(server.rbacRules()).toEqual([rule('', 'configmaps', 'create patch'), finalizers]);
+  expect(server.rbacRules()).toEqual([rule('', 'configmaps', 'get create patch'), finalizers]);
   await configMaps.patch('stray', { metadata: ownedBy(owner, {}) });
-  expect(server.rbacRules()).toEqual([rule('', 'configmaps', 'create patch delete'), finalizers]);
+  expect(server.rbacRules()).toEqual([rule('', 'configmaps', 'get create patch delete'), finalizers]);
 });
 
 test('acting as another user needs the right to impersonate, and none of theirs', async () => {

@@ -71,7 +71,7 @@ test('it calls an admission webhook on loopback', async () => {
 
 test('it refuses by name what only the embedded server can do', async () => {
   const methods =
-    'requests rbacRules dropConnections goSilent expireHistory failNext corruptNextFrame heal playRollouts';
+    'requests rbacRules dropConnections goSilent expireHistory failNext corruptNextFrame heal playRollouts writeLog rotateLog';
   for (const method of methods.split(' ')) expect(() => server[method]()).toThrow(`${method}() needs the embedded`);
   for (const count of ['openWatches', 'openConnections']) expect(() => server[count]).toThrow(`${count} needs the`);
   await expect(server.playRollout('web')).rejects.toThrow('playRollout() needs the embedded server');

@@ -1,7 +1,7 @@
 import { startTestServer } from 'kube-informers/testing';
 import { afterAll, expect, test } from 'vitest';
 import { CRDS, deployment, install, named, widgetCrd } from './contract/fixtures.js';
-import { JSON_PATCH, STRATEGIC, Wire } from './wire.js';
+import { JSON_PATCH, Wire } from './wire.js';
 
 const server = await startTestServer();
 afterAll(() => server.close());
@@ -18,13 +18,10 @@ const apiVersion = `${crd.spec.group}/v1`;
 await api.post(`/apis/${apiVersion}/widgets`, named('held', { finalizers: ['a.b/c'] }, { apiVersion, kind: 'Widget' }));
 
 const revision = async () => (await api.get(`${CORE}/pods`)).metadata.resourceVersion;
-const containers = { spec: { template: { spec: { containers: [{ name: 'app', image: 'app:2' }] } } } };
 
 test.for([
-  ['the subresource "log"', () => api.get(`${CORE}/pods/run/log`)],
+  ['the subresource "exec"', () => api.get(`${CORE}/pods/run/exec`)],
   ['the subresource "eviction"', () => api.post(`${CORE}/pods/run/eviction`, named('run'))],
-  ['strategic merge patches that change a list', () => api.patch(WEB, containers, STRATEGIC)],
-  ['strategic merge patches that change a list', () => api.patch(WEB, { spec: { $patch: 'delete' } }, STRATEGIC)],
   ['negative indexes', () => api.patch(WEB, [{ op: 'remove', path: '/spec/template/spec/containers/-1' }], JSON_PATCH)],
   ['the clearing of managedFields', () => api.patch(WEB, { metadata: { managedFields: [{}] } })],
   ['conversion webhooks', () => api.post(CRDS, widgetCrd({ conversion: { strategy: 'Webhook' } }))],

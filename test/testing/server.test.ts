@@ -19,15 +19,17 @@ test('it serves the namespaces and resources that it is started with, on loopbac
   expect(await cluster.api(Widgets).patch('a', { status: { n: 1 } }, options)).toMatchObject({ status: { n: 1 } });
 });
 
-test('a cache that connects by the kubeconfig makes one request, which failNext() meets', async () => {
+test('a cache that connects by the kubeconfig lists and then watches, and failNext() meets its list', async () => {
   await using server = await startTestServer();
   await using cluster = await connect({ kubeConfig: server.kubeConfig });
   using informers = new SharedInformerFactory(cluster);
-  server.failNext(400, { times: 2 });
+  server.failNext(400);
   const refused = informers.informer(Pods).on('error', () => {});
   await expect(refused.synced()).rejects.toMatchObject({ code: 'BAD_REQUEST' });
   await informers.informer(ConfigMaps).synced();
-  expect(server.requests().filter(({ path }) => !path.endsWith('/pods'))).toMatchObject([{ verb: 'watch' }]);
+  await expect
+    .poll(() => server.requests({ resource: ConfigMaps }))
+    .toMatchObject([{ verb: 'list' }, { verb: 'watch' }]);
 });
 
 // Not in the contract, since Kubernetes 1.29 has no such thing.
@@ -118,16 +120,11 @@ test('objects are stamped by its clock', async () => {
   expect(metadata.creationTimestamp).toBe('2040-02-03T04:05:06Z');
 });
 
-test('with TLS, watches share HTTP/2 connections up to the stream limit', async () => {
-  const tls = await selfSigned();
-  const connectionsFor = async (maxConcurrentStreams: number) => {
-    await using server = await startTestServer({ tls, maxConcurrentStreams });
-    const informers = new SharedInformerFactory(await server.connect());
-    for (let n = 0; n < 6; n++) await informers.informer(Pods, { labelSelector: `n=${n}` }).synced();
-    return server.openConnections;
-  };
-  expect(await connectionsFor(100)).toBe(1);
-  expect(await connectionsFor(2)).toBeGreaterThanOrEqual(3);
+test('with TLS, watches share an HTTP/2 connection', async () => {
+  await using server = await startTestServer({ tls: await selfSigned() });
+  const informers = new SharedInformerFactory(await server.connect());
+  for (let n = 0; n < 6; n++) await informers.informer(Pods, { labelSelector: `n=${n}` }).synced();
+  expect(server.openConnections).toBe(1);
 });
 
 test('it stores an object nested 10,000 deep', async () => {
@@ -164,7 +161,6 @@ test.for([
   [{ real: 'yes' }, 'real'],
   [{ real: { flag: [] } }, 'Unknown option "flag"'],
   [{ real: true, bookmarks: false }, 'The option bookmarks needs the embedded server'],
-  [{ maxConcurrentStreams: 2 }, 'needs tls'],
   [{ tls: { key: 'x', cert: 'y' } }, 'PEM key'],
 ] as const)('it does not start with %j', async ([options, problem]) => {
   await expect(startTestServer(options as object)).rejects.toMatchObject({

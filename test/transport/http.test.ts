@@ -5,7 +5,7 @@ import { runInNewContext } from 'node:vm';
 import { ConfigMaps, SharedInformerFactory } from 'kube-informers';
 import { ManualClock, startTestServer } from 'kube-informers/testing';
 import { describe, expect, it, onTestFinished } from 'vitest';
-import { configMap, line, loopbackTls, record, reset, startRig } from '../support/rig.js';
+import { configMap, line, loopbackTls, record, reset, startRig, startStreamingRig } from '../support/rig.js';
 
 const tls = await loopbackTls();
 const PROTOCOLS = [
@@ -35,15 +35,28 @@ describe('connections', () => {
     const rig = await startRig({ tls });
     await rig.put('a');
     await Promise.all([startMany(rig, 20), ...Array.from({ length: 50 }, () => rig.cluster.api(ConfigMaps).get('a'))]);
-    expect([rig.sockets.size, rig.requests.length]).toEqual([1, 70]);
+    expect([rig.sockets.size, rig.requests.length]).toEqual([1, 90]);
   });
 
   it('grow only as the stream limit demands, so that requests still get through', async () => {
-    const rig = await startRig({ tls, maxConcurrentStreams: 10 });
+    const rig = await startStreamingRig({ tls, maxConcurrentStreams: 10 });
     await startMany(rig, 30);
     expect(rig.sockets.size).toBe(3);
     expect((await rig.cluster.api(ConfigMaps).list()).items).toEqual([]);
     expect(rig.sockets.size).toBe(4);
+  });
+
+  it('outlast thousands of quick writes, of which none ends in a reset', async () => {
+    const rig = await startRig({ tls });
+    // Node's server, like many proxies, closes a connection after a thousand resets in quick succession.
+    const answer = ({ req, stream }) => req.resume().on('end', () => (stream.respond(), stream.end('{}')));
+    rig.answer('write', answer, Infinity);
+    const api = rig.cluster.api(ConfigMaps);
+    const write = async () => {
+      for (let count = 0; count < 250; count++) await api.create({ metadata: { name: 'a' } });
+    };
+    await Promise.all(Array.from({ length: 8 }, write));
+    expect([rig.sockets.size, rig.requests.length]).toEqual([1, 2000]);
   });
 
   it('are kept alive under HTTP/1.1', async () => {
@@ -120,7 +133,7 @@ describe('a black hole', () => {
     now += 30_000;
     for (const timer of [...timers]) if (timer.dueAt <= now && timers.delete(timer)) timer.callback();
     await informer.caughtUp(await server.direct.api(ConfigMaps).create({ metadata: { name: 'a' } }));
-    expect([states, server.requests().length]).toEqual([['live'], 1]);
+    expect([states, server.requests({ verb: 'watch' }).length]).toEqual([['live'], 1]);
   });
 });
 

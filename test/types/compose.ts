@@ -25,9 +25,11 @@ export function outputsHaveTheFunctionsType(informers: SharedInformerFactory) {
   return [pods, counts, byNode, total] satisfies ReadableCache[];
 }
 
-export function onlyASetAddsAnArgument(informers: SharedInformerFactory) {
+export function addGetsTheKey(informers: SharedInformerFactory) {
   const onChange = (pod: Pod, previous?: Pod) => pod !== previous;
-  informers.informer(Pods).on('add', onChange).on('update', onChange);
+  informers.informer(Pods).on('update', onChange);
+  // @ts-expect-error the second argument is the key, not a previous object
+  informers.informer(Pods).on('add', onChange);
   const everywhere = new ClusterSet().informer(Pods);
   everywhere.on('add', (_pod, { cluster }) => typeOf(cluster).is<string | undefined>());
   return everywhere satisfies Informer<Pod>;

@@ -23,6 +23,9 @@ import { typeOf } from './same.js';
 export function controllersKnowEachResource(informers: SharedInformerFactory) {
   // @ts-expect-error durations end in Ms
   new Controller(informers, Foos, { reconcile: () => ({ requeueAfter: 1000 }) });
+  new Controller(informers, Foos, { reconcile: () => ({ rowCount: 1 }) });
+  // @ts-expect-error to let a promise of `unknown` pass would let every promise pass
+  new Controller(informers, Foos, { reconcile: (_foo, { cluster }) => cluster.request('/version') });
 
   return new Controller(informers, Foos, {
     filters: [generationChanged],
@@ -43,7 +46,7 @@ export function controllersKnowWhatIsCached(informers: SharedInformerFactory) {
   new Controller(informers, Foos, { metadataOnly: true, reconcile: (foo) => void foo.spec.replicas });
   // @ts-expect-error nor is an optional field there
   new Controller(informers, Pods, { metadataOnly: true, reconcile: (pod) => void pod.spec?.nodeName });
-  new Controller(informers, Foos, { metadataOnly: true, reconcile: (foo: Foo) => void foo.metadata });
+  new Controller(informers, Foos, { metadataOnly: true, reconcile: (foo) => void foo.metadata.labels });
   new Controller<Foo>(informers, Foos, { reconcile: (_foo, { signal }: ReconcileContext) => signal.throwIfAborted() });
 
   const watches: Watched<Secret, Foo>[] = [{ resource: Secrets, map: (secret) => [secret.metadata] }];

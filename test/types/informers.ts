@@ -1,16 +1,23 @@
 import {
   Deployments,
   Pods,
+  StatefulSets,
   waitFor,
   waitForDeploymentReady,
+  waitForRollout,
   watch,
   type Cluster,
+  type ClusterSet,
   type Deployment,
   type KubeError,
+  type KubeObject,
   type MetadataOf,
   type Pod,
+  type Resource,
   type SharedInformerFactory,
+  type StatefulSet,
 } from 'kube-informers';
+import { Controller } from 'kube-informers/controller';
 import { Foos, type Foo } from './objects.js';
 import { typeOf } from './same.js';
 
@@ -72,4 +79,22 @@ export async function eventsNarrowByType(cluster: Cluster) {
 export async function waitsGiveTheObject(cluster: Cluster) {
   typeOf(await waitFor(cluster, Foos, 'foo', (foo) => foo.spec.replicas > 0)).is<Foo>();
   typeOf(await waitForDeploymentReady(cluster, 'web')).is<Deployment>();
+}
+
+export async function severalKindsShareCode(informers: SharedInformerFactory, clusters: ClusterSet) {
+  for (const kind of [Deployments, StatefulSets]) {
+    typeOf(informers.informer(kind).get('web')?.kind).is<'Deployment' | 'StatefulSet' | undefined>();
+    const replicas = clusters.informer(kind, { transform: ({ spec }) => spec?.replicas ?? 1 });
+    typeOf(replicas.list()).is<number[]>();
+    typeOf(await waitForRollout(informers.cluster, kind, 'web')).is<Deployment | StatefulSet>();
+    new Controller(informers, kind, { reconcile: (workload) => void typeOf(workload).is<Deployment | StatefulSet>() });
+    watch(informers.cluster, kind, { filter: ({ spec }) => spec?.replicas === 0 });
+  }
+}
+
+export function genericCodeKeepsItsType<T extends KubeObject>(
+  informers: SharedInformerFactory,
+  resource: Resource<T>,
+): T[] {
+  return informers.informer(resource).list();
 }

@@ -1,4 +1,12 @@
-import { ConfigMaps, type ConfigMap, type Informer, type KubeObject } from 'kube-informers';
+import {
+  ConfigMaps,
+  Deployments,
+  Pods,
+  type ConfigMap,
+  type Informer,
+  type KubeObject,
+  type Scale,
+} from 'kube-informers';
 import { converting, mutating, validating } from 'kube-informers/webhooks';
 import { Foos, type Foo } from './objects.js';
 import { typeOf } from './same.js';
@@ -16,6 +24,17 @@ export function handlersKnowTheirResource(configMaps: Informer<ConfigMap>) {
   // @ts-expect-error a mutator returns the whole object
   mutating(ConfigMaps, () => ({ data: { a: 'b' } }));
 
+  validating(Deployments, { scale: (scale, { previous }) => void typeOf(previous ?? scale).is<Scale>() });
+  validating(Pods, { exec: ({ command }, { name }) => (command[0] === 'sh' ? name : undefined) });
+  mutating(Deployments, { scale: (scale) => ({ ...scale, spec: { replicas: 1 } }) });
+  // @ts-expect-error a Scale has no template
+  validating(Deployments, { scale: ({ spec }) => void spec?.template });
+
+  converting<Foo>((foo) => {
+    typeOf(foo.metadata.name).is<string>();
+    typeOf(foo.spec.replicas).is<number | undefined>();
+    return foo;
+  });
   type Sized = KubeObject & ({ readonly size: number } | { readonly replicas: number });
   converting<Sized>(({ apiVersion, kind, metadata }) => ({ apiVersion, kind, metadata, size: 1 }));
 }

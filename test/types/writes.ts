@@ -4,6 +4,8 @@ import {
   defineResource,
   Deployments,
   Pods,
+  StatefulSets,
+  type AnyObject,
   type Cluster,
   type Container,
   type CustomResourceDefinition,
@@ -12,12 +14,14 @@ import {
   type KubeObject,
   type Manifest,
   type MergePatch,
+  type MetadataOf,
   type ObjectOf,
   type Pod,
   type PodSpec,
   type Resource,
   type ResourceApi,
   type Scale,
+  type StatefulSet,
 } from 'kube-informers';
 import { typeOf } from './same.js';
 
@@ -47,55 +51,62 @@ export async function wrongTypesAreRefused(cluster: Cluster) {
   await api.apply({ metadata, spec: { replicas: '3' } });
   // @ts-expect-error a field that the kind lacks, in an apply
   await api.apply({ metadata, spec: { replcas: 3 } });
-  // @ts-expect-error a field that the kind lacks, on request
-  await api.patch('web', { spec: { replcas: 3 } } satisfies MergePatch<Deployment>);
+  // @ts-expect-error a misspelt field
+  await api.patch('web', { spec: { replcas: 3 } });
+  // @ts-expect-error beside one that is right
+  await api.patch('web', { metadata: { labels: {} }, spec: { paused: true, replcas: 3 } });
+  // @ts-expect-error in a strategic patch
+  await api.patch('web', { spec: { strategy: { tipe: 'Recreate' } } }, { type: 'strategic' });
+  // @ts-expect-error in a JSON patch
+  await api.patch('web', [{ op: 'add', path: '/spec/paused', vaule: true }]);
 }
 
-export async function anyPatchThatMayBeRightPasses(
-  cluster: Cluster,
-  loose: { object: object; record: Record<string, unknown>; value: unknown; text: string; mixed: string | number },
-  crd: CustomResourceDefinition,
-) {
+export async function eachKindOfPatchPasses(cluster: Cluster, crd: CustomResourceDefinition) {
   const api = cluster.api(Deployments);
-  await api.patch('web', loose.object);
-  await api.patch('web', loose.record);
   await api.patch('web', JSON.parse('{}'));
-  await api.patch('web', { spec: loose.record, status: loose.object, metadata: { labels: { a: loose.value } } });
-  await api.patch('web', { spec: { replicas: loose.mixed, paused: null, strategy: undefined, newField: 1 } });
-  await api.patch('web', { status: { conditions: [{ lastUpdateTime: new Date() }] } });
+  await api.patch('web', { spec: { paused: null, strategy: undefined } });
+  await api.patch<AnyObject>('web', { spec: { newField: 1 } });
   await api.patch('web', [{ op: 'remove', path: '/spec/paused' }]);
-  const containers = [{ name: 'app', $patch: 'delete', resources: { limits: { cpu: 1 } } }];
+  const containers = [{ name: 'app', $patch: 'delete', resources: { limits: { cpu: '1' } } }];
   await api.patch('web', { spec: { template: { spec: { containers } } } }, { type: 'strategic' });
+  await api.patch('web', { spec: { strategy: { $retainKeys: ['type'], type: 'Recreate' } } }, { type: 'strategic' });
   typeOf(await api.patch<Scale>('web', { spec: { replicas: 0 } }, { subresource: 'scale' })).is<Scale>();
-  await cluster.api(Bars).patch('a', { spec: { size: loose.text } });
   await cluster.api(CustomResourceDefinitions).patch('a', { spec: { ...crd.spec, conversion: null } });
   await cluster.api(await cluster.resolve('bar')).patch('a', { spec: { anything: 1 } });
 }
 
-export async function genericCodePasses<T extends KubeObject, P extends object, V extends string>(
+export async function genericCodePasses<T extends KubeObject>(
   cluster: Cluster,
   resource: Resource<T>,
-  [object, manifest, part, patch, value]: [T, Manifest<T>, DeepPartial<T>, P, V],
+  [manifest, part, patch]: [Manifest<T>, DeepPartial<T>, MergePatch<T>],
 ) {
   const api: ResourceApi<T> = cluster.api(resource);
-  await api.patch('a', { metadata: { finalizers: [] }, status: { phase: 'Up' } });
-  await api.patch('a', object);
+  await api.patch('a', { metadata: { finalizers: [] } });
   await api.patch('a', patch);
   await api.create(manifest);
   await api.update(manifest);
   await api.apply(part);
-  await cluster.api(Pods).patch('a', patch);
-  await cluster.api(Pods).patch('a', { spec: patch, metadata: { labels: { value } } });
-  const patchers: ((name: string, patch: object) => Promise<unknown>)[] = [api.patch, cluster.api(Pods).patch];
   const wider: ResourceApi<KubeObject>[] = [cluster.api(Pods), cluster.api(Bars), api];
-  return [patchers, wider];
+  return wider;
 }
 
-export function aStandInCanReadWhatItIsGiven(names: unknown[]): Pick<ResourceApi<Bar>, 'create' | 'update'> {
-  return {
-    create: (object) => Promise.reject(names.push(object.metadata?.name)),
-    update: (object) => Promise.reject(names.push(object.metadata?.name)),
-  };
+export async function severalKindsShareCode(cluster: Cluster) {
+  for (const kind of [Deployments, StatefulSets]) {
+    const api = cluster.api(kind);
+    const workload = await api.get('web');
+    typeOf(workload).is<Deployment | StatefulSet>();
+    await api.update(workload);
+    await api.patch('web', { spec: { replicas: 0 } });
+    // @ts-expect-error a field that neither has
+    await api.patch('web', { spec: { replcas: 0 } });
+  }
+}
+
+export async function anOptionShowsInTheResult(cluster: Cluster) {
+  const api = cluster.api(Pods);
+  typeOf(await api.get('a', { ignoreNotFound: true })).is<Pod | undefined>();
+  typeOf((await api.list({ metadataOnly: true })).items).is<MetadataOf<Pod>[]>();
+  typeOf((await api.list({ namespace: 'a' })).items).is<Pod[]>();
 }
 
 export async function aStatusIsChecked(cluster: Cluster) {
@@ -112,7 +123,6 @@ export async function aStatusIsChecked(cluster: Cluster) {
 
 export async function defaultsAndBigIntsAreForWritingOnly(cluster: Cluster, bar: ObjectOf<typeof Bars>) {
   typeOf(bar).is<Bar>();
-  typeOf(cluster.api<Bar>(Bars)).is<ResourceApi<Bar>>();
   const api = cluster.api(Bars);
   typeOf(await api.create({ metadata, spec: { id: 2n ** 60n } })).is<Bar>();
   await api.update({ ...bar, spec: { ...bar.spec, id: 1n } });

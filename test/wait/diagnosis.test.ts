@@ -5,7 +5,7 @@ import {
   StatefulSets,
   waitForDeploymentReady,
   waitForReady,
-  type Cause,
+  type WaitCause,
 } from 'kube-informers';
 import { describe, expect, test } from 'vitest';
 import {
@@ -31,40 +31,54 @@ const after = (exitCode: number, reason = 'Error', times: object = {}) => ({
 const BACK_OFF = { waiting: { reason: 'CrashLoopBackOff' } };
 const CREATING = waiting('ContainerCreating');
 const APP = 'spec.containers{app}';
-const unschedulable = (message: string) => conditions(['PodScheduled', 'False', { reason: 'Unschedulable', message }]);
 
-// The messages in statuses and events are in the kubelet's and the scheduler's formats.
-test.each<[string, object, Warning[], Partial<Cause>]>([
+// What the real node cannot be brought to write: other runtimes, older kubelets, storage drivers and evictions. The rest
+// is in recorded.test.ts.
+test.each<[string, object, Warning[], Partial<WaitCause>]>([
   [
-    'container "app" cannot pull registry.example.com/web:v1 (ErrImagePull)',
+    'container "app" cannot pull registry.example.com/web:v1 (ErrImagePull): manifest unknown',
     waiting('ErrImagePull', 'manifest unknown'),
     [],
     { code: 'IMAGE_PULL', container: 'app', image: 'registry.example.com/web:v1', reason: 'ErrImagePull' },
   ],
   [
-    'container "app" keeps crashing with exit code 3',
-    inState(BACK_OFF, after(3)),
-    [],
-    { code: 'CRASH_LOOP', exitCode: 3 },
+    'container "app" cannot pull registry.example.com/web:v1 (ImagePullBackOff): Get "https://blobs.example.com/a": EOF',
+    waiting('ImagePullBackOff', 'Back-off pulling image "registry.example.com/web:v1"'),
+    [
+      [
+        'Failed',
+        'Failed to pull image "registry.example.com/web:v1": Get "https://blobs.example.com/a?sig=hunter2": EOF',
+      ],
+    ],
+    { code: 'IMAGE_PULL' },
+  ],
+  [
+    'cannot start (FailedCreatePodSandBox): no IP addresses available',
+    CREATING,
+    [
+      ['DNSConfigForming', 'Nameserver limits were exceeded'],
+      ['FailedCreatePodSandBox', 'no IP addresses available'],
+    ],
+    { code: 'NOT_READY' },
   ],
   ['container "app" keeps crashing with exit code 1', inState({ running: {} }, after(1)), [], { code: 'CRASH_LOOP' }],
+  [
+    'container "app" is unhealthy: Readiness probe failed: long after its last crash',
+    inState({ running: { startedAt: '2000-01-01T00:00:00Z' } }, after(137, 'OOMKilled')),
+    [['Unhealthy', 'Readiness probe failed: long after its last crash', APP]],
+    { code: 'PROBE_FAILED' },
+  ],
+  [
+    'container "app" is running, but not ready',
+    inState({ running: {} }, after(255, 'Unknown')),
+    [],
+    { code: 'NOT_READY' },
+  ],
   [
     'container "app" keeps crashing with exit code 2',
     inState(BACK_OFF, after(2)),
     [['Unhealthy', 'Readiness probe failed: connection refused', APP]],
     { code: 'CRASH_LOOP' },
-  ],
-  [
-    'container "app" ran out of memory (OOMKilled, exit code 137)',
-    inState(BACK_OFF, after(137, 'OOMKilled')),
-    [],
-    { code: 'OOM_KILLED', exitCode: 137 },
-  ],
-  [
-    'container "app" ended with exit code 9',
-    inState({ terminated: { exitCode: 9 } }),
-    [],
-    { code: 'CONTAINER_FAILED' },
   ],
   [
     'container "app" is unhealthy: Readiness probe failed: Get "http://<pod>:80/": EOF',
@@ -94,13 +108,13 @@ test.each<[string, object, Warning[], Partial<Cause>]>([
     { code: 'PROBE_FAILED' },
   ],
   [
-    'container "app" cannot pull registry.example.com/web:v1 because the registry is unavailable (RegistryUnavailable)',
+    'container "app" cannot pull registry.example.com/web:v1 (RegistryUnavailable)',
     waiting('RegistryUnavailable'),
     [],
     { code: 'IMAGE_PULL' },
   ],
   [
-    'container "app" cannot pull registry.example.com/web:v1 because the signature validation failed (SignatureValidationFailed)',
+    'container "app" cannot pull registry.example.com/web:v1 (SignatureValidationFailed)',
     waiting('SignatureValidationFailed'),
     [],
     { code: 'IMAGE_PULL' },
@@ -130,12 +144,6 @@ test.each<[string, object, Warning[], Partial<Cause>]>([
     { code: 'MISSING_CONFIG_MAP' },
   ],
   [
-    `container "app" cannot start (CreateContainerConfigError): couldn't find key url in Secret default/db`,
-    waiting('CreateContainerConfigError', "couldn't find key url in Secret default/db"),
-    [],
-    { code: 'MISSING_SECRET' },
-  ],
-  [
     'cannot start (FailedMount): MountVolume.SetUp failed for volume "tls" : secret "tls" not found',
     CREATING,
     [
@@ -148,18 +156,6 @@ test.each<[string, object, Warning[], Partial<Cause>]>([
     'cannot start (FailedAttachVolume): Multi-Attach error for volume "data"',
     CREATING,
     [['FailedAttachVolume', 'Multi-Attach error for volume "data"']],
-    { code: 'VOLUME' },
-  ],
-  [
-    'cannot be scheduled: 0/3 nodes are available: 3 Insufficient cpu.',
-    unschedulable('0/3 nodes are available: 3 Insufficient cpu. preemption: 0/3 nodes are available: 3 No victims.'),
-    [],
-    { code: 'UNSCHEDULABLE' },
-  ],
-  [
-    'cannot be scheduled: 0/3 nodes are available: persistentvolumeclaim "data" not found.',
-    unschedulable('0/3 nodes are available: persistentvolumeclaim "data" not found.'),
-    [],
     { code: 'VOLUME' },
   ],
   [
@@ -222,7 +218,7 @@ describe('a workload', () => {
     server.failNext(403, { resource: Events, times: Infinity });
     await clock.advance(900);
     expect((await wait.failure()).message).toBe(
-      `${PLAIN}\n  1 pod: container "app" cannot pull registry.example.com/web:v1 (ImagePullBackOff)`,
+      `${PLAIN}\n  1 pod: container "app" cannot pull registry.example.com/web:v1 (ImagePullBackOff): not found`,
     );
   });
 

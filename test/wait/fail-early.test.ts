@@ -1,4 +1,4 @@
-import { Deployments, Events, Pods, StatefulSets, waitForReady, type WaitOptions } from 'kube-informers';
+import { Deployments, Events, Pods, Secrets, StatefulSets, waitForReady, type WaitOptions } from 'kube-informers';
 import { describe, expect, test } from 'vitest';
 import { conditions, inState, running, setUp, template, warningAbout, workload, type Warning } from './fixtures.js';
 import { connectThrough } from './relay.js';
@@ -11,19 +11,49 @@ const NO_SECRET = 'secret "db" not found';
 const CREATING = { ...waiting('ContainerCreating'), phase: 'Pending' };
 const UNSCHEDULABLE = conditions(['PodScheduled', 'False', { reason: 'Unschedulable' }]);
 
+const notConfigured = (message: string) => waiting('CreateContainerConfigError', message);
+/** A pod of ten days ago, whose container has now ended with its third restart or a later one. */
+const tenDaysOld = (state: object, last: object) => ({
+  ...inState(state, { restartCount: 3, lastState: { terminated: { finishedAt: '2030-01-01T00:00:00Z', ...last } } }),
+  startTime: '2029-12-22T00:00:00Z',
+});
+const backOff = (time: string) => ({ waiting: { reason: 'CrashLoopBackOff', message: `back-off ${time} restarting` } });
+
+// What a recording cannot show, for the time that it would take or for want of such a runtime.
 test.each<[string, string | undefined, object, Warning[], WaitOptions['failOn']?]>([
-  ['a name that is no image', 'IMAGE_PULL', waiting('InvalidImageName'), []],
-  ['a second failed pull', 'IMAGE_PULL', waiting('ErrImagePull'), [pullFailed('not found'), pullFailed('not found')]],
-  ['a missing Secret', 'MISSING_SECRET', waiting('CreateContainerConfigError', NO_SECRET), []],
-  ['a missing Secret for a volume', 'MISSING_SECRET', CREATING, [['FailedMount', NO_SECRET]]],
-  ['a crash loop', 'CRASH_LOOP', crashed(2), []],
   ['a cause that is asked for', 'UNSCHEDULABLE', UNSCHEDULABLE, [], ['UNSCHEDULABLE']],
   ['one that is not', undefined, crashed(2), [], ['IMAGE_PULL']],
-  ['no room on a node', undefined, UNSCHEDULABLE, []],
   ['one failed pull', undefined, waiting('ImagePullBackOff'), [pullFailed('not found')]],
-  ['a slow registry', undefined, waiting('ImagePullBackOff'), [pullFailed('i/o timeout'), pullFailed('i/o timeout')]],
+  [
+    'two that only events explain',
+    'IMAGE_PULL',
+    waiting('ImagePullBackOff'),
+    [pullFailed('not found'), pullFailed('not found')],
+  ],
+  [
+    'a failing DNS',
+    undefined,
+    waiting('ImagePullBackOff'),
+    [pullFailed('server misbehaving'), pullFailed('no such host')],
+  ],
+  [
+    'a node that has not read its Services',
+    undefined,
+    notConfigured('services have not yet been read at least once'),
+    [],
+  ],
+  ['a node that does not know its address', undefined, notConfigured('host IP unknown; known addresses: []'), []],
   ['one restart', undefined, crashed(1), []],
   ['a container that runs again', undefined, inState({ running: {} }, { restartCount: 5, ...exited }), []],
+  [
+    'old restarts and a reboot',
+    undefined,
+    tenDaysOld({ terminated: { exitCode: 255, reason: 'Unknown' } }, { exitCode: 1 }),
+    [],
+  ],
+  ['old restarts and a new crash', undefined, tenDaysOld(backOff('10s'), { exitCode: 1 }), []],
+  ['an old pod that has begun to loop', 'CRASH_LOOP', tenDaysOld(backOff('20s'), { exitCode: 1 }), []],
+  ['an old pod that has looped for long', 'CRASH_LOOP', tenDaysOld(backOff('5m0s'), { exitCode: 1 }), []],
   [
     'a Secret that has been mounted since',
     undefined,
@@ -42,6 +72,22 @@ test.each<[string, string | undefined, object, Warning[], WaitOptions['failOn']?
   );
 });
 
+test('failOn counts the runs that a probe ends, though the container is never seen down', async () => {
+  const { cluster, clock, create, status } = await setUp();
+  const killed = { lastState: { terminated: { exitCode: 137 } } };
+  const inRun = (restartCount: number) => inState({ running: {} }, { restartCount, ...killed });
+  const pod = await create(Pods, { metadata: { name: 'a' }, spec: template('a').spec }, inRun(1));
+  await create(Events, warningAbout(pod, ['Unhealthy', 'Startup probe failed', 'spec.containers{app}']));
+  const wait = running((options) => waitForReady(cluster, Pods, 'a', { ...options, failOn: true, timeoutMs: 30_000 }));
+  for (const restartCount of [2, 3]) {
+    await clock.advance(10_000);
+    expect(wait.isSettled).toBe(false);
+    await status(Pods, 'a', inRun(restartCount));
+  }
+  await clock.advance(10_000);
+  expect(await wait.failure()).toMatchObject({ code: 'RESOURCE_FAILED', causes: [{ code: 'PROBE_FAILED' }] });
+});
+
 test('failOn bears a Secret that comes a moment late, and progress tells of it meanwhile', async () => {
   const { cluster, clock, create, status } = await setUp();
   await create(
@@ -49,13 +95,24 @@ test('failOn bears a Secret that comes a moment late, and progress tells of it m
     { metadata: { name: 'a' }, spec: template('a').spec },
     waiting('CreateContainerConfigError', NO_SECRET),
   );
-  const wait = running((options) => waitForReady(cluster, Pods, 'a', { ...options, failOn: true }));
+  const wait = running((options) => waitForReady(cluster, Pods, 'a', { ...options, failOn: true, stableForMs: 0 }));
   await wait.reaches('Pod default/a');
   await clock.advance(4000);
   expect(wait.progress.map(({ objects }) => objects[0]?.causes?.[0]?.code)).toEqual([undefined, 'MISSING_SECRET']);
   await status(Pods, 'a', conditions(['Ready', 'True']));
   await wait.result;
-  expect(wait.progress.at(-1)?.objects[0]).not.toHaveProperty('causes');
+  expect(wait.progress.at(-1)?.objects[0]?.causes).toEqual([]);
+});
+
+test('failOn gives the kubelet a minute for a Secret if it may read neither that nor events', async () => {
+  const { server, cluster, clock, create } = await setUp();
+  await create(Pods, { metadata: { name: 'a' }, spec: template('a').spec }, notConfigured(NO_SECRET));
+  for (const resource of [Secrets, Events]) server.failNext(403, { resource, times: Infinity });
+  const wait = running((options) => waitForReady(cluster, Pods, 'a', { ...options, failOn: true }));
+  await clock.advance(60_000);
+  expect(wait.isSettled).toBe(false);
+  await clock.advance(2000);
+  expect(await wait.failure()).toMatchObject({ code: 'RESOURCE_FAILED', causes: [{ code: 'MISSING_SECRET' }] });
 });
 
 test('failOn bears a Secret that came late for a volume, while the image is being pulled', async () => {
@@ -77,7 +134,12 @@ test('failOn finds a bad image behind the last of many Deployments, with two lis
   const wait = running((options) => waitForReady(cluster, Deployments, names, { ...options, failOn: true }));
   await wait.reaches('0 of 12');
   await clock.advance(1000);
-  expect(server.requests({ verb: 'list' }).map(({ resource }) => resource)).toEqual(['replicasets', 'pods', 'events']);
+  expect(server.requests({ verb: 'list' }).map(({ resource }) => resource)).toEqual([
+    'deployments',
+    'replicasets',
+    'pods',
+    'events',
+  ]);
   await clock.advance(9000);
   expect(await wait.failure()).toMatchObject({
     code: 'RESOURCE_FAILED',

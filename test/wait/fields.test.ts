@@ -42,7 +42,7 @@ test("a JSONPath is read in kubectl's grammar", async () => {
     ['{.status.ports[x]}', undefined, 'cannot read "[x]"'],
     ['{.a}{.b}', undefined, 'is not a JSONPath'],
     ['{}', undefined, 'is not a JSONPath'],
-    ['.status.phase', '', 'value must be text that is not empty'],
+    ['.status.phase', '', 'value must be a string that is not empty'],
   ];
   for (const [jsonPath, value, outcome] of cases) {
     const wait = waitForAll(cluster, [widget], { jsonPath, value }, { timeoutMs: 0 });

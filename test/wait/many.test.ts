@@ -47,7 +47,7 @@ describe('a list', () => {
     for (const name of [...names.slice(0, 50), 'other']) await create(ConfigMaps, flag(name, 'on'));
     const wait = running((options) => waitForReady(cluster, ConfigMaps, names, { ...options, timeoutMs: 1000 }));
     await wait.reaches('50 of 200 objects are ready');
-    expect(server.requests()).toMatchObject([{ verb: 'watch', namespace: 'default' }]);
+    expect(server.requests()).toMatchObject([{ verb: 'list' }, { verb: 'watch', namespace: 'default' }]);
     await clock.advance(1000);
     const { message, objects } = await wait.failure();
     expect(message.split('\n')).toEqual([
@@ -227,6 +227,7 @@ describe('mixed kinds', () => {
     await wait.reaches('2 of 4 objects are ready');
     expect(wait.progress[0]?.objects[1]).toEqual({
       label: 'Widget default/w',
+      causes: [],
       apiVersion: 'example.com/v1',
       kind: 'Widget',
       namespace: 'default',

@@ -42,7 +42,7 @@ test('a shared cache that lags behind a write decides nothing', async () => {
 
   const wait = running((own) => waitFor(cluster, ConfigMaps, 'a', isOn, { ...own, informers }));
   const deletion = running((own) => waitForDeletion(cluster, ConfigMaps, 'b', { ...own, informers }));
-  await eventually(() => server.requests({ verb: 'list' }).length).toBe(2);
+  await eventually(() => server.requests({ verb: 'list' }).length).toBe(3);
   await cluster.api(ConfigMaps).get('a');
   expect([cache.status.state, cache.get('a')?.data, wait.progress]).toEqual(['live', { value: 'on' }, []]);
   release();
@@ -52,8 +52,6 @@ test('a shared cache that lags behind a write decides nothing', async () => {
 test('a wait goes on by itself when the factory stops, or may not watch the whole namespace', async () => {
   const { server, informers, create, turn, start } = await setUpFactory();
   await create(ConfigMaps, flag('a', 'on'));
-  // A streaming list that is refused is followed by a paged one.
-  server.failNext(403, { verb: 'watch' });
   server.failNext(403, { verb: 'list', times: 2 });
   await start('a').result;
   expect(server.requests({ verb: 'watch' }).at(-1)?.query.fieldSelector).toBe('metadata.name=a');

@@ -29,42 +29,16 @@ describe('what is no review', () => {
       ['/', '{"password": hunter2', {}, '400 The body is not JSON\n'],
       ['/', '', {}, '400'],
       ['/', 'null', {}, '400'],
-      [
-        '/',
-        { ...review, apiVersion: 'admission.k8s.io/v1beta1' },
-        {},
-        '400 The body must have the kind AdmissionReview',
-      ],
-      ['/', { ...review, request: undefined }, {}, '400 The AdmissionReview has no complete request'],
-      ...['uid', 'operation', 'kind', 'userInfo', 'object'].map((field) => [
-        '/',
-        admissionReview(configMap(), { [field]: null }),
-        {},
-        '400',
-      ]),
-      ['/', admissionReview(configMap(), { operation: 'DELETE' }), {}, '400'],
+      ['/', { ...review, apiVersion: 'admission.k8s.io/v2' }, {}, '400 The body must have the kind AdmissionReview'],
+      ['/', { ...review, request: undefined }, {}, '400 The AdmissionReview has no request with a uid'],
+      ['/', admissionReview(configMap(), { uid: null }), {}, '400'],
       ['/convert', review, {}, '400 The body must have the kind ConversionReview'],
-      ['/convert', conversionReview([{ kind: 'Foo' }]), {}, '400'],
       ['/constructor', review, {}, '404'],
     ]) {
       const { statusCode, text } = await send(path, body, more);
       expect(`${statusCode} ${text}`.slice(0, expected.length)).toBe(expected);
     }
     expect([handler.mock.calls, errors]).toEqual([[], []]);
-  });
-
-  test('a body of 7 MiB is read, and a larger one is refused before it ends', async () => {
-    const { open, ask } = await validator(admit);
-    const headers = { 'content-type': 'application/json; charset=utf-8' };
-    expect((await ask('/', JSON.stringify(admissionReview()).padEnd(7 * MIB), { headers })).allowed).toBe(true);
-
-    const [announced, chunked] = [open('/', { headers: { 'content-length': 7 * MIB + 1 } }), open('/')];
-    announced.sent.flushHeaders();
-    chunked.sent.write(Buffer.alloc(7 * MIB + 1));
-    for (const { sent, answer } of [announced, chunked]) {
-      expect((await answer).statusCode).toBe(413);
-      sent.destroy();
-    }
   });
 
   test('a body that never ends is given up on', async () => {
@@ -78,6 +52,49 @@ describe('what is no review', () => {
   });
 });
 
+test('a review that cannot be judged is refused, since an HTTP error could count as consent', async () => {
+  const { open, ask, errors } = await validator(admit);
+  const incomplete = [
+    { operation: 'DELETE' },
+    { operation: null },
+    { kind: null },
+    { userInfo: null },
+    { object: null },
+  ];
+  for (const fields of incomplete) {
+    expect(await ask('/', admissionReview(configMap(), fields))).toMatchObject({ uid: 'the-uid', allowed: false });
+  }
+
+  const review = JSON.stringify(admissionReview());
+  const [announced, chunked] = [open('/', { headers: { 'content-length': 64 * MIB + 1 } }), open('/')];
+  announced.sent.write(review.padEnd(1024));
+  chunked.sent.write(review.padEnd(64 * MIB + 1));
+  for (const { sent, answer } of [announced, chunked]) {
+    expect(JSON.parse((await answer).text).response).toMatchObject({ uid: 'the-uid', allowed: false });
+    sent.destroy();
+  }
+  expect(errors.map(({ code }) => code)).toEqual([
+    ...incomplete.map(() => 'PROTOCOL'),
+    'FRAME_TOO_LARGE',
+    'FRAME_TOO_LARGE',
+  ]);
+});
+
+test('a review is answered in its own version', async () => {
+  const { send } = await validator(() => 'no');
+  const apiVersion = 'admission.k8s.io/v1beta1';
+  const headers = { 'content-type': 'application/json; charset=utf-8' };
+  const { text } = await send('/', { ...admissionReview(), apiVersion }, { headers });
+  expect(JSON.parse(text)).toMatchObject({ apiVersion, response: { allowed: false } });
+});
+
+test('an object as deep as the server takes is mutated', async () => {
+  const { ask } = await mutator((object) => ({ ...object, immutable: true }));
+  const deep = '{"a":'.repeat(9000) + '9007199254740993' + '}'.repeat(9000);
+  const answer = await ask('/', JSON.stringify(admissionReview(configMap('HERE'))).replace('"HERE"', deep));
+  expect(JSON.parse(patchIn(answer))).toEqual([{ op: 'add', path: '/immutable', value: true }]);
+});
+
 describe('a result that is no verdict refuses the request', () => {
   test.each([
     ['validating', validator, false, 'must be a reason to refuse, or undefined, but is false'],
@@ -85,12 +102,18 @@ describe('a result that is no verdict refuses the request', () => {
     ['validating', validator, configMap(), 'but is an object'],
     ['mutating', mutator, { data: {} }, 'must be the whole ConfigMap'],
     ['mutating', mutator, [{ op: 'add' }], 'but is an array'],
-    ['mutating', mutator, { ...configMap(), data: { n: 1n } }, 'BigInt'],
+    ['mutating', mutator, { ...configMap(), data: { n: 2 ** 60 } }, 'Cannot write data.n'],
   ])('%s, case %#', async (_name, start, result, message) => {
     const { ask, errors } = await start(() => result);
     const status = { code: 500, message: expect.stringContaining(message) };
     expect(await ask('/', admissionReview())).toEqual({ uid: 'the-uid', allowed: false, status });
     expect(errors.map(({ code }) => code)).toEqual(['CALLBACK_FAILED']);
+  });
+
+  test('converting, by a function that counts on a field', async () => {
+    const { ask } = await serve((options) => ({ '/': converting(({ spec }) => spec.disk.size, options) }));
+    const { message } = (await ask('/', conversionReview([configMap()]))).result;
+    expect(message).toMatch(/reading 'size'.*any field may be missing/);
   });
 
   test('converting', async () => {
@@ -119,14 +142,11 @@ test('a mutator may edit in place, change nothing, or refuse', async () => {
   expect((await ask('/', admissionReview(configMap({ refuse: 'no' })))).status).toEqual({ code: 403, message: 'no' });
 });
 
-test('a large integer that a patch moves keeps its digits, or else the request is refused', async () => {
-  const { ask } = await mutator((object) => ({ ...object, moved: object.data[0], text: '9007199254740992' }));
-  const review = (numbers) => JSON.stringify(admissionReview(configMap('HERE'))).replace('"HERE"', numbers);
-  const patch = patchIn(await ask('/', review('[9007199254740993]')));
-  expect(patch).toContain('"path":"/moved","value":9007199254740993}');
-  expect(patch).toContain('"path":"/text","value":"9007199254740992"}');
-  const { status } = await ask('/', review('[9007199254740993, 9007199254740992]'));
-  expect(status.message).toContain('cannot tell 9007199254740993 from 9007199254740992');
+test('a large integer is a bigint, and keeps its digits', async () => {
+  const { ask } = await mutator(({ data, ...object }) => ({ ...object, data, moved: [data[0] + 2n, ...data] }));
+  const numbers = '9007199254740993,9007199254740992,-9223372036854775808,"9007199254740993","\\":1e18",1e+30';
+  const review = JSON.stringify(admissionReview(configMap('HERE'))).replace('"HERE"', `[${numbers}]`);
+  expect(patchIn(await ask('/', review))).toBe(`[{"op":"add","path":"/moved","value":[9007199254740995,${numbers}]}]`);
 });
 
 test('a failure on a Secret quotes none of it, and without onError is a process warning', async () => {
@@ -157,14 +177,14 @@ async function startInformers() {
   return { server, informers: new SharedInformerFactory(await server.connect()) };
 }
 
-describe('a cache that is not live refuses the request', () => {
+describe('an answer that is not known refuses the request', () => {
   test('though the handler catches the error', async () => {
     const { informers } = await startInformers();
     const cache = informers.informer(ConfigMaps);
     await cache.synced();
     const { ask } = await validator((_object, { read }) => {
       try {
-        read(cache);
+        read(cache).list();
       } catch {
         // It would admit.
       }
@@ -177,12 +197,26 @@ describe('a cache that is not live refuses the request', () => {
     });
   });
 
+  test('for a key whose transform has thrown, and for no other, unless the last state will do', async () => {
+    const { server, informers } = await startInformers();
+    const cache = informers.informer(ConfigMaps, { transform: ({ data }) => JSON.parse(data.json) }).on('error', admit);
+    const put = (json) =>
+      server.direct.api(ConfigMaps).apply({ metadata: { name: 'rule' }, data: { json } }, { fieldManager: 'test' });
+    await cache.caughtUp(await put('"last known"'));
+    await cache.caughtUp(await put('{'));
+    const verdictOn = async (look) =>
+      (await (await validator((_object, { read }) => look(read))).ask('/', admissionReview())).status?.message;
+    expect(await verdictOn((read) => read(cache).get('rule'))).toContain('configmaps has no answer (CALLBACK_FAILED)');
+    expect(await verdictOn((read) => read(cache).get('other'))).toBeUndefined();
+    expect(await verdictOn((read) => read(cache, { stale: true }).get('rule'))).toBe('last known');
+  });
+
   test('if it goes stale while the handler runs', async () => {
     const { server, informers } = await startInformers();
     const cache = informers.informer(ConfigMaps).on('error', admit);
     await cache.synced();
     const { ask } = await validator(async (_object, { read }) => {
-      read(cache);
+      read(cache).list();
       server.failNext(403, { times: Infinity });
       server.dropConnections();
       await new Promise(admit);
@@ -254,5 +288,7 @@ test("requests are measured under controller-runtime's names, until the metrics 
 test('a wrong argument is refused at once', () => {
   expect(() => validating('pods', admit)).toThrow('resource must be');
   expect(() => mutating(ConfigMaps)).toThrow('mutate must be a function');
+  expect(() => validating(ConfigMaps, {})).toThrow('validate must be a function');
+  expect(() => validating(ConfigMaps, { scael: admit })).toThrow('Unknown option "scael"');
   expect(() => converting(admit, { timeoutMs: 1 })).toThrow('Unknown option "timeoutMs"');
 });

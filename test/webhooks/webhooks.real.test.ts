@@ -4,6 +4,7 @@ import {
   defineResource,
   Deployments,
   MutatingWebhookConfigurations,
+  Pods,
   SharedInformerFactory,
   ValidatingWebhookConfigurations,
 } from 'kube-informers';
@@ -145,6 +146,103 @@ test('a handler that throws, runs out of time, reads a dead cache or is sent ano
   expect(errors.map(({ code }) => code)).toEqual(['CALLBACK_FAILED', 'TIMEOUT', 'NOT_SYNCED', 'INVALID_CONFIG']);
 });
 
+test('an update of the largest ConfigMap is judged, though each of its characters takes six bytes', async () => {
+  const { create, namespace } = await admitting(validating, (_object, { previous }) => previous && 'no updates');
+  await create({ text: '<'.repeat(1_040_000) });
+  const update = configMaps.patch('a', { data: { more: 'x' } }, { namespace });
+  expect(await messageOf(update)).toContain('no updates');
+});
+
+/** Has the API server call `handler` for these resources in a new namespace. Its failure policy is `Ignore`. */
+async function reviewing(configurations, resources, handler) {
+  const namespace = await freshNamespace();
+  const { clientConfig, errors } = await serve((options) => ({ '/': handler(options) }));
+  const webhook = {
+    name: 'test.example.com',
+    clientConfig: clientConfig('/'),
+    rules: [{ apiGroups: ['', 'apps'], apiVersions: ['v1'], resources, operations: ['*'] }],
+    namespaceSelector: { matchLabels: { 'kubernetes.io/metadata.name': namespace } },
+    admissionReviewVersions: ['v1'],
+    sideEffects: 'None',
+    failurePolicy: 'Ignore',
+  };
+  const register = async () => {
+    await cluster.api(configurations).create({ metadata: { name: namespace }, webhooks: [webhook] });
+    onTestFinished(() => cluster.api(configurations).delete(namespace));
+  };
+  const kubectl = (...args) => messageOf(controlPlane.kubectl(['-n', namespace, ...args]));
+  return { namespace, register, kubectl, errors };
+}
+
+/** The API server learns of a webhook a moment after it is registered. */
+const onceCalled = (call) => expect.poll(() => messageOf(call()));
+
+function pausedDeployment(namespace, replicas, finalizers = []) {
+  const template = { metadata: { labels: { a: 'b' } }, spec: { containers: [{ name: 'a', image: 'a' }] } };
+  const spec = { replicas, paused: true, selector: { matchLabels: { a: 'b' } }, template };
+  return cluster.api(Deployments).create({ metadata: { name: 'web', namespace, finalizers }, spec });
+}
+
+test("the docs' validator judges kubectl scale, and lets an object that breaks its rule be deleted", async () => {
+  function atMostNine({ spec }, { previous }) {
+    const replicas = spec?.replicas ?? 1;
+    return replicas > 9 && replicas > (previous?.spec?.replicas ?? 0) ? 'at most 9 replicas' : undefined;
+  }
+  const { namespace, register, kubectl } = await reviewing(
+    ValidatingWebhookConfigurations,
+    ['deployments', 'deployments/scale'],
+    (options) => validating(Deployments, { object: atMostNine, scale: atMostNine }, options),
+  );
+  const deployments = cluster.api(Deployments);
+  await pausedDeployment(namespace, 20, ['example.com/hold']);
+  await register();
+  const scale = (replicas, ...more) => kubectl('scale', 'deploy/web', `--replicas=${replicas}`, ...more);
+  const dryRun = { namespace, subresource: 'scale', dryRun: true };
+  await onceCalled(() => deployments.patch('web', { spec: { replicas: 50 } }, dryRun)).toContain('at most 9');
+  expect(await scale(50)).toContain('at most 9 replicas');
+  expect(await messageOf(deployments.patch('web', { spec: { replicas: 50 } }, { namespace }))).toContain('at most 9');
+  await deployments.patch('web', { metadata: { finalizers: null } }, { namespace });
+  expect(await scale(5)).toBe('admitted');
+  expect((await deployments.get('web', { namespace })).spec.replicas).toBe(5);
+});
+
+test('a mutator sees a scale to zero as such, and may change it', async () => {
+  const scale = (object) => (object.spec.replicas === 0 ? { ...object, spec: { replicas: 2 } } : undefined);
+  const { namespace, register } = await reviewing(MutatingWebhookConfigurations, ['deployments/scale'], (options) =>
+    mutating(Deployments, { scale }, options),
+  );
+  await pausedDeployment(namespace, 1);
+  await register();
+  const toZero = () =>
+    cluster.api(Deployments).patch('web', { spec: { replicas: 0 } }, { namespace, subresource: 'scale' });
+  await expect.poll(async () => (await toZero()).spec.replicas).toBe(2);
+});
+
+test("a pod's subresources tell which pod is meant, and one without a handler is refused", async () => {
+  const describe = ({ kind, command }, { operation, namespace, name, options }) =>
+    `${operation} ${kind} ${namespace}/${name} ${command ?? options.propagationPolicy ?? ''}.`;
+  const { namespace, register, kubectl, errors } = await reviewing(
+    ValidatingWebhookConfigurations,
+    ['pods', 'pods/exec', 'pods/eviction', 'pods/binding'],
+    (options) => validating(Pods, { object: describe, exec: describe, eviction: describe }, options),
+  );
+  const pods = cluster.api(Pods);
+  const metadata = { name: 'web', namespace };
+  const spec = { containers: [{ name: 'a', image: 'a' }] };
+  await until('the service account', () => pods.create({ metadata, spec }).catch(() => false));
+  await register();
+
+  const deletion = () => pods.delete('web', { namespace, dryRun: true, propagationPolicy: 'Orphan' });
+  await onceCalled(deletion).toContain(`DELETE Pod ${namespace}/web Orphan.`);
+  expect(await messageOf(pods.deleteCollection({ namespace }))).toContain(`DELETE Pod ${namespace}/web .`);
+  expect(await kubectl('exec', 'web', '--', 'ls')).toContain(`CONNECT PodExecOptions ${namespace}/web ls.`);
+  const eviction = { apiVersion: 'policy/v1', kind: 'Eviction', metadata };
+  expect(await messageOf(pods.create(eviction, { subresource: 'eviction' }))).toContain(`Eviction ${namespace}/web .`);
+  expect(errors).toEqual([]);
+  const binding = { apiVersion: 'v1', kind: 'Binding', metadata, target: { name: 'node' } };
+  expect(await messageOf(pods.create(binding, { subresource: 'binding' }))).toContain('{ binding: handler }');
+});
+
 test('a CRD with two versions is read, written and watched through conversion', async () => {
   const V1 = await freshResource();
   const V2 = defineResource({ ...V1, version: 'v2' });
@@ -190,5 +288,19 @@ test('a CRD with two versions is read, written and watched through conversion', 
     `/apis/${V1.apiVersion}/namespaces/${namespace}/widgets/old`,
   ]);
   expect(raw).toContain('"spec":{"id":9007199254740993,"size":5}');
+
+  // To work out the second apply, the server converts the object without the first one's fields, and so without a spec.
+  await cluster.api(V2).apply(named('applied', { replicas: 1, old: true }), { fieldManager: 'a' });
+  const applied = await cluster.api(V1).apply(named('applied', { size: 2 }), { fieldManager: 'a' });
+  expect(applied.spec).toEqual({ size: 2 });
+  const bare = await cluster.api(V2).create(named('bare', undefined));
+  expect(bare).not.toHaveProperty('spec');
+
+  // The server converts a whole list in one review.
+  const text = 'x'.repeat(1_000_000);
+  for (let n = 0n; n < 8n; n++) await cluster.api(V1).create(named(`large-${n}`, { text, id: 2n ** 60n + n }));
+  expect((await cluster.api(V2).list({ namespace })).items).toHaveLength(12);
+  await cluster.api(V1).deleteCollection({ namespace });
+
   expect(await messageOf(cluster.api(V2).create(named('bad', { replicas: -1 })))).toContain('v1 has no negative sizes');
 });

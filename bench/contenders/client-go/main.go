@@ -1,9 +1,10 @@
-// client-go's informer as a contender. It answers the commands of puppet.mjs that a sync needs.
+// client-go as a contender. It answers those commands of puppet.mjs that a sync and an operator need.
 //
-//	client-go CONTENT_TYPE
+//	client-go CONTENDER
 package main
 
 import (
+	"context"
 	"encoding/json"
 	"log"
 	"os"
@@ -15,31 +16,47 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/fields"
+	apiruntime "k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/watch"
+	"k8s.io/client-go/dynamic"
 	client "k8s.io/client-go/kubernetes/typed/core/v1"
+	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/cache"
 	"k8s.io/client-go/tools/clientcmd"
 )
 
 const mb = 1 << 20
 
+var sites = schema.GroupVersionResource{Group: "bench.example.com", Version: "v1", Resource: "sites"}
+
 func main() {
 	config := must(clientcmd.BuildConfigFromFlags("", os.Getenv("KUBECONFIG")))
-	config.ContentType = os.Args[1]
-	source := cache.NewListWatchFromClient(must(client.NewForConfig(config)).RESTClient(), "pods", "", fields.Everything())
-	informer := cache.NewSharedIndexInformer(source, &corev1.Pod{}, 0, cache.Indexers{})
+	config.QPS = -1
+	informer := informerOf(os.Args[1], config)
 	baseline := liveBytes()
 
-	var request struct{ Command, Argument any }
+	var request struct {
+		Command  string
+		Argument json.RawMessage
+	}
 	for input := json.NewDecoder(os.Stdin); input.Decode(&request) == nil; {
 		var answer any
 		switch request.Command {
 		case "sync":
-			answer = sync(informer)
+			answer = measure(0, func() { syncAll(informer) })
+		case "operate":
+			var job job
+			must(0, json.Unmarshal(request.Argument, &job))
+			answer = measure(time.Duration(job.SettleMs)*time.Millisecond, func() { operate(config, job) })
 		case "retained":
 			answer = (liveBytes() - baseline) / mb
 		case "objects":
-			answer = objects(informer, request.Argument.(string))
+			var wholeBelow string
+			must(0, json.Unmarshal(request.Argument, &wholeBelow))
+			answer = objects(informer, wholeBelow)
 		default:
 			log.Fatalf("unknown command %v", request.Command)
 		}
@@ -47,22 +64,54 @@ func main() {
 	}
 }
 
-func sync(informer cache.SharedIndexInformer) map[string]float64 {
+func informerOf(contender string, config *rest.Config) cache.SharedIndexInformer {
+	contentType, isOfPods := map[string]string{
+		"client-go-json":     apiruntime.ContentTypeJSON,
+		"client-go-protobuf": apiruntime.ContentTypeProtobuf,
+	}[contender]
+	if !isOfPods {
+		return dynamicInformer(must(dynamic.NewForConfig(config)).Resource(sites))
+	}
+	config.ContentType = contentType
+	source := cache.NewListWatchFromClient(must(client.NewForConfig(config)).RESTClient(), "pods", "", fields.Everything())
+	return cache.NewSharedIndexInformer(source, &corev1.Pod{}, 0, cache.Indexers{})
+}
+
+// What package dynamicinformer builds. Importing that would compile an informer for every built-in kind.
+func dynamicInformer(api dynamic.ResourceInterface) cache.SharedIndexInformer {
+	source := &cache.ListWatch{
+		ListFunc:  func(options metav1.ListOptions) (apiruntime.Object, error) { return api.List(context.TODO(), options) },
+		WatchFunc: func(options metav1.ListOptions) (watch.Interface, error) { return api.Watch(context.TODO(), options) },
+	}
+	return cache.NewSharedIndexInformer(source, &unstructured.Unstructured{}, 0, cache.Indexers{})
+}
+
+// The wall time of the work, and the CPU time of it and of what follows it within `settle`.
+func measure(settle time.Duration, work func()) map[string]float64 {
 	start, before := time.Now(), cpuSeconds()
+	work()
+	wall := time.Since(start)
+	time.Sleep(settle)
+	return map[string]float64{"wall": wall.Seconds(), "cpu": cpuSeconds() - before, "rss": peakRss() / mb}
+}
+
+func syncAll(informer cache.SharedIndexInformer) {
 	listener := must(informer.AddEventHandler(cache.ResourceEventHandlerFuncs{AddFunc: func(any) {}}))
 	go informer.Run(make(chan struct{}))
-	// WaitForCacheSync looks only every 100 ms, which would count against client-go.
-	for !listener.HasSynced() {
+	until(listener.HasSynced)
+}
+
+// WaitForCacheSync looks only every 100 ms, which would count against client-go.
+func until(holds func() bool) {
+	for !holds() {
 		time.Sleep(5 * time.Millisecond)
 	}
-	return map[string]float64{"wall": time.Since(start).Seconds(), "cpu": cpuSeconds() - before, "rss": peakRss() / mb}
 }
 
 func objects(informer cache.SharedIndexInformer, wholeBelow string) (all []any) {
 	for _, object := range informer.GetStore().List() {
-		pod := object.(*corev1.Pod)
-		if string(pod.UID) >= wholeBelow {
-			identity := metav1.ObjectMeta{Namespace: pod.Namespace, Name: pod.Name, UID: pod.UID, ResourceVersion: pod.ResourceVersion}
+		if meta := object.(metav1.Object); string(meta.GetUID()) >= wholeBelow {
+			identity := metav1.ObjectMeta{Namespace: meta.GetNamespace(), Name: meta.GetName(), UID: meta.GetUID(), ResourceVersion: meta.GetResourceVersion()}
 			object = map[string]any{"metadata": identity}
 		}
 		all = append(all, object)

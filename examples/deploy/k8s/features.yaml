@@ -1,4 +1,4 @@
-# These come before their CRD and their namespace, which are in setup.yaml. applyAll finds the order.
+# These come before their CRD and their namespace, which are in setup.yaml. deploy finds the order.
 apiVersion: deploy.example.com/v1
 kind: Feature
 metadata:

@@ -10,7 +10,7 @@ export const Foos = defineResource<Foo>({
   namespaced: true,
 });
 
-/** Runs an image, and lists it in the operator's catalog. */
+/** Runs an image as a web service. */
 export interface Foo extends KubeObject {
   readonly apiVersion: 'example.com/v1';
   readonly kind: 'Foo';
@@ -19,8 +19,17 @@ export interface Foo extends KubeObject {
 }
 
 export type FooSpec = {
+  /** What the pods find in /etc/foo. */
+  readonly files?: readonly {
+    readonly name: string;
+    readonly text: string;
+  }[];
+  /** The host of an Ingress. */
+  readonly host?: string;
   /** The image to run. */
   readonly image: string;
+  /** A command that has to succeed in each new image before that is rolled out. */
+  readonly migrate?: readonly string[];
   /**
    * How many pods to run.
    *
@@ -30,8 +39,6 @@ export type FooSpec = {
 };
 
 export type FooStatus = {
-  /** How many pods are available. */
-  readonly availableReplicas?: number;
   readonly conditions?: readonly {
     readonly lastTransitionTime: string;
     readonly message: string;
@@ -40,4 +47,7 @@ export type FooStatus = {
     readonly status: 'True' | 'False' | 'Unknown';
     readonly type: string;
   }[];
+  readonly observedGeneration?: number;
+  /** Where it is served, if it has a host. */
+  readonly url?: string;
 };

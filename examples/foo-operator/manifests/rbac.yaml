@@ -15,13 +15,15 @@ kind: ClusterRole
 metadata:
   name: foo-operator
 rules:
-  # `get` and `patch` are for the finalizer.
-  - { apiGroups: [example.com], resources: [foos], verbs: [list, watch, get, patch] }
+  - { apiGroups: [example.com], resources: [foos], verbs: [list, watch] }
   - { apiGroups: [example.com], resources: [foos/status], verbs: [patch] }
   # Some clusters ask for this before a child may block its owner's deletion.
   - { apiGroups: [example.com], resources: [foos/finalizers], verbs: [update] }
   # An apply is a `patch`, and also a `create` if the object is new.
-  - { apiGroups: [apps], resources: [deployments], verbs: [list, watch, create, patch] }
+  - { apiGroups: [''], resources: [configmaps, services], verbs: [get, list, watch, create, patch, delete] }
+  - { apiGroups: [apps], resources: [deployments], verbs: [get, list, watch, create, patch, delete] }
+  - { apiGroups: [batch], resources: [jobs], verbs: [get, list, watch, create, patch, delete] }
+  - { apiGroups: [networking.k8s.io], resources: [ingresses], verbs: [get, list, watch, create, patch, delete] }
   - { apiGroups: [''], resources: [events], verbs: [create, patch] }
 ---
 apiVersion: rbac.authorization.k8s.io/v1
@@ -39,8 +41,6 @@ metadata:
   namespace: foo-system
 rules:
   - { apiGroups: [coordination.k8s.io], resources: [leases], verbs: [get, create, update] }
-  # The catalog.
-  - { apiGroups: [''], resources: [configmaps], verbs: [create, patch, delete] }
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding

@@ -1,6 +1,6 @@
-import { generateModules, planChanges, writeChanges, type Definition } from '../../codegen/index.js';
-import { hasCode } from '../../errors/index.js';
-import { resourceName } from '../../resources/index.js';
+import { planChanges, writeChanges } from './folder.js';
+import { generateModules, type Definition } from './module.js';
+import { CustomResourceDefinitions, resourceName } from '../../objects/resources/index.js';
 import { wrongCall } from '../exit.js';
 import { connectWith, type ConnectionFlags } from '../flags.js';
 import { readEntries } from '../manifests.js';
@@ -14,15 +14,14 @@ export interface CodegenFlags extends ConnectionFlags {
   readonly fromCluster?: readonly string[];
 }
 
-const CRD = { apiVersion: 'apiextensions.k8s.io/v1', kind: 'CustomResourceDefinition' };
-
 /** Brings the output folder up to date, or with `--check` says whether it is. */
 export async function codegen(files: readonly string[], flags: CodegenFlags, session: Session): Promise<void> {
   if (files.length === 0 && !flags.fromCluster) throw wrongCall('Name a file with CRDs, or use --from-cluster NAME');
   // An installation's manifest holds its CRDs among other objects.
   const entries = await readEntries(files, session, { ...flags, kustomization: 'skip' });
-  const inFiles = entries.filter(({ object }) => object.kind === CRD.kind);
-  if (files.length > 0 && inFiles.length === 0) throw wrongCall(`There is no ${CRD.kind} in ${files.join(', ')}`);
+  const inFiles = entries.filter(({ object }) => object.kind === CustomResourceDefinitions.kind);
+  if (files.length > 0 && inFiles.length === 0)
+    throw wrongCall(`There is no ${CustomResourceDefinitions.kind} in ${files.join(', ')}`);
   const modules = generateModules([...inFiles, ...(await fromCluster(flags, session))]);
   if (modules.length === 0) throw wrongCall('None of the CRDs serves a version');
 
@@ -42,12 +41,11 @@ async function fromCluster(flags: CodegenFlags, session: Session): Promise<Defin
   if (!flags.fromCluster) return [];
   const { signal } = session;
   await using cluster = await connectWith(flags, session);
-  const crds = cluster.api(await cluster.resolve(CRD, { signal }));
+  const crds = cluster.api(CustomResourceDefinitions);
   const read = async (wanted: string): Promise<Definition> => {
     const name = resourceName(await cluster.resolve(wanted, { signal }));
-    const object = await crds.get(name, { signal }).catch((error: unknown) => {
-      throw hasCode(error, 'NOT_FOUND') ? wrongCall(`${name} is not a custom resource: it has no CRD`) : error;
-    });
+    const object = await crds.get(name, { ignoreNotFound: true, signal });
+    if (!object) throw wrongCall(`${name} is not a custom resource: it has no CRD`);
     return { object, source: `The CRD ${name}` };
   };
   return await Promise.all(flags.fromCluster.map(read));

@@ -1,21 +1,23 @@
 import { findCondition, runAsLeader } from '../../controller/index.js';
-import { messageOf } from '../../errors/index.js';
-import { SharedInformerFactory } from '../../informer/index.js';
+import { messageOf } from '../../base/errors/index.js';
+import { SharedInformerFactory } from '../../caches/informer/index.js';
+import { isObject } from '../../base/formats/index.js';
 import {
-  checkCrds,
   OperationsEngine,
   outcomeOf,
-  problemWith,
   type OperationFunctions,
   type OperationsManifest,
 } from '../../operations/index.js';
-import { keyOf } from '../../resources/index.js';
+import { operationSpecOf, watchOperationSpecOf } from '../../operations/objects/index.js';
+import { unknownFunctions } from '../../operations/pipeline/index.js';
+import { checkCrds } from '../../operations/storage/index.js';
+import { keyOf } from '../../objects/resources/index.js';
 import { wrongCall } from '../exit.js';
 import { connectWith, type ConnectionFlags } from '../flags.js';
 import { readEntries, type ManifestEntry } from '../manifests.js';
+import { importDefault } from '../modules.js';
 import type { Span } from '../output.js';
 import type { Session } from '../session.js';
-import { loadFunctions } from './functions.js';
 
 /** The flags of `kube-informers operations run`. */
 export interface RunFlags extends ConnectionFlags {
@@ -73,6 +75,12 @@ export async function runOperations(flags: RunFlags, session: Session): Promise<
   });
 }
 
+async function loadFunctions(path: string): Promise<OperationFunctions> {
+  const functions = await importDefault(path);
+  if (isObject(functions) && Object.keys(functions).length > 0) return functions as OperationFunctions;
+  throw wrongCall(`The default export of ${path} must map names to functions: export default { 'my-function': ... }`);
+}
+
 /** A file for Crossplane also holds its Functions, and often the objects to watch. */
 function ownEntries(entries: readonly ManifestEntry[], { err }: Session): ManifestEntry[] {
   const own = new Map<string, ManifestEntry>();
@@ -96,6 +104,16 @@ function checkEntries(entries: readonly ManifestEntry[], functions: OperationFun
   });
   if (problems.length > 0 && problems.length === entries.length) throw wrongCall(problems.join('\n'));
   for (const problem of problems) err.warning(problem);
+}
+
+function problemWith(manifest: OperationsManifest, functions: OperationFunctions): string | undefined {
+  try {
+    const spec =
+      manifest.kind === 'Operation' ? operationSpecOf(manifest) : watchOperationSpecOf(manifest).operationTemplate.spec;
+    return unknownFunctions(spec, functions)?.message;
+  } catch (error) {
+    return messageOf(error);
+  }
 }
 
 function print({ out, clock }: Session, ...spans: Span[]): void {

@@ -17,6 +17,7 @@ import type { WaitFlags } from './run.js';
 const EXAMPLES = {
   'Until both are ready, or why they are not': 'wait deploy/web sts/db -n shop --timeout 2m',
   'Everything that was just applied': 'wait -f manifests.yaml --fail-fast',
+  'Until a Job has ended, with its output': 'wait job/migrate --follow',
   'All the pods of an app, as they come and go': 'wait pods -l app=web',
   'A condition of a custom resource': 'wait certificate/web --for condition=Issuing=False',
   'Until it exists and has an address': "wait svc/web --for create --for 'jsonpath={.status.loadBalancer.ingress}'",
@@ -48,6 +49,8 @@ export function addWait(program: Command, session: Session): void {
     .option('--allow-empty', 'take a selector that matches nothing for success')
     .option('--fail-fast', 'end as soon as a cause will not go away, such as a bad image or a crash loop')
     .option('--logs <lines>', "add the end of a crashed container's log, which may hold secrets", lineCount)
+    .option('--follow', 'print the logs of the pods while waiting')
+    .option('--stable-for <duration>', 'how long a new pod without probes must stay up (default: 5s)', stableFor)
     .option('--require-evidence', 'fail for an object whose readiness is unknown');
   addRulesFlag(command);
   addRequestTimeoutFlag(command);
@@ -61,6 +64,12 @@ export function addWait(program: Command, session: Session): void {
 function timeout(text: string): number {
   const ms = duration(text);
   return ms < 0 ? duration('168h') : ms;
+}
+
+function stableFor(text: string): number {
+  const ms = duration(text);
+  if (ms < 0) throw new InvalidArgumentError('Give a duration of 0 or more, such as 30s.');
+  return ms;
 }
 
 function lineCount(text: string): number {

@@ -1,4 +1,4 @@
-import { formatDuration } from '../../time/index.js';
+import { formatDuration } from '../../base/time/index.js';
 import type { ObjectProgress, WaitProgress } from '../../wait/index.js';
 
 /** Shows a wait to a person. Disposing of it leaves the last state on the screen. */

@@ -12,11 +12,6 @@ export function addGoal(text: string, earlier: readonly WaitGoal[] = []): WaitGo
   return [...earlier, parseGoal(text)];
 }
 
-/** Whether a selector must match something. Only `delete` holds for no objects at all. */
-export function needsMatch(goal: WaitGoal, allowEmpty: boolean | undefined): boolean {
-  return !allowEmpty && goal !== 'delete';
-}
-
 function parseGoal(text: string): WaitGoal {
   const [, type, status] = /^condition=([^=]+)(?:=(.+))?$/i.exec(text) ?? [];
   if (type) return { type, status };

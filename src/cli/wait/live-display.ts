@@ -1,4 +1,4 @@
-import { every, formatDuration } from '../../time/index.js';
+import { every, formatDuration } from '../../base/time/index.js';
 import { causeLines, type ObjectProgress, type WaitProgress } from '../../wait/index.js';
 import type { Span } from '../output.js';
 import { LiveRegion } from '../live-region.js';

@@ -1,14 +1,13 @@
-import { Scope } from '../../cancellation/index.js';
-import { KubeError, messageOf } from '../../errors/index.js';
-import { formatDuration } from '../../time/index.js';
-import { toGoals, WaitError, waitForAll, type WaitOptions, type WaitProgress } from '../../wait/index.js';
-import { EXIT, exitCodeOf } from '../exit.js';
+import { Scope } from '../../base/cancellation/index.js';
+import { KubeError } from '../../base/errors/index.js';
+import { formatDuration } from '../../base/time/index.js';
+import { toGoals, waitForAll, type WaitOptions, type WaitProgress } from '../../wait/index.js';
 import { FirstAnswer } from '../first-answer.js';
 import { connectWith, type ConnectionFlags, type RequestTimeoutFlag } from '../flags.js';
 import { loadRules } from '../modules.js';
+import { printOutcome } from '../outcome.js';
 import type { Session } from '../session.js';
-import { waitForCategory } from './category.js';
-import { needsMatch } from './goal.js';
+import { waitWithLogs } from './follow.js';
 import { liveDisplay } from './live-display.js';
 import { plainDisplay } from './plain-display.js';
 import { readSubjects, type SubjectFlags, type Subjects } from './subjects.js';
@@ -21,12 +20,13 @@ export interface WaitFlags extends ConnectionFlags, RequestTimeoutFlag, SubjectF
   readonly allowEmpty?: boolean;
   readonly rules?: string;
   readonly requireEvidence?: boolean;
+  /** In milliseconds. */
+  readonly stableFor?: number;
   readonly failFast?: boolean;
   readonly logs?: number;
+  readonly follow?: boolean;
   readonly output: 'text' | 'json';
 }
-
-type OnProgress = (progress: WaitProgress) => void;
 
 /** Returns when the goals hold for all the objects, and throws what stands in their way. */
 export async function wait(args: readonly string[], flags: WaitFlags, session: Session): Promise<void> {
@@ -39,7 +39,7 @@ export async function wait(args: readonly string[], flags: WaitFlags, session: S
   const startedAt = clock.now();
   const elapsedMs = (): number => Math.round(clock.now() - startedAt);
   let last: WaitProgress | undefined;
-  const run = (show?: OnProgress): Promise<void> =>
+  const run = (show?: WaitOptions['onProgress']): Promise<void> =>
     waitForSubjects(subjects, flags, session, {
       rules,
       onProgress(progress) {
@@ -47,10 +47,13 @@ export async function wait(args: readonly string[], flags: WaitFlags, session: S
         show?.(progress);
       },
     });
-  if (flags.output === 'json') return printOutcome(run, () => last, elapsedMs, session);
+  const report = (): object => ({ message: last?.message ?? '', elapsedMs: elapsedMs(), objects: last?.objects ?? [] });
+  if (flags.output === 'json') return printOutcome(run, report, session);
 
   {
-    using display = out.interactive ? liveDisplay(session, elapsedMs, flags.timeout) : plainDisplay(session, elapsedMs);
+    // Rows that are redrawn in place would write over the logs.
+    const isLive = out.interactive && !flags.follow;
+    using display = isLive ? liveDisplay(session, elapsedMs, flags.timeout) : plainDisplay(session, elapsedMs);
     await run(display.show);
   }
   const unproven = last?.objects.filter(({ withoutEvidence }) => withoutEvidence).length ?? 0;
@@ -72,15 +75,17 @@ async function waitForSubjects(
   discovery.deadline(session.clock, timeoutMs || undefined, () => new KubeError('TIMEOUT', silence));
   const context = { cluster, flags, err: session.err, signal: discovery.signal };
   const { targets, hasCategory } = await findTargets(subjects, context);
-  if (targets.length === 0 && goals.some((goal) => needsMatch(goal, allowEmpty))) {
+  if (targets.length === 0 && !allowEmpty && goals.some((goal) => goal !== 'delete')) {
     throw new KubeError('NOT_FOUND', `No object in the files matches ${flags.selector ?? ''}`);
   }
 
   const options = {
     timeoutMs,
     allowEmpty,
+    isOneMatchEnough: hasCategory,
     rules,
     requireEvidence,
+    stableForMs: flags.stableFor,
     failOn: flags.failFast,
     logLines: flags.logs,
     signal: work.signal,
@@ -89,27 +94,8 @@ async function waitForSubjects(
       onProgress?.(progress);
     },
   };
-  if (hasCategory) await waitForCategory(cluster, targets, goals, options, session.err);
-  else await waitForAll(cluster, targets, goals, options);
-}
-
-/** Prints one JSON object, for exit codes 0 and 1 alike. */
-async function printOutcome(
-  run: () => Promise<void>,
-  last: () => WaitProgress | undefined,
-  elapsedMs: () => number,
-  { out, signal }: Session,
-): Promise<void> {
-  const lastSeen = (): object[] => last()?.objects.map((object) => ({ ...object, causes: object.causes ?? [] })) ?? [];
-  try {
-    await run();
-    out.json({ ok: true, message: last()?.message ?? '', elapsedMs: elapsedMs(), objects: lastSeen() });
-  } catch (error) {
-    if (!signal.aborted && exitCodeOf(error) === EXIT.failure) {
-      const code = error instanceof KubeError ? error.code : undefined;
-      const objects = error instanceof WaitError ? error.objects : lastSeen();
-      out.json({ ok: false, code, message: messageOf(error), elapsedMs: elapsedMs(), objects });
-    }
-    throw error;
-  }
+  const waitForTargets = (): Promise<unknown> => waitForAll(cluster, targets, goals, options);
+  // Standard output has nothing but the JSON.
+  const out = flags.output === 'json' ? session.err : session.out;
+  await (flags.follow ? waitWithLogs(cluster, targets, waitForTargets, { ...session, out }) : waitForTargets());
 }

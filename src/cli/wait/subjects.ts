@@ -1,7 +1,8 @@
 // What the user asked to wait for, from the arguments and the files. Nothing here needs a server.
-import { show } from '../../arguments/index.js';
-import { isObject } from '../../formats/index.js';
-import { splitApiVersion } from '../../resources/index.js';
+import { show } from '../../base/arguments/index.js';
+import { isObject } from '../../base/formats/index.js';
+import { whyNotKept } from '../../manifests/helm.js';
+import { splitApiVersion } from '../../objects/resources/index.js';
 import type { WaitGoal } from '../../wait/index.js';
 import { wrongCall } from '../exit.js';
 import type { SelectionFlags } from '../flags.js';
@@ -81,25 +82,13 @@ function withoutInstances(entries: readonly ManifestEntry[]): ManifestEntry[] {
 
 /** `helm template` also prints the hooks that are not in the cluster after an install. */
 function withoutPassingHooks(entries: readonly ManifestEntry[], { err }: Session): readonly ManifestEntry[] {
-  const kept = entries.filter((entry) => whyHelmLeavesOut(entry) === undefined);
+  const kept = entries.filter((entry) => whyNotKept(entry.object) === undefined);
   // Whoever gives nothing but hooks means them, and a wait for nothing would pass unchecked.
   if (kept.length === 0) return entries;
   for (const entry of entries) {
     const { kind, metadata } = entry.object;
-    const why = whyHelmLeavesOut(entry);
+    const why = whyNotKept(entry.object);
     if (why) err.note(`${entry.source}: ${kind} ${metadata.name ?? metadata.generateName ?? ''} is skipped: ${why}`);
   }
   return kept;
-}
-
-function whyHelmLeavesOut({ object }: ManifestEntry): string | undefined {
-  const listIn = (annotation: string): string[] => {
-    const text: unknown = object.metadata.annotations?.[annotation];
-    return typeof text === 'string' ? text.split(',').map((word) => word.trim().toLowerCase()) : [];
-  };
-  const events = listIn('helm.sh/hook');
-  if (events.length === 0) return undefined;
-  if (!events.some((event) => event.endsWith('-install'))) return `Helm creates it only for ${events.join(', ')}`;
-  const isDeleted = listIn('helm.sh/hook-delete-policy').includes('hook-succeeded');
-  return isDeleted ? 'Helm deletes this hook once it has succeeded' : undefined;
 }

@@ -1,21 +1,17 @@
 // From what the user named to the targets of a wait, with the server's help.
-import { checkArgument } from '../../arguments/index.js';
-import type { Cluster } from '../../cluster/index.js';
-import { hasCode, type KubeError } from '../../errors/index.js';
-import { isName, isNamespace, type Resource } from '../../resources/index.js';
-import { parseLabelSelector } from '../../selectors/index.js';
+import { checkArgument } from '../../base/arguments/index.js';
+import type { Cluster } from '../../client/cluster/index.js';
+import { hasCode, type KubeError } from '../../base/errors/index.js';
+import { isName, isNamespace, type Resource } from '../../objects/resources/index.js';
+import { parseLabelSelector } from '../../objects/selectors/index.js';
 import type { WaitTarget } from '../../wait/index.js';
 import { wrongCall } from '../exit.js';
 import type { ManifestEntry } from '../manifests.js';
 import type { Output } from '../output.js';
 import type { Argument, SubjectFlags, Subjects } from './subjects.js';
 
-/** What to wait for. */
-export interface Targets {
-  readonly targets: readonly WaitTarget[];
-  /** Whether they include the kinds of a category, most of which have no object that matches. */
-  readonly hasCategory: boolean;
-}
+/** What to wait for, with the resource that the server has for it. */
+export type FoundTarget = WaitTarget & { readonly resource: Resource };
 
 interface Context {
   readonly cluster: Cluster;
@@ -24,10 +20,13 @@ interface Context {
   readonly signal: AbortSignal;
 }
 
-/** Asks the server for the resource of each subject. */
-export async function findTargets({ named, entries }: Subjects, context: Context): Promise<Targets> {
+/** Asks the server for the resource of each subject. Of the kinds of a category, most have no object that matches. */
+export async function findTargets(
+  { named, entries }: Subjects,
+  context: Context,
+): Promise<{ targets: FoundTarget[]; hasCategory: boolean }> {
   const { flags } = context;
-  const targets: WaitTarget[] = [];
+  const targets: FoundTarget[] = [];
   let hasCategory = false;
   for (const argument of named) {
     const { name } = argument;
@@ -69,7 +68,7 @@ async function resourcesOf(
 }
 
 /** The target for an object in a file, or none if `-l` does not select it. */
-async function fromManifest({ object }: ManifestEntry, context: Context): Promise<WaitTarget[]> {
+async function fromManifest({ object }: ManifestEntry, context: Context): Promise<FoundTarget[]> {
   const { cluster, flags, signal } = context;
   const { apiVersion, kind, metadata } = object;
   const { name = '' } = metadata;
@@ -82,7 +81,7 @@ async function fromManifest({ object }: ManifestEntry, context: Context): Promis
     if (!parseLabelSelector(flags.selector).matches((items[0] ?? object).metadata.labels)) return [];
   }
   // The uid in a saved object is left out: the file may have been applied to another cluster since.
-  return [{ ...object, metadata: { name, namespace } }];
+  return [{ ...object, resource, metadata: { name, namespace } }];
 }
 
 function namespaceOf({ namespaced }: Resource, { cluster, flags }: Context, stated?: string): string | undefined {

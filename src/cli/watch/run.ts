@@ -1,9 +1,9 @@
-import { checkArgument } from '../../arguments/index.js';
-import { isPermanent } from '../../errors/index.js';
-import { SharedInformerFactory, type Informer } from '../../informer/index.js';
-import type { WatchEvent } from '../../reflector/index.js';
-import { isName, resourceName, type AnyObject } from '../../resources/index.js';
-import { fieldSelectorText } from '../../selectors/index.js';
+import { checkArgument } from '../../base/arguments/index.js';
+import { isPermanent } from '../../base/errors/index.js';
+import { SharedInformerFactory, type Informer } from '../../caches/informer/index.js';
+import type { WatchEvent } from '../../caches/cache/index.js';
+import { isName, resourceName, type AnyObject } from '../../objects/resources/index.js';
+import { fieldSelectorText } from '../../objects/selectors/index.js';
 import { wrongCall } from '../exit.js';
 import { FirstAnswer } from '../first-answer.js';
 import { connectWith, type ConnectionFlags, type RequestTimeoutFlag, type SelectionFlags } from '../flags.js';
@@ -11,8 +11,7 @@ import { loadRules } from '../modules.js';
 import type { Output } from '../output.js';
 import type { Session } from '../session.js';
 import { TroubleLog } from '../trouble.js';
-import { diffPrinter } from './diff.js';
-import { tablePrinter } from './table.js';
+import { diffPrinter, tablePrinter } from './printers.js';
 
 /** The flags of `kube-informers watch`. */
 export interface WatchFlags extends ConnectionFlags, RequestTimeoutFlag, SelectionFlags {
@@ -51,8 +50,13 @@ export async function watchObjects(target: string, flags: WatchFlags, session: S
 
   const printers = {
     table: () => tablePrinter(session, informer.list(), resource.namespaced && namespace === undefined, rules),
-    diff: () => diffPrinter(session, resource),
-    json: () => (event: WatchEvent<AnyObject>) => out.json({ ...event, previous: undefined }),
+    diff: () => diffPrinter(session),
+    json: () => (event: WatchEvent<AnyObject>) =>
+      out.json({
+        type: event.type,
+        object: event.object,
+        ...(event.type === 'DELETED' && { inferred: event.inferred }),
+      }),
   };
   const print = printers[flags.output]();
   for await (const event of informer.events()) {

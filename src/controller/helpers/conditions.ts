@@ -1,6 +1,6 @@
-import { checkArgument, checkOptions, is, oneOf, type Rule } from '../../arguments/index.js';
-import type { KubeObject } from '../../resources/index.js';
-import { formatTimestamp, systemClock, type Clock } from '../../time/index.js';
+import { checkArgument, checkOptions, is, oneOf, type Rule } from '../../base/arguments/index.js';
+import type { KubeObject } from '../../objects/resources/index.js';
+import { formatTimestamp, systemClock, type Clock } from '../../base/time/index.js';
 
 /** One aspect of an object's state, in the form that `kubectl wait` and most tools read. */
 export interface Condition {

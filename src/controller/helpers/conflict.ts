@@ -1,8 +1,8 @@
-import { checkCluster, type Cluster } from '../../cluster/index.js';
-import { checkArgument, checkOptions, is } from '../../arguments/index.js';
-import { hasCode } from '../../errors/index.js';
-import { exponentialBackoff, jitter } from '../../time/index.js';
-import { Scope, sleep } from '../../cancellation/index.js';
+import { checkCluster, type Cluster } from '../../client/cluster/index.js';
+import { checkArgument, checkOptions, is } from '../../base/arguments/index.js';
+import { hasCode } from '../../base/errors/index.js';
+import { exponentialBackoff, jitter } from '../../base/time/index.js';
+import { Scope, sleep } from '../../base/cancellation/index.js';
 
 /** Options of {@link retryOnConflict}. */
 export interface RetryOptions {

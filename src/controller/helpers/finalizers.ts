@@ -1,7 +1,7 @@
-import { checkCluster, type Cluster } from '../../cluster/index.js';
-import { checkArgument, checkOptions, is, type Rule } from '../../arguments/index.js';
-import { hasCode } from '../../errors/index.js';
-import type { KubeObject, Resource } from '../../resources/index.js';
+import { checkCluster, type Cluster } from '../../client/cluster/index.js';
+import { checkArgument, checkOptions, is, type Rule } from '../../base/arguments/index.js';
+import { hasCode } from '../../base/errors/index.js';
+import type { KubeObject, Resource } from '../../objects/resources/index.js';
 import { retryOnConflict } from './conflict.js';
 import { checkStored } from './object.js';
 
@@ -28,10 +28,10 @@ export async function addFinalizer<T extends KubeObject>(
   finalizer: string,
   options: FinalizerOptions = {},
 ): Promise<T | undefined> {
+  checkCall(cluster, object, options);
   checkArgument('finalizer', finalizer, isFinalizer);
-  const result = await editFinalizers(cluster, resource, object, options, ({ finalizers = [], deletionTimestamp }) =>
-    finalizers.includes(finalizer) || deletionTimestamp ? undefined : [...finalizers, finalizer],
-  );
+  const holder = holderOf(object, finalizer);
+  const result = await setFinalizer(cluster, resource, object, finalizer, { ...options, isWanted: true, holder });
   return result?.metadata.deletionTimestamp ? undefined : result;
 }
 
@@ -43,37 +43,81 @@ export async function removeFinalizer<T extends KubeObject>(
   finalizer: string,
   options: FinalizerOptions = {},
 ): Promise<void> {
+  checkCall(cluster, object, options);
   checkArgument('finalizer', finalizer, is.string);
-  await editFinalizers(cluster, resource, object, options, ({ finalizers }) =>
-    finalizers?.includes(finalizer) ? finalizers.filter((other) => other !== finalizer) : undefined,
-  );
+  await setFinalizer(cluster, resource, object, finalizer, { ...options, isWanted: false });
 }
 
-/** The patch names the version that it was made for, so it touches neither others' finalizers nor a namesake. */
-async function editFinalizers<T extends KubeObject>(
-  cluster: Cluster,
-  resource: Resource<T>,
-  object: T,
-  options: FinalizerOptions,
-  edit: (metadata: T['metadata']) => string[] | undefined,
-): Promise<T | undefined> {
+function checkCall(cluster: Cluster, object: KubeObject, options: FinalizerOptions): void {
   checkCluster(cluster);
   checkStored('object', object);
   checkOptions(options, { signal: is.signal });
-  const api = cluster.api(resource);
-  const { name, namespace, uid, resourceVersion } = object.metadata;
-  const where = { ...options, namespace };
-  const change = async (attempt: number): Promise<T | undefined> => {
-    const current = attempt === 1 && resourceVersion ? object : await api.get(name, where);
+}
+
+/** Where an object stands with one finalizer. `unheld` and `held` ones are not being deleted. */
+export type HoldState = 'unheld' | 'held' | 'waiting' | 'released';
+
+/** Where `object` stands with `finalizer`. */
+export function holdStateOf({ metadata }: KubeObject, finalizer: string): HoldState {
+  if (metadata.finalizers?.includes(finalizer)) return metadata.deletionTimestamp ? 'waiting' : 'held';
+  return metadata.deletionTimestamp ? 'released' : 'unheld';
+}
+
+/** Begins the name of each annotation that says who holds a finalizer. */
+export const HELD_BY = 'held-by';
+
+function holderAnnotation(finalizer: string): string {
+  return `${HELD_BY}${finalizer.includes('/') ? '.' : '/'}${finalizer}`;
+}
+
+/** Which of the controllers that share a finalizer holds this object, if one has said so. */
+export function holderOf({ metadata }: KubeObject, finalizer: string): string | undefined {
+  return metadata.annotations?.[holderAnnotation(finalizer)];
+}
+
+/** What {@link setFinalizer} is to bring about. */
+export interface FinalizerChange extends FinalizerOptions {
+  readonly isWanted: boolean;
+  /** What {@link holderOf} is to give afterwards. */
+  readonly holder?: string | undefined;
+}
+
+/**
+ * Puts a finalizer on or takes it off, together with its holder. Resolves to the object as it then is, unless it is gone.
+ * The patch names the version that it was made for, so it touches neither others' finalizers nor a namesake.
+ */
+export async function setFinalizer<T extends KubeObject>(
+  cluster: Cluster,
+  resource: Resource<T>,
+  object: T,
+  finalizer: string,
+  { isWanted, holder, signal }: FinalizerChange,
+): Promise<T | undefined> {
+  const api = cluster.api<Resource>(resource);
+  const { name, namespace, uid } = object.metadata;
+  const change = async (attempt: number): Promise<KubeObject | undefined> => {
+    const current =
+      attempt === 1 && object.metadata.resourceVersion ? object : await api.get(name, { namespace, signal });
     if (current.metadata.uid !== uid) return undefined;
-    const finalizers = edit(current.metadata);
-    if (!finalizers) return current;
-    return api.patch(name, { metadata: { finalizers, resourceVersion: current.metadata.resourceVersion } }, where);
+    const { finalizers = [], resourceVersion, deletionTimestamp } = current.metadata;
+    const isOn = finalizers.includes(finalizer);
+    const present = holderOf(current, finalizer);
+    const isAsWanted = isOn === isWanted && present === holder;
+    const isTakenMeanwhile = isOn && present !== undefined && present !== holderOf(object, finalizer);
+    // The server lets no finalizer be added to an object that is being deleted.
+    if (isAsWanted || isTakenMeanwhile || (deletionTimestamp && !isOn)) return current;
+    const others = finalizers.filter((other) => other !== finalizer);
+    const metadata = {
+      resourceVersion,
+      ...(isOn !== isWanted && { finalizers: isWanted ? [...others, finalizer] : others }),
+      ...(present !== holder && { annotations: { [holderAnnotation(finalizer)]: holder ?? null } }),
+    };
+    return api.patch(name, { metadata }, { namespace, signal });
   };
   try {
-    return await retryOnConflict(cluster, change, options);
+    return (await retryOnConflict(cluster, change, { signal })) as T | undefined;
   } catch (error) {
-    if (hasCode(error, 'NOT_FOUND')) return undefined;
+    if (hasCode(error, 'NOT_FOUND', 'DELETED')) return undefined;
     throw error;
   }
 }

@@ -1,5 +1,5 @@
-import { checkArgument, type Rule } from '../../arguments/index.js';
-import type { KubeObject } from '../../resources/index.js';
+import { checkArgument, type Rule } from '../../base/arguments/index.js';
+import type { KubeObject } from '../../objects/resources/index.js';
 
 const isStored: Rule = {
   expected: 'an object that came from the server, with its kind, name and uid',

@@ -1,20 +1,14 @@
-import { checkArgument, checkOptions, invalidArgument, is, show } from '../../arguments/index.js';
-import { KubeError } from '../../errors/index.js';
-import type { KubeObject, ObjectMeta } from '../../resources/index.js';
+import { checkArgument, checkOptions, invalidArgument, is, show } from '../../base/arguments/index.js';
+import { KubeError } from '../../base/errors/index.js';
+import { ownerNamespaces } from '../../client/cluster/index.js';
+import { controllerOf, type KubeObject, type ObjectMeta } from '../../objects/resources/index.js';
 import { checkStored } from './object.js';
-
-/** An entry of `metadata.ownerReferences`. */
-export type OwnerReference = NonNullable<ObjectMeta['ownerReferences']>[number];
-
-/** The reference to the one owner that manages an object, if it has one. */
-export function controllerOf(object: { readonly metadata: Partial<ObjectMeta> }): OwnerReference | undefined {
-  return object.metadata.ownerReferences?.find(({ controller }) => controller);
-}
 
 /**
  * The metadata for a child of `owner`: `metadata`, in the owner's namespace and with a reference to it. The cluster then
  * deletes the child with its owner, and `owns` leads from one to the other. With `controller: false`, only the former.
- * Throws if the child is in another namespace, or has another controller.
+ * Throws if the child is in another namespace, or has another controller. An apply of it fails with `NOT_OWNED` if
+ * the name is taken by an object that is not this owner's.
  */
 export function ownedBy<Metadata extends Partial<ObjectMeta>>(
   owner: KubeObject,
@@ -36,6 +30,7 @@ export function ownedBy<Metadata extends Partial<ObjectMeta>>(
     throw new KubeError('INVALID_ARGUMENT', `The child already has a controller: ${rival.kind} ${show(rival.name)}`);
   }
   const reference = { apiVersion, kind, name, uid, ...(controller && { controller, blockOwnerDeletion: true }) };
+  if (namespace) ownerNamespaces.set(reference, namespace);
   const others = metadata.ownerReferences?.filter((other) => other.uid !== uid) ?? [];
   return { ...metadata, ...(namespace && { namespace }), ownerReferences: [...others, reference] };
 }

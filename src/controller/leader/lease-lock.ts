@@ -1,10 +1,10 @@
-import type { Cluster, ResourceApi } from '../../cluster/index.js';
-import { hasCode, KubeError } from '../../errors/index.js';
-import { equalJson } from '../../formats/index.js';
-import { Leases } from '../../resources/builtin.js';
-import type { ObjectOf } from '../../resources/index.js';
-import { formatDuration } from '../../time/index.js';
-import { Scope } from '../../cancellation/index.js';
+import type { Cluster, ResourceApi } from '../../client/cluster/index.js';
+import { hasCode, KubeError } from '../../base/errors/index.js';
+import { equalJson } from '../../base/formats/index.js';
+import { Leases } from '../../objects/resources/builtin.js';
+import type { ObjectOf } from '../../objects/resources/index.js';
+import { formatDuration } from '../../base/time/index.js';
+import { Scope } from '../../base/cancellation/index.js';
 import { retryOnConflict } from '../helpers/conflict.js';
 import type { Election } from './options.js';
 

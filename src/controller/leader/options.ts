@@ -1,8 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import { hostname } from 'node:os';
-import type { Cluster } from '../../cluster/index.js';
-import { checkArgument, checkOptions, invalidArgument, is, type Rule } from '../../arguments/index.js';
-import { isName, isNamespace } from '../../resources/index.js';
+import type { Cluster } from '../../client/cluster/index.js';
+import { checkArgument, checkOptions, invalidArgument, is, type Rule } from '../../base/arguments/index.js';
+import { isName, isNamespace } from '../../objects/resources/index.js';
 import { checkShard, type Shard } from '../shard.js';
 
 /** Options of {@link runAsLeader}. */

@@ -1,18 +1,18 @@
-import { checkCluster, type Cluster } from '../../cluster/index.js';
-import { checkArgument, is, show } from '../../arguments/index.js';
-import { hasCode, isPermanent, KubeError, messageOf } from '../../errors/index.js';
-import { keyOf } from '../../resources/index.js';
-import { abortable, onAbort, Scope, sleep } from '../../cancellation/index.js';
-import { formatDuration, jitter } from '../../time/index.js';
+import { checkCluster, writeContext, type Cluster } from '../../client/cluster/index.js';
+import { checkArgument, is, show } from '../../base/arguments/index.js';
+import { hasCode, isPermanent, KubeError, messageOf } from '../../base/errors/index.js';
+import { keyOf } from '../../objects/resources/index.js';
+import { abortable, onAbort, Scope, sleep } from '../../base/cancellation/index.js';
+import { formatDuration, jitter } from '../../base/time/index.js';
 import { isAbortOf } from '../abort.js';
 import { warnUnlessLogged } from '../log.js';
-import { telemetryOf } from '../telemetry.js';
 import { LeaseLock } from './lease-lock.js';
 import { toElection, type Election, type LeaderOptions } from './options.js';
+import { runTerm } from './term.js';
 
 /**
  * Waits to hold a Lease, and runs `work` while it does. Resolves when the work has ended or `signal` has stopped it, and
- * the Lease is released.
+ * the Lease is released. The work's writes are sent only while the Lease is held, whether or not they take its signal.
  *
  * If the Lease is not renewed in time, the work's signal aborts before another replica can take over, and the call
  * rejects with `LEADERSHIP_LOST`. It does so in time even if the work will not end, so that the process can exit.
@@ -26,8 +26,10 @@ export async function runAsLeader(
   checkCluster(cluster);
   const candidate = new Candidate(cluster, toElection(cluster, options));
   checkArgument('work', work, is.function);
-  using scope = new Scope(options.signal, cluster.signal);
-  const { elections } = telemetryOf(cluster);
+  const outer = writeContext().term;
+  using _outerLease = outer?.hold();
+  using scope = new Scope(options.signal, cluster.signal, outer?.workSignal);
+  const { elections } = cluster.telemetry;
   elections.add(candidate);
   try {
     for (;;) {
@@ -55,6 +57,10 @@ class Candidate {
   /** Aborts with `LEADERSHIP_LOST`. Each campaign has its own. */
   #loss = new AbortController();
   #hasReachedLease = false;
+  /** When the last successful claim began. The deadline counts from before the request. */
+  #renewedAt = 0;
+  /** Why the claims since then have failed. */
+  #lastError: unknown;
 
   constructor(cluster: Cluster, election: Election) {
     this.name = election.name;
@@ -104,7 +110,6 @@ class Candidate {
     const { leaseDurationMs, renewDeadlineMs } = this.#election;
     const loss = this.#loss.signal;
     using term = new Scope(loss, this.#cluster.signal);
-    using working = new Scope(loss, stop);
     using patience = new Scope();
     const graceMs = (leaseDurationMs - renewDeadlineMs) / 2;
     patience.defer(onAbort(loss, (reason) => patience.deadline(clock, graceMs, () => reason)));
@@ -112,9 +117,14 @@ class Candidate {
     this.leading = true;
     term.defer(() => (this.leading = false));
     logger.info(this.#fields, 'Holding the Lease');
-    void this.#renew(claimedAt, term);
+    this.#renewedAt = claimedAt;
+    void this.#renew(term);
+    const checkDeadline = (): void => {
+      if (clock.now() >= this.#renewedAt + renewDeadlineMs) this.#expire();
+    };
+    const tenure = { lease: keyOf(this.#election), signal: term.signal, checkDeadline };
     try {
-      await abortable(Promise.resolve(work(working.signal)), patience.signal);
+      await abortable(runTerm(tenure, stop, work), patience.signal);
     } catch (error) {
       if (!loss.aborted || patience.signal.aborted) throw error;
     }
@@ -129,19 +139,17 @@ class Candidate {
     });
   }
 
-  async #renew(claimedAt: number, term: Scope): Promise<void> {
+  async #renew(term: Scope): Promise<void> {
     const { clock, logger } = this.#cluster;
     const { retryPeriodMs, renewDeadlineMs } = this.#election;
-    let lastError: unknown;
-    // The deadline counts from before the request, and has a timer of its own, which no request can hold up.
-    const armDeadline = (from: number): (() => void) =>
-      clock.after(from + renewDeadlineMs - clock.now(), () => {
-        this.#lose(`it was not renewed for ${formatDuration(renewDeadlineMs)}`, lastError);
-      });
-    let disarm = armDeadline(claimedAt);
+    this.#lastError = undefined;
+    // The deadline has a timer of its own, which no request can hold up.
+    const armDeadline = (): (() => void) =>
+      clock.after(this.#renewedAt + renewDeadlineMs - clock.now(), () => this.#expire());
+    let disarm = armDeadline();
     term.defer(() => disarm());
 
-    for (let triedAt = claimedAt; ;) {
+    for (let triedAt = this.#renewedAt; ;) {
       try {
         await sleep(clock, triedAt + retryPeriodMs - clock.now(), term.signal);
         triedAt = clock.now();
@@ -152,14 +160,19 @@ class Candidate {
           return;
         }
         disarm();
-        disarm = armDeadline(triedAt);
-        lastError = undefined;
+        this.#renewedAt = triedAt;
+        this.#lastError = undefined;
+        disarm = armDeadline();
       } catch (error) {
         if (term.signal.aborted) return;
-        lastError = error;
+        this.#lastError = error;
         logger.warn(this.#fields, messageOf(error));
       }
     }
+  }
+
+  #expire(): void {
+    this.#lose(`it was not renewed for ${formatDuration(this.#election.renewDeadlineMs)}`, this.#lastError);
   }
 
   #lose(why: string, cause?: unknown): void {

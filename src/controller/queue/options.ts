@@ -1,5 +1,5 @@
-import { checkArgument, checkOptions, is, oneOf, type Rule } from '../../arguments/index.js';
-import type { Clock } from '../../time/index.js';
+import { checkArgument, checkOptions, is, oneOf, type Rule } from '../../base/arguments/index.js';
+import type { Clock } from '../../base/time/index.js';
 import type { RateLimit } from './token-bucket.js';
 
 /** `high` is for fresh changes. `low` is for bulk, such as an initial list or a resync. */

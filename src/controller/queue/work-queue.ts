@@ -1,6 +1,6 @@
-import { checkArgument, checkOptions, invalidArgument, is } from '../../arguments/index.js';
-import { exponentialBackoff, systemClock, type Clock } from '../../time/index.js';
-import { onAbort } from '../../cancellation/index.js';
+import { checkArgument, checkOptions, invalidArgument, is } from '../../base/arguments/index.js';
+import { exponentialBackoff, systemClock, type Clock } from '../../base/time/index.js';
+import { onAbort } from '../../base/cancellation/index.js';
 import { DelayHeap } from './delay-heap.js';
 import { LinkedList } from './linked-list.js';
 import {

@@ -1,5 +1,5 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import { onAbort } from '../../cancellation/index.js';
+import { onAbort } from '../../base/cancellation/index.js';
 import type { WorkQueue } from './work-queue.js';
 
 /**

@@ -1,9 +1,9 @@
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import type * as Grpc from '@grpc/grpc-js';
-import { checkArgument, checkOptions, is, type Rule } from '../../arguments/index.js';
-import { KubeError, messageOf } from '../../errors/index.js';
-import { abortable, onAbort, Scope } from '../../cancellation/index.js';
+import { checkArgument, checkOptions, is } from '../../base/arguments/index.js';
+import { KubeError, messageOf } from '../../base/errors/index.js';
+import { abortable, onAbort, Scope } from '../../base/cancellation/index.js';
 import type { OperationFunction } from '../pipeline/index.js';
 import { Messages, PROTO } from './messages.js';
 
@@ -21,14 +21,10 @@ export interface GrpcFunctionOptions {
   readonly connectTimeoutMs?: number | undefined;
 }
 
-const isText: Rule = {
-  expected: 'a string that is not empty',
-  test: (value) => typeof value === 'string' && value !== '',
-};
 const RULES = {
-  address: isText,
-  tlsCertsDir: isText,
-  serverName: isText,
+  address: is.text,
+  tlsCertsDir: is.text,
+  serverName: is.text,
   insecure: is.boolean,
   connectTimeoutMs: is.duration,
 };
@@ -45,12 +41,18 @@ const CHANNEL: Grpc.ChannelOptions = {
 let libraries: Promise<{ grpc: typeof Grpc; messages: Messages }> | undefined;
 
 async function loadLibraries(): NonNullable<typeof libraries> {
-  const [grpc, protobuf] = await Promise.all([import('@grpc/grpc-js'), import('protobufjs')]);
+  const [grpc, protobuf] = await Promise.all([import('@grpc/grpc-js'), import('protobufjs')]).catch(
+    (cause: unknown) => {
+      const problem = 'grpcFunction needs two optional packages, which could not be loaded';
+      throw new KubeError('INVALID_CONFIG', `${problem}. Run: npm install @grpc/grpc-js protobufjs`, { cause });
+    },
+  );
   return { grpc, messages: new Messages(protobuf.default.parse(PROTO).root) };
 }
 
 /**
- * A function that is served over Crossplane's `RunFunction` protocol, in any language.
+ * A function that is served over Crossplane's `RunFunction` protocol, in any language. It needs the optional peer
+ * dependencies `@grpc/grpc-js` and `protobufjs`.
  *
  * @example
  * ```ts
@@ -60,7 +62,7 @@ async function loadLibraries(): NonNullable<typeof libraries> {
 export function grpcFunction(options: GrpcFunctionOptions): OperationFunction {
   checkOptions(options, RULES);
   const { address, tlsCertsDir, serverName, insecure = false, connectTimeoutMs = 20_000 } = options;
-  checkArgument('address', address, isText);
+  checkArgument('address', address, is.text);
   if (insecure === (tlsCertsDir !== undefined)) {
     throw new KubeError('INVALID_ARGUMENT', 'grpcFunction needs either tlsCertsDir or insecure: true, and not both');
   }

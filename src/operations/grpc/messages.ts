@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import type { Root } from 'protobufjs';
-import { isObject, type JsonObject } from '../../formats/index.js';
+import { isObject, type JsonObject } from '../../base/formats/index.js';
 import type { ResourceSelector, SchemaSelector } from '../objects/index.js';
 import type { DesiredObject, FunctionRequest, FunctionResponse, FunctionResult } from '../pipeline/index.js';
 

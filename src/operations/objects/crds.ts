@@ -1,6 +1,6 @@
-import { checkArgument, type Rule } from '../../arguments/index.js';
-import { defineResource, resourceName, type AnyObject, type Resource } from '../../resources/index.js';
-import { copyJson } from '../json.js';
+import { checkArgument, matching } from '../../base/arguments/index.js';
+import { defineResource, resourceName, type AnyObject, type Resource } from '../../objects/resources/index.js';
+import { copyJson } from '../../base/formats/index.js';
 import { described, fields, type Schema } from './schema.js';
 import { OPERATION_SPEC, OPERATION_STATUS, WATCH_OPERATION_SPEC, WATCH_OPERATION_STATUS } from './schemas.js';
 import type { Operation, WatchOperation } from './types.js';
@@ -12,11 +12,10 @@ export const SCHEMA_ANNOTATION = 'kube-informers/operations-schema';
 export const LONGEST_NAME = 63;
 
 /** The rule for an API group. */
-export const isGroup: Rule = {
-  expected: 'a lower-case DNS name with a dot, such as "ops.example.com"',
-  test: (value) =>
-    typeof value === 'string' && /^(?=.{1,237}$)([a-z\d]([a-z\d-]*[a-z\d])?\.)+[a-z\d]([a-z\d-]*[a-z\d])?$/.test(value),
-};
+export const isGroup = matching(
+  'a lower-case DNS name with a dot, such as "ops.example.com"',
+  /^(?=.{1,237}$)([a-z\d]([a-z\d-]*[a-z\d])?\.)+[a-z\d]([a-z\d-]*[a-z\d])?$/,
+);
 
 /** The two resources in an API group, for `cluster.api()`, informers and waits. */
 export function operationResources(group: string): {

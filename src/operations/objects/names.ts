@@ -1,6 +1,5 @@
 import { createHash } from 'node:crypto';
-import { groupOf } from '../../readiness/index.js';
-import { keyOf, type KubeObject } from '../../resources/index.js';
+import { groupOf, keyOf, type KubeObject } from '../../objects/resources/index.js';
 import type { ObjectRef } from './types.js';
 
 /** Functions and queries that were written for Crossplane look for this prefix, so it stays in every API group. */
@@ -11,8 +10,6 @@ export const WATCHED = `${PREFIX}watched-resource`;
 export const OWNER_LABEL = `${PREFIX}watchoperation`;
 /** Stands in for the version of a deleted object. */
 export const DELETED_VERSION = `${PREFIX}synthetic-deleted`;
-
-export { groupOf };
 
 /** Tells an object from all others of its kind, namesakes included. An extension server may give no uid. */
 export const idOf = ({ metadata }: KubeObject): string => metadata.uid ?? keyOf(metadata);

@@ -1,7 +1,7 @@
 // Builds the schemas of the CRDs, and checks a value against one. A JSON Schema validator would not shorten this:
 // dropping nulls, the keys of lists, the rules in CEL and messages that name the allowed fields would all remain.
-import { show } from '../../arguments/index.js';
-import { isObject, type JsonObject } from '../../formats/index.js';
+import { show } from '../../base/arguments/index.js';
+import { isObject, type JsonObject } from '../../base/formats/index.js';
 
 /** The part of OpenAPI that the CRDs use. One schema makes both a CRD and the engine's own check. */
 export interface Schema {

@@ -1,6 +1,6 @@
 // Objects that one release has stored must open in every later one: add optional fields here, and change none.
 
-import { isObject } from '../../formats/index.js';
+import { isObject } from '../../base/formats/index.js';
 import { anyObject, choice, described, fields, integer, listOf, mapOf, text, word, type Schema } from './schema.js';
 
 const flag: Schema = { type: 'boolean' };

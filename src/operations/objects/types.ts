@@ -1,5 +1,6 @@
-import type { JsonObject } from '../../formats/index.js';
-import type { KubeObject } from '../../resources/index.js';
+import type { JsonObject } from '../../base/formats/index.js';
+import type { Condition } from '../../controller/index.js';
+import type { KubeObject } from '../../objects/resources/index.js';
 
 /** What happened to a watched object. Entering the selection is `Added`, and leaving it is `Modified`. */
 export type TriggerEvent = 'Added' | 'Modified' | 'Deleted';
@@ -57,20 +58,10 @@ export interface Trigger extends ObjectRef {
   readonly lastKnownState?: string | undefined;
 }
 
-/** One aspect of an object's state. */
-export interface OperationCondition {
-  readonly type: string;
-  readonly status: 'True' | 'False' | 'Unknown';
-  readonly reason: string;
-  readonly message?: string | undefined;
-  readonly lastTransitionTime?: string | undefined;
-  readonly observedGeneration?: number | undefined;
-}
-
 /** How far an Operation has come. */
 export interface OperationStatus {
   /** `Succeeded`, `ValidPipeline` and `Synced`. */
-  readonly conditions?: readonly OperationCondition[];
+  readonly conditions?: readonly Condition[];
   readonly failures?: number;
   readonly pipeline?: readonly { readonly step: string; readonly output: JsonObject }[] | undefined;
   readonly appliedResourceRefs?: readonly ObjectRef[] | undefined;
@@ -120,32 +111,34 @@ export interface WatchOperationSpec {
 }
 
 /** How far a WatchOperation has dealt with changes: where it carries on after a restart. */
-export interface Checkpoint {
-  /** The objects that it speaks of. */
-  readonly selection: Selection;
-  /** Every change up to this version has had its Operation, or needed none. */
-  readonly resourceVersion: string;
-  /** The version of the first list of this selection. Earlier history does not concern it. */
-  readonly listedVersion: string;
-  /** Every object created before this time has been seen. */
-  readonly createdBefore?: string | undefined;
-}
-
-/** Where objects may carry a WatchOperation's finalizer. */
-export type HoldScope = Pick<Selection, 'apiVersion' | 'kind' | 'namespace'>;
+export type Checkpoint = NonNullable<WatchOperationStatus['checkpoint']>;
 
 /** What a WatchOperation is doing. */
 export interface WatchOperationStatus {
   /** `Watching` and `Synced`. */
-  readonly conditions?: readonly OperationCondition[];
+  readonly conditions?: readonly Condition[];
   readonly watchingResources?: number;
   /** The changes that wait for their Operation. */
   readonly queuedChanges?: number;
   readonly runningOperationRefs?: readonly { readonly name: string }[];
   readonly lastScheduleTime?: string | undefined;
   readonly lastSuccessfulTime?: string | undefined;
-  readonly checkpoint?: Checkpoint | undefined;
-  readonly holding?: HoldScope | undefined;
+  /** Where it carries on after a restart. */
+  readonly checkpoint?:
+    | {
+        /** The objects that it speaks of. */
+        readonly selection: Selection;
+        /** Every change up to this version has had its Operation, or needed none. */
+        readonly resourceVersion: string;
+        /** The version of the first list of this selection. Earlier history does not concern it. */
+        readonly listedVersion: string;
+        /** Every object created before this time has been seen. */
+        readonly createdBefore?: string | undefined;
+      }
+    | undefined;
+  /** Where objects may carry its finalizer. */
+  readonly holding?:
+    { readonly apiVersion: string; readonly kind: string; readonly namespace?: string | undefined } | undefined;
 }
 
 /** Creates an Operation whenever a watched object changes. */

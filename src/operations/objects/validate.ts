@@ -1,8 +1,8 @@
-import type { CollectionOptions } from '../../cluster/index.js';
-import { checkArgument } from '../../arguments/index.js';
-import { KubeError, messageOf } from '../../errors/index.js';
-import { isNamespace, type KubeObject } from '../../resources/index.js';
-import { parseFieldSelector, parseLabelSelector } from '../../selectors/index.js';
+import type { CollectionOptions } from '../../client/cluster/index.js';
+import { checkArgument } from '../../base/arguments/index.js';
+import { KubeError, messageOf } from '../../base/errors/index.js';
+import { isNamespace, type KubeObject } from '../../objects/resources/index.js';
+import { parseFieldSelector, parseLabelSelector } from '../../objects/selectors/index.js';
 import { LONGEST_NAME } from './crds.js';
 import { conform, type Schema } from './schema.js';
 import { OPERATION_SPEC, WATCH_OPERATION_SPEC } from './schemas.js';

@@ -1,5 +1,5 @@
-import { show } from '../../arguments/index.js';
-import { stringifyJson, type JsonObject } from '../../formats/index.js';
+import { show } from '../../base/arguments/index.js';
+import { stringifyJson, type JsonObject } from '../../base/formats/index.js';
 import { describe, PREFIX, refTo, type ObjectRef, type Operation, type OperationSpec } from '../objects/index.js';
 import { during, Problem } from '../problem.js';
 import { resourceOf } from './fetch.js';
@@ -81,7 +81,7 @@ async function apply(
     await during('InvalidResource', `Cannot apply the desired resource ${show(name)}`, async () => {
       const resource = await resourceOf(cluster, refTo(object), signal);
       signal.throwIfAborted();
-      const ref = refTo(await cluster.api(resource).apply(object, { fieldManager, force: true, signal }));
+      const ref = refTo(await cluster.api(resource).apply(object, { fieldManager, force: true, adopt: true, signal }));
       applied.set(`${ref.apiVersion} ${describe(ref)}`, ref);
     });
   }

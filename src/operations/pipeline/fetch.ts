@@ -1,6 +1,6 @@
-import type { Cluster } from '../../cluster/index.js';
-import { KubeError } from '../../errors/index.js';
-import type { AnyObject, Resource } from '../../resources/index.js';
+import type { Cluster } from '../../client/cluster/index.js';
+import { KubeError } from '../../base/errors/index.js';
+import type { AnyObject, Resource } from '../../objects/resources/index.js';
 import { describe, type ObjectRef, type ResourceSelector } from '../objects/index.js';
 import { ignoring } from '../problem.js';
 
@@ -25,7 +25,7 @@ export async function fetchSelected(
     return (await api.list({ ...where, labelSelector: { matchLabels } })).items;
   }
   const api = cluster.api(await resourceOf(cluster, { ...selector, name }, signal));
-  const object = await api.get(name, where).catch(ignoring('NOT_FOUND'));
+  const object = await api.get(name, { ...where, ignoreNotFound: true });
   return object ? [object] : [];
 }
 

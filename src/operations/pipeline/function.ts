@@ -1,5 +1,5 @@
-import type { JsonObject } from '../../formats/index.js';
-import type { AnyObject, KubeObject } from '../../resources/index.js';
+import type { JsonObject } from '../../base/formats/index.js';
+import type { AnyObject, KubeObject } from '../../objects/resources/index.js';
 import type { ResourceSelector, SchemaSelector, TriggerEvent } from '../objects/index.js';
 
 /** An object to apply. It needs a name, and a namespace if its kind has them. */

@@ -1,6 +1,6 @@
-import type { Cluster } from '../../cluster/index.js';
-import { hasCode } from '../../errors/index.js';
-import { equalJson, isObject, type JsonObject } from '../../formats/index.js';
+import type { Cluster } from '../../client/cluster/index.js';
+import { hasCode } from '../../base/errors/index.js';
+import { equalJson, isObject, type JsonObject } from '../../base/formats/index.js';
 import type { SchemaSelector } from '../objects/index.js';
 
 /** The OpenAPI v3 schema of a kind, with its references written out. `undefined` if the cluster has no such kind. */

@@ -1,6 +1,5 @@
-import { KubeError, messageOf } from '../../errors/index.js';
-import type { JsonObject } from '../../formats/index.js';
-import { copyJson } from '../json.js';
+import { KubeError, messageOf } from '../../base/errors/index.js';
+import { copyJson, type JsonObject } from '../../base/formats/index.js';
 import { conform, RESPONSE } from '../objects/index.js';
 import type { DesiredObject, FunctionResponse } from './function.js';
 import type { Redactor } from './secrets.js';

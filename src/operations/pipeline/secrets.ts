@@ -1,5 +1,5 @@
-import { isObject, stringifyJson, type JsonObject } from '../../formats/index.js';
-import type { KubeObject } from '../../resources/index.js';
+import { isObject, stringifyJson, type JsonObject } from '../../base/formats/index.js';
+import type { KubeObject } from '../../objects/resources/index.js';
 
 /** Shorter values, such as "true" or a port, occur in any text by chance. */
 const SHORTEST = 6;

@@ -1,16 +1,15 @@
-import type { Cluster } from '../../cluster/index.js';
-import { KubeError } from '../../errors/index.js';
-import { show } from '../../arguments/index.js';
-import type { JsonObject } from '../../formats/index.js';
-import { Secrets, type AnyObject, type KubeObject } from '../../resources/index.js';
-import { abortable } from '../../cancellation/index.js';
-import { copyJson } from '../json.js';
+import type { Cluster } from '../../client/cluster/index.js';
+import { KubeError } from '../../base/errors/index.js';
+import { show } from '../../base/arguments/index.js';
+import { copyJson, equalJson, type JsonObject } from '../../base/formats/index.js';
+import { Secrets, type AnyObject, type KubeObject } from '../../objects/resources/index.js';
+import { abortable } from '../../base/cancellation/index.js';
 import { WATCHED, type PipelineStep, type Trigger } from '../objects/index.js';
 import { during, type Reason } from '../problem.js';
 import { fetchSelected } from './fetch.js';
 import type { FunctionRequest, OperationFunctions } from './function.js';
 import { fetchSchema } from './openapi.js';
-import { declaredBy, includes, requestedBy, unstable, type Requirements } from './requirements.js';
+import { declaredBy, includes, unstable, type Requirements } from './requirements.js';
 import { toResponse, type Response } from './response.js';
 import type { Redactor } from './secrets.js';
 import { fetchWatched } from './watched.js';
@@ -51,10 +50,8 @@ export async function runStep(attempt: Attempt, step: PipelineStep, state: State
       const schemas = Object.fromEntries(Object.keys(fetched.schemas).map((name) => [name, request.schemas[name]]));
       const response = await call(attempt, step, { ...request, schemas, credentials: credentials() });
       context = response.context ?? context;
-      const [requested, previous] = [requestedBy(response), history.at(-1)];
-      const isStable = previous
-        ? includes(previous, requested) && includes(requested, previous)
-        : includes(declared, requested);
+      const requested = { resources: response.requirements ?? {}, schemas: response.schemaRequirements ?? {} };
+      const isStable = history.length > 0 ? equalJson(history.at(-1), requested) : includes(declared, requested);
       if (isStable || response.results?.some(({ severity }) => severity === 'fatal')) {
         return { ...response, context, desired: response.desired ?? state.desired };
       }
@@ -96,11 +93,11 @@ async function fetchRequirements(
 ): Promise<Fetched> {
   const { cluster, trigger, lastSeen, redactor, signal } = attempt;
   const each = async <S, R>(
-    selectors: ReadonlyMap<string, S>,
+    selectors: Readonly<Record<string, S>>,
     fetch: (selector: S, name: string) => Promise<R>,
   ): Promise<Record<string, R>> => {
     const entries: [string, R][] = [];
-    for (const [name, selector] of selectors) {
+    for (const [name, selector] of Object.entries(selectors)) {
       entries.push([name, await during(reason, `${where} cannot get ${show(name)}`, () => fetch(selector, name))]);
     }
     return Object.fromEntries(entries);

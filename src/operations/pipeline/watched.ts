@@ -1,7 +1,7 @@
-import type { Cluster } from '../../cluster/index.js';
-import { stringifyJson } from '../../formats/index.js';
-import type { AnyObject, KubeObject } from '../../resources/index.js';
-import { formatTimestamp } from '../../time/index.js';
+import type { Cluster } from '../../client/cluster/index.js';
+import { stringifyJson } from '../../base/formats/index.js';
+import type { AnyObject, KubeObject } from '../../objects/resources/index.js';
+import { formatTimestamp } from '../../base/time/index.js';
 import type { Trigger } from '../objects/index.js';
 import { fetchObject } from './fetch.js';
 import { isSecret } from './secrets.js';

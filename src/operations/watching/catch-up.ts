@@ -1,23 +1,26 @@
-import { toCollection, type Cluster } from '../../cluster/index.js';
-import { KubeError } from '../../errors/index.js';
-import { compareVersions, type KubeObject, type Resource } from '../../resources/index.js';
-import { Scope } from '../../cancellation/index.js';
-import { Watchdog } from '../../time/index.js';
-import { openWatch } from '../../watch-stream/index.js';
+import { toCollection, type Cluster } from '../../client/cluster/index.js';
+import { KubeError } from '../../base/errors/index.js';
+import { compareVersions, type KubeObject, type Resource } from '../../objects/resources/index.js';
+import { openWatch, type WatchSpan } from '../../client/watch-stream/index.js';
 import { idOf, selects, toQuery, type Checkpoint, type Selection, type TriggerEvent } from '../objects/index.js';
 
 /** What a list cannot show of the time since a checkpoint. */
 export interface Replay {
   /** The ids of the objects that entered the selection. */
   readonly entered: ReadonlySet<string>;
-  /** The last states of the objects that left it. After an edit of the filters, only of those that were watched. */
+  /** The last states of the objects that left it. */
   readonly left: readonly KubeObject[];
 }
 
-/** A server sends the past at once, and has no way to say that it has come to the present. */
-const SILENCE_MS = 1000;
+/** The shortest watch that a server can be asked for. */
+const SHORTEST_WATCH_MS = 1000;
 
-/** Reads the server's history from a checkpoint up to the version `until`. Throws if it no longer reaches that far back. */
+/**
+ * Reads the server's history from a checkpoint up to the version `until`. Throws if it no longer reaches that far back.
+ *
+ * A server cannot say that it has come to the present, and a pause proves nothing. So the history is read in short
+ * watches, until the server ends one on time without an event. That end cannot overtake a change.
+ */
 export async function replay(
   cluster: Cluster,
   resource: Resource,
@@ -25,32 +28,24 @@ export async function replay(
   { since, until, signal }: { since: Checkpoint; until: string | undefined; signal: AbortSignal },
 ): Promise<Replay> {
   const history = { entered: new Set<string>(), left: [] as KubeObject[] };
-  const resourceVersion = isThroughList(since) ? since.resourceVersion : since.listedVersion;
-  if (compareVersions(resourceVersion, until) >= 0) return history;
-
-  const wasSelected = selects(since.selection);
-  using scope = new Scope(signal);
   const collection = toCollection(resource, toQuery(selection));
-  using stream = await openWatch<KubeObject>(
-    cluster,
-    collection,
-    { resourceVersion, timeoutMs: 300_000 },
-    scope.signal,
-  );
-  using watchdog = new Watchdog(cluster.clock, SILENCE_MS, scope.abort);
-  try {
+  let position: string | undefined = isThroughList(since) ? since.resourceVersion : since.listedVersion;
+  while (compareVersions(position, until) < 0) {
+    const span: WatchSpan = { resourceVersion: position, timeoutMs: SHORTEST_WATCH_MS };
+    const sentAt = cluster.clock.now();
+    using stream = await openWatch<KubeObject>(cluster, collection, span, signal);
     for await (const event of stream) {
-      watchdog.feed();
       if (event.type === 'ERROR') throw event.error;
-      const order = compareVersions(event.object.metadata.resourceVersion, until);
+      position = event.object.metadata.resourceVersion;
+      const order = compareVersions(position, until);
       if (order <= 0 && event.type === 'ADDED') history.entered.add(idOf(event.object));
-      if (order <= 0 && event.type === 'DELETED' && wasSelected(event.object)) history.left.push(event.object);
+      if (order <= 0 && event.type === 'DELETED') history.left.push(event.object);
       if (order >= 0) return history;
     }
-  } catch (error) {
-    if (!scope.signal.aborted) throw error;
+    if (position !== span.resourceVersion) continue;
+    if (cluster.clock.now() - sentAt > SHORTEST_WATCH_MS / 2) break;
+    throw new KubeError('CONNECTION', 'the server ended the watch early');
   }
-  if (!scope.signal.aborted) throw new KubeError('CONNECTION', 'the server ended the watch early');
   return history;
 }
 

@@ -1,4 +1,4 @@
-import { compareVersions, type KubeObject } from '../../resources/index.js';
+import { compareVersions, type KubeObject } from '../../objects/resources/index.js';
 import { idOf, type TriggerEvent } from '../objects/index.js';
 
 /** All that has happened to one object since its last Operation. */

@@ -1,4 +1,5 @@
 import { describe, refTo, type Operation } from '../objects/index.js';
+import { abortAttempt } from '../operation-reconciler.js';
 import { fetchObject } from '../pipeline/index.js';
 import { during, Problem } from '../problem.js';
 import type { Change, ChangeQueue } from './change-queue.js';
@@ -57,16 +58,16 @@ async function start(
   const event = planEvent(watch, change, isGone);
   if (!event) return;
 
-  const draft = operationFor(owner, watch.spec, { object, event, isGone, depth });
+  const draft = operationFor(owner, watch.spec, object, { event, isGone, depth });
   const { name } = draft.metadata;
   if (reconcile.find(name)) return;
-  const leftover = storage.operations.get(name);
+  const leftover = storage.operations.cache.get(name);
   if (leftover) await reconcile.delete(leftover);
   for (const operation of replace) {
     const what = `Cannot replace the Operation ${operation.metadata.name}`;
     await during('ReplaceRunningOperation', what, () => reconcile.delete(operation));
     // The cache hears of the deletion a moment later, and by then the successor may have begun.
-    context.abort(operation);
+    abortAttempt(context, operation);
   }
 
   lastSeen.set(name, object);

@@ -1,7 +1,10 @@
-import { PAGE_SIZE, readList, toCollection, type Cluster } from '../../cluster/index.js';
-import type { KubeObject } from '../../resources/index.js';
-import { groupOf, type HoldScope } from '../objects/index.js';
+import type { Cluster } from '../../client/cluster/index.js';
+import { groupOf, type KubeObject } from '../../objects/resources/index.js';
+import type { WatchOperationStatus } from '../objects/index.js';
 import { ignoring } from '../problem.js';
+
+/** Where objects may carry a WatchOperation's finalizer. */
+export type HoldScope = NonNullable<WatchOperationStatus['holding']>;
 
 const ifNotServed = ignoring('UNKNOWN_RESOURCE', 'TYPE_MISSING', 'NOT_FOUND', 'INVALID_ARGUMENT');
 
@@ -14,23 +17,15 @@ export async function findHeld(
 ): Promise<KubeObject[]> {
   const listAt = async (apiVersion: string): Promise<KubeObject[]> => {
     const resource = await cluster.resolve({ apiVersion, kind: scope.kind }, { signal });
-    const collection = toCollection(resource, { namespace: scope.namespace, metadataOnly: true });
-    const held: KubeObject[] = [];
-    await readList(cluster.client, collection, { pageSize: PAGE_SIZE, signal }, (item) => {
-      const object = item as unknown as KubeObject;
-      if (object.metadata.finalizers?.includes(finalizer)) held.push(object);
-    });
-    return held;
+    const { items } = await cluster.api(resource).list({ namespace: scope.namespace, metadataOnly: true, signal });
+    return items.filter(({ metadata }) => metadata.finalizers?.includes(finalizer));
   };
 
   let held = await listAt(scope.apiVersion).catch(ifNotServed);
   if (held) return held;
   // Objects outlive the version in which they were watched.
-  const group = await cluster.client
-    .object({ verb: 'get', target: `/apis/${groupOf(scope)}` }, signal)
-    .catch(ifNotServed);
-  for (const { groupVersion } of (group?.versions ?? []) as { groupVersion: string }[]) {
-    held ??= await listAt(groupVersion).catch(ifNotServed);
+  for (const apiVersion of await cluster.discovery.apiVersions(0, signal)) {
+    if (apiVersion.startsWith(`${groupOf(scope)}/`)) held ??= await listAt(apiVersion).catch(ifNotServed);
   }
   return held ?? [];
 }

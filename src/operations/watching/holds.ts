@@ -1,7 +1,7 @@
 // `holdDeletion`: puts a WatchOperation's finalizer on the objects that it selects, and takes it off again.
 import { addFinalizer, removeFinalizer } from '../../controller/index.js';
-import { equalJson } from '../../formats/index.js';
-import { resourceName, type KubeObject, type Resource } from '../../resources/index.js';
+import { equalJson } from '../../base/formats/index.js';
+import { resourceName, type KubeObject, type Resource } from '../../objects/resources/index.js';
 import {
   describe,
   holdFinalizer,
@@ -9,7 +9,6 @@ import {
   operationName,
   refTo,
   releaseFinalizer,
-  type HoldScope,
   type Operation,
   type WatchOperation,
   type WatchOperationSpec,
@@ -17,7 +16,7 @@ import {
 import { fetchObject, resourceOf } from '../pipeline/index.js';
 import { Problem, type Reason } from '../problem.js';
 import type { ChangeQueue } from './change-queue.js';
-import { findHeld } from './find-held.js';
+import { findHeld, type HoldScope } from './find-held.js';
 import { planHeldDeletion } from './planner.js';
 import type { Reconciliation } from './reconciliation.js';
 import type { Watch } from './watch.js';

@@ -1,12 +1,13 @@
 // The policies of a WatchOperation, as pure functions: when a change gets its Operation, when a held deletion goes
 // ahead, and which Operations are deleted. The files beside this one gather the facts and carry the plans out.
-import { equalJson } from '../../formats/index.js';
-import { compareVersions } from '../../resources/index.js';
-import { exponentialBackoff } from '../../time/index.js';
+import { equalJson } from '../../base/formats/index.js';
+import { compareVersions } from '../../objects/resources/index.js';
+import { exponentialBackoff } from '../../base/time/index.js';
 import { hasFinished, isInvalid, isRunning, outcomeOf } from '../objects/index.js';
-import type { Checkpoint, Operation, Selection, Trigger, TriggerEvent, ValidSpec } from '../objects/index.js';
+import type { Checkpoint, Operation, TriggerEvent } from '../objects/index.js';
 import type { Change } from './change-queue.js';
 import { wants } from './relevance.js';
+import type { Watch } from './watch.js';
 
 /** A pipeline that needs a few rounds to settle is not slowed down. */
 const FREE_DEPTH = 4;
@@ -14,17 +15,9 @@ const LONGEST_DELAY_MS = 300_000;
 /** How many Operations may outstay the history limits while they are all that would stop a restart from repeating them. */
 const MOST_OVERDUE = 100;
 
-/** What the plans need to know of a WatchOperation's watch. */
-export interface WatchState {
-  readonly spec: ValidSpec;
-  readonly selection: Selection;
-  /** Whether the object of a trigger still has the WatchOperation's finalizer. */
-  holds(trigger: Trigger): boolean;
-}
-
 /** Whether the next change may have its Operation, and which Operations must be deleted first. */
 export function planConcurrency(
-  watch: WatchState,
+  watch: Watch,
   operations: readonly Operation[],
   concurrencyPerWatch: number,
 ): { readonly mayStart: boolean; readonly replace: readonly Operation[] } {
@@ -47,7 +40,7 @@ export function planDelay({ events, hasLeft, queuedAt }: Change, depth: number):
 }
 
 /** The one event that a change runs as, if any. `isGone` tells a deletion from an object that has stopped matching. */
-export function planEvent({ spec }: WatchState, change: Change, isGone: boolean): TriggerEvent | undefined {
+export function planEvent({ spec }: Watch, change: Change, isGone: boolean): TriggerEvent | undefined {
   const happened = change.hasLeft ? [...change.events, isGone ? 'Deleted' : 'Modified'] : change.events;
   return (['Deleted', 'Added', 'Modified'] as const).find((event) => happened.includes(event) && wants(spec, event));
 }
@@ -64,7 +57,7 @@ export function planHeldDeletion(
 }
 
 /** The finished Operations beyond the history limits, newest first. */
-export function surplusOf(watch: WatchState, operations: readonly Operation[]): Operation[] {
+export function surplusOf(watch: Watch, operations: readonly Operation[]): Operation[] {
   const { successfulHistoryLimit, failedHistoryLimit } = watch.spec;
   const newestFirst = operations.toSorted(
     (a, b) =>
@@ -79,7 +72,7 @@ export function surplusOf(watch: WatchState, operations: readonly Operation[]): 
 }
 
 /** The surplus Operations to delete now: those whose changes the `stored` checkpoint covers. */
-export function planHistory({ selection }: WatchState, surplus: Operation[], stored?: Checkpoint): Operation[] {
+export function planHistory({ selection }: Watch, surplus: Operation[], stored?: Checkpoint): Operation[] {
   const isCovered = ({ spec }: Operation): boolean =>
     !stored ||
     (equalJson(stored.selection, selection) &&
@@ -89,6 +82,6 @@ export function planHistory({ selection }: WatchState, surplus: Operation[], sto
 }
 
 /** Such an Operation is the only record of how far the deletion has come. */
-function isForHeldDeletion(watch: WatchState, { spec: { trigger } }: Operation): boolean {
+function isForHeldDeletion(watch: Watch, { spec: { trigger } }: Operation): boolean {
   return trigger?.event === 'Deleted' && watch.holds(trigger);
 }

@@ -20,7 +20,7 @@ export class Reconciliation {
     this.signal = signal;
     const isOwn = ({ metadata }: Operation): boolean =>
       !metadata.deletionTimestamp && (metadata.ownerReferences ?? []).some(({ uid }) => uid === owner.metadata.uid);
-    this.operations = context.storage.operations.list().filter(isOwn);
+    this.operations = context.storage.operations.cache.list().filter(isOwn);
   }
 
   /** Resolves to what `work` gives, or to `undefined` if it fails. `what` says what has then gone wrong. */
@@ -41,7 +41,7 @@ export class Reconciliation {
 
   /** The Operation of this name, unless it is an earlier namesake's and only waits for the garbage collector. */
   find(name: string): Operation | undefined {
-    const operation = this.context.storage.operations.get(name);
+    const operation = this.context.storage.operations.cache.get(name);
     const { uid } = this.owner.metadata;
     return operation && (controllerOf(operation)?.uid ?? uid) === uid ? operation : undefined;
   }

@@ -1,13 +1,7 @@
 import { generationChanged } from '../../controller/index.js';
-import { equalJson } from '../../formats/index.js';
-import type { KubeObject } from '../../resources/index.js';
-import {
-  groupOf,
-  isHoldFinalizer,
-  type ObjectRef,
-  type TriggerEvent,
-  type WatchOperationSpec,
-} from '../objects/index.js';
+import { equalJson } from '../../base/formats/index.js';
+import { groupOf, type KubeObject } from '../../objects/resources/index.js';
+import { isHoldFinalizer, type ObjectRef, type TriggerEvent, type WatchOperationSpec } from '../objects/index.js';
 
 /** Whether an event runs the pipeline. */
 export const wants = ({ watch }: WatchOperationSpec, event: TriggerEvent): boolean =>

@@ -1,6 +1,5 @@
 import { ownedBy } from '../../controller/index.js';
-import type { KubeObject } from '../../resources/index.js';
-import type { Draft } from '../storage/index.js';
+import type { KubeObject } from '../../objects/resources/index.js';
 import {
   DELETED_VERSION,
   operationName,
@@ -15,20 +14,13 @@ import {
 } from '../objects/index.js';
 import { lastKnownState } from '../pipeline/index.js';
 
-/** What an Operation is created for. */
-export interface Cause {
-  readonly object: KubeObject;
-  readonly event: TriggerEvent;
-  readonly isGone: boolean;
-  readonly depth: number;
-}
-
 /** The Operation for a change, from a WatchOperation's template. */
 export function operationFor(
   owner: WatchOperation,
   { operationTemplate: template }: WatchOperationSpec,
-  { object, event, isGone, depth }: Cause,
-): Draft<Operation> {
+  object: KubeObject,
+  { event, isGone, depth }: { readonly event: TriggerEvent; readonly isGone: boolean; readonly depth: number },
+): Operation {
   const ref = refTo(object);
   const { uid, resourceVersion } = object.metadata;
   const facts = { ...ref, resourceVersion: isGone ? DELETED_VERSION : (resourceVersion ?? '') };

@@ -1,10 +1,9 @@
 import type { ReconcileResult } from '../../controller/index.js';
-import { equalJson } from '../../formats/index.js';
-import { compareVersions } from '../../resources/index.js';
-import { exponentialBackoff } from '../../time/index.js';
-import { Scope } from '../../cancellation/index.js';
+import { copyJson, equalJson } from '../../base/formats/index.js';
+import { compareVersions } from '../../objects/resources/index.js';
+import { exponentialBackoff } from '../../base/time/index.js';
+import { Scope } from '../../base/cancellation/index.js';
 import type { Context } from '../context.js';
-import { copyJson } from '../json.js';
 import {
   isPaused,
   selectionOf,
@@ -46,7 +45,7 @@ export class WatchOperationReconciler {
   constructor(context: Context, owner: WatchOperation, enqueue: () => void) {
     this.#context = context;
     this.#enqueue = enqueue;
-    this.#lifetime = new Scope(context.signal);
+    this.#lifetime = new Scope(context.scope.signal);
     this.#holds = new Holds(owner);
     this.#checkpoint = owner.status?.checkpoint;
   }
@@ -94,7 +93,7 @@ export class WatchOperationReconciler {
     const what = `Cannot watch ${spec.watch.kind} in ${spec.watch.apiVersion}`;
     const watch = await reconcile.attempt('EstablishWatched', what, () => this.#establish(reconcile, spec));
     if (watch?.error) reconcile.problems.push(Problem.from('EstablishWatched', watch.error, what));
-    const { staleness } = this.#context.storage.operations;
+    const staleness = this.#context.storage.operations.cache.status.lastError;
     if (staleness)
       reconcile.problems.push(Problem.from('ListOperations', staleness, 'Cannot tell which Operations exist'));
     if (!watch?.isReady || staleness) return;
@@ -108,6 +107,7 @@ export class WatchOperationReconciler {
 
   /** The watch for the spec's selection. A new one carries on from the checkpoint of the one before. */
   async #establish({ owner, signal }: Reconciliation, spec: ValidSpec): Promise<Watch> {
+    const isHandOver = this.#watch?.isReady ?? false;
     if (!equalJson(this.#watch?.selection, selectionOf(spec))) this.#stopWatch();
     if (!this.#watch) {
       const { apiVersion, kind } = spec.watch;
@@ -115,6 +115,7 @@ export class WatchOperationReconciler {
       signal.throwIfAborted();
       const wiring = {
         since: this.#checkpoint,
+        isHandOver,
         queue: this.#queue,
         onLeft: this.#holds.onLeft,
         enqueue: this.#enqueue,

@@ -1,9 +1,10 @@
-import { messageOf, type KubeError } from '../../errors/index.js';
-import type { Informer } from '../../informer/index.js';
-import { equalJson } from '../../formats/index.js';
-import { compareVersions, type KubeObject, type ObjectName, type Resource } from '../../resources/index.js';
-import { formatTimestamp } from '../../time/index.js';
-import { Scope } from '../../cancellation/index.js';
+import { messageOf, type KubeError } from '../../base/errors/index.js';
+import type { Informer } from '../../caches/informer/index.js';
+import { equalJson } from '../../base/formats/index.js';
+import { compareVersions, type KubeObject, type ObjectName, type Resource } from '../../objects/resources/index.js';
+import { formatTimestamp } from '../../base/time/index.js';
+import { Scope } from '../../base/cancellation/index.js';
+import { holdStateOf, type HoldState } from '../../controller/helpers/finalizers.js';
 import type { Context } from '../context.js';
 import {
   holdFinalizer,
@@ -22,16 +23,20 @@ import {
 import { Problem } from '../problem.js';
 import type { ChangeQueue } from './change-queue.js';
 import { missedEvents, replay, type Replay } from './catch-up.js';
-import type { WatchState } from './planner.js';
 import { countsAsDeleted, eventOfUpdate, isOwnObject, wants } from './relevance.js';
 
 /** What a watch is for. */
-export interface WatchOptions {
+interface Wiring {
   readonly owner: WatchOperation;
   readonly spec: ValidSpec;
   readonly resource: Resource;
   /** Where to carry on from. Without it, every object is new. */
   readonly since: Checkpoint | undefined;
+  /**
+   * Whether it takes over from a running watch, so that the objects which an edit adds were surely not watched before.
+   * After a restart they may have been, although the checkpoint still has the old selection.
+   */
+  readonly isHandOver: boolean;
   readonly queue: ChangeQueue;
   /** Hears of an object that has left the selection. */
   readonly onLeft: (object: KubeObject) => void;
@@ -39,11 +44,8 @@ export interface WatchOptions {
   readonly enqueue: () => void;
 }
 
-/** Where an object stands with the WatchOperation's finalizer. `unheld` and `held` ones are not being deleted. */
-export type HoldState = 'unheld' | 'held' | 'waiting' | 'released';
-
 /** The informer of one selection. It fills the queue with what has happened since a checkpoint, and what happens next. */
-export class Watch implements WatchState {
+export class Watch {
   readonly resource: Resource;
   readonly selection: Selection;
   /** Its settings other than the selection, which apply from the next event on. */
@@ -51,14 +53,14 @@ export class Watch implements WatchState {
   /** The version of the last change that it has heard of. */
   newest: string | undefined;
   readonly #context: Context;
-  readonly #options: WatchOptions;
+  readonly #options: Wiring;
   readonly #scope: Scope;
   readonly #informer: Informer<KubeObject, 'hold'>;
   #phase: 'listing' | 'catching up' | 'ready' = 'listing';
   #checkpoint: Checkpoint | undefined;
   #listedVersion = '';
 
-  constructor(context: Context, options: WatchOptions) {
+  constructor(context: Context, options: Wiring) {
     const { owner, spec, resource, since, enqueue } = options;
     this.resource = resource;
     this.selection = selectionOf(spec);
@@ -66,12 +68,9 @@ export class Watch implements WatchState {
     this.#context = context;
     this.#options = options;
     this.#checkpoint = since;
-    this.#scope = new Scope(context.signal);
+    this.#scope = new Scope(context.scope.signal);
     const finalizer = holdFinalizer(owner);
-    const hold = ({ metadata: { finalizers, deletionTimestamp } }: KubeObject): HoldState => {
-      if (finalizers?.includes(finalizer)) return deletionTimestamp ? 'waiting' : 'held';
-      return deletionTimestamp ? 'released' : 'unheld';
-    };
+    const hold = (object: KubeObject): HoldState => holdStateOf(object, finalizer);
     const query = { ...toQuery(this.selection), dropManagedFields: true };
     this.#informer = context.informers.informer(resource, { ...query, indexes: { hold }, signal: this.#scope.signal });
     this.#informer.on('error', enqueue).on('status', this.#onStatus);
@@ -99,6 +98,7 @@ export class Watch implements WatchState {
     return object?.metadata.uid === uid ? object : undefined;
   }
 
+  /** Whether the object of a trigger still has the WatchOperation's finalizer. */
   holds(trigger: Trigger): boolean {
     return this.find(trigger)?.metadata.finalizers?.includes(holdFinalizer(this.#options.owner)) ?? false;
   }
@@ -130,14 +130,14 @@ export class Watch implements WatchState {
   readonly #onStatus = (): void => {
     const { state } = this.#informer.status;
     // Only the factory can have done this, and it hands out no more informers.
-    if (state === 'stopped' && !this.#scope.signal.aborted) this.#context.stop();
+    if (state === 'stopped' && !this.#scope.signal.aborted) this.#context.scope.abort();
     if (state === 'live' && this.#phase === 'listing') void this.#catchUp();
     this.#options.enqueue();
   };
 
   async #catchUp(): Promise<void> {
     this.#phase = 'catching up';
-    const { queue, enqueue } = this.#options;
+    const { queue, enqueue, since, isHandOver } = this.#options;
     const listed = this.#listen();
     this.newest = this.#listedVersion = this.#informer.status.resourceVersion ?? '';
     // A checkpoint that is ahead of the server is from before a restore, and says nothing of its objects.
@@ -146,7 +146,8 @@ export class Watch implements WatchState {
     if (this.#scope.signal.aborted) return;
 
     const eventOf = missedEvents(this.#checkpoint, history);
-    for (const object of history?.left ?? [])
+    const wasWatched = selects(since && isHandOver ? since.selection : this.selection);
+    for (const object of history?.left.filter(wasWatched) ?? [])
       this.#onLeft(object, { isUnseen: history?.entered.has(idOf(object)) === true });
     for (const object of listed) this.#onListed(object, eventOf(object));
     const isSelected = selects(this.selection);
@@ -212,7 +213,7 @@ export class Watch implements WatchState {
     enqueue();
 
     // The annotation counts from the moment that it is cached, and not from its reconcile.
-    const current = this.#context.storage.watchOperations.get(owner.metadata.name);
+    const current = this.#context.storage.watchOperations.cache.get(owner.metadata.name);
     if (!event || !current || idOf(current) !== idOf(owner) || isPaused(current)) return;
     const hasLeft = event === 'Left';
     const isWanted = hasLeft ? wants(this.spec, 'Deleted') || wants(this.spec, 'Modified') : wants(this.spec, event);

@@ -1,6 +1,6 @@
 // The two controllers without which a deletion would never finish: the garbage collector and the namespace controller.
 // A real cluster runs them a moment after a write. Here they have done their work by the time that it is answered.
-import { Namespaces, resourceName, type ObjectName } from '../../resources/index.js';
+import { Namespaces, resourceName, type ObjectName } from '../../objects/resources/index.js';
 import { isKind, type Kind } from './kinds.js';
 import { withMetadata, type Storage, type Stored } from './storage.js';
 
@@ -11,7 +11,7 @@ export type Propagation = 'Background' | 'Foreground' | 'Orphan';
 export const POLICY_FINALIZERS = { Foreground: 'foregroundDeletion', Orphan: 'orphan' } as const;
 
 /** What the collector needs of the registry. */
-export interface CollectorHost {
+interface CollectorHost {
   readonly storage: Storage;
   readonly kinds: readonly Kind[];
   delete(kind: Kind, name: ObjectName, options: { propagationPolicy: Propagation }): unknown;
@@ -33,6 +33,8 @@ export class Collector {
   readonly #host: CollectorHost;
   /** The objects that have gone since the last run. */
   readonly #removed: Stored[] = [];
+  /** The uids of all that have ever gone. */
+  readonly #gone = new Set<string | undefined>();
   /** The objects that are being deleted, by uid. */
   readonly #terminating = new Map<string | undefined, Entry>();
   #isRunning = false;
@@ -43,7 +45,14 @@ export class Collector {
       this.#terminating.delete(before?.metadata.uid);
       if (after?.metadata.deletionTimestamp)
         this.#terminating.set(after.metadata.uid, { kind: resource, object: after });
-      if (before && !after) this.#removed.push(before);
+      if (before && !after) {
+        this.#removed.push(before);
+        this.#gone.add(before.metadata.uid);
+      }
+      // A controller with a stale cache can make a child for an owner that has just gone.
+      for (const { name, uid } of after?.metadata.ownerReferences ?? []) {
+        if (this.#gone.has(uid)) this.#removed.push({ metadata: { name, uid } });
+      }
     });
   }
 
@@ -68,11 +77,11 @@ export class Collector {
     const { storage } = this.#host;
     const { finalizers = [] } = object.metadata;
     if (finalizers.includes(POLICY_FINALIZERS.Orphan)) {
-      for (const dependent of this.#dependentsOf(object)) this.#disown(dependent, object);
+      for (const dependent of storage.dependentsOf(object)) this.#disown(dependent, object);
       this.#dropFinalizer(entry, POLICY_FINALIZERS.Orphan);
     } else if (finalizers.includes(POLICY_FINALIZERS.Foreground)) {
       this.#deleteDependents(object, 'Foreground');
-      const isBlocked = this.#dependentsOf(object).some((dependent) => blocks(object, dependent.object));
+      const isBlocked = storage.dependentsOf(object).some((dependent) => blocks(object, dependent.object));
       if (!isBlocked) this.#dropFinalizer(entry, POLICY_FINALIZERS.Foreground);
     } else if (isKind(kind, Namespaces) && isHeldForContent(object)) {
       for (const content of this.#contentsOf(object)) this.#delete(content, 'Background');
@@ -83,11 +92,12 @@ export class Collector {
 
   /** A dependent that has another owner only loses this one. */
   #deleteDependents(owner: Stored, policy: Propagation): void {
-    for (const dependent of this.#dependentsOf(owner)) {
+    const { storage } = this.#host;
+    for (const dependent of storage.dependentsOf(owner)) {
       const { ownerReferences = [], deletionTimestamp, finalizers } = dependent.object.metadata;
       if (deletionTimestamp) continue;
       if (ownerReferences.length > 1) this.#disown(dependent, owner);
-      else if (policy === 'Foreground' && this.#dependentsOf(dependent.object).length > 0)
+      else if (policy === 'Foreground' && storage.dependentsOf(dependent.object).length > 0)
         this.#delete(dependent, policy);
       else this.#delete(dependent, policyIn(finalizers) ?? 'Background');
     }
@@ -107,10 +117,6 @@ export class Collector {
     const current = this.#host.storage.get(kind, object.metadata);
     const others = current?.metadata.finalizers?.filter((other) => other !== finalizer);
     if (current) this.#host.release(kind, withMetadata(current, { finalizers: others?.length ? others : undefined }));
-  }
-
-  #dependentsOf(owner: Stored): Entry[] {
-    return this.#host.storage.dependentsOf(owner);
   }
 
   #contentsOf({ metadata: { name } }: Stored): Entry[] {

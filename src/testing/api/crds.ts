@@ -1,6 +1,6 @@
-import { messageOf } from '../../errors/index.js';
-import type { JsonObject } from '../../formats/index.js';
-import { defineResource, resourceName, type Resource } from '../../resources/index.js';
+import { messageOf } from '../../base/errors/index.js';
+import type { JsonObject } from '../../base/formats/index.js';
+import { defineResource, resourceName, type Resource } from '../../objects/resources/index.js';
 import { prune, withSchemaDefaults } from '../schema/coerce.js';
 import type { Schema } from '../schema/schema.js';
 import { validatorFor } from '../schema/validator.js';

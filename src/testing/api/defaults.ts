@@ -1,5 +1,5 @@
-import type { JsonObject } from '../../formats/index.js';
-import { CustomResourceDefinitions, Deployments, Namespaces, Secrets } from '../../resources/index.js';
+import type { JsonObject } from '../../base/formats/index.js';
+import { CustomResourceDefinitions, Deployments, Namespaces, Secrets } from '../../objects/resources/index.js';
 import { establish } from './crds.js';
 import { isKind, type Kind } from './kinds.js';
 import { withMetadata, type Stored } from './storage.js';

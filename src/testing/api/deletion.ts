@@ -1,6 +1,6 @@
 // What a request to delete does to an object. An object that something holds back is only marked.
-import type { JsonObject } from '../../formats/index.js';
-import { Namespaces, Pods, type ObjectMeta } from '../../resources/index.js';
+import type { JsonObject } from '../../base/formats/index.js';
+import { Namespaces, Pods, type ObjectMeta } from '../../objects/resources/index.js';
 import { isHeldForContent, POLICY_FINALIZERS, policyIn, type Propagation } from './collector.js';
 import { isKind, type Kind } from './kinds.js';
 import { numberIn } from './request.js';

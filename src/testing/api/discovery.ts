@@ -1,4 +1,4 @@
-import type { JsonObject } from '../../formats/index.js';
+import type { JsonObject } from '../../base/formats/index.js';
 import type { Kind } from './kinds.js';
 import { SCALE } from './scale.js';
 import { noSuchPath, unimplemented } from './status.js';
@@ -6,8 +6,9 @@ import { noSuchPath, unimplemented } from './status.js';
 const VERBS = ['create', 'delete', 'deletecollection', 'get', 'list', 'patch', 'update', 'watch'];
 
 /** The document at a path that names no resource: the version, or legacy discovery, to which all clients fall back. */
-export function discover(path: string, kinds: readonly Kind[]): JsonObject {
-  if (path === '/version') return { major: '1', minor: '34', gitVersion: 'v1.34.0+kube-informers-test-server' };
+export function discover(path: string, kinds: readonly Kind[], minor: number): JsonObject {
+  if (path === '/version')
+    return { major: '1', minor: String(minor), gitVersion: `v1.${minor}.0+kube-informers-test-server` };
   if (path === '/api') return { kind: 'APIVersions', versions: ['v1'], serverAddressByClientCIDRs: [] };
   if (!/^\/apis?(\/|$)/.test(path)) throw unimplemented(`the path ${JSON.stringify(path || '/')}`);
 

@@ -1,10 +1,12 @@
 import type { IncomingHttpHeaders, IncomingMessage, ServerResponse } from 'node:http';
-import { messageOf } from '../../errors/index.js';
-import { stringifyJson } from '../../formats/index.js';
-import { resourceName } from '../../resources/index.js';
-import type { Clock } from '../../time/index.js';
+import { messageOf } from '../../base/errors/index.js';
+import { stringifyJson } from '../../base/formats/index.js';
+import { Pods, resourceName } from '../../objects/resources/index.js';
+import type { Clock } from '../../base/time/index.js';
 import { discover } from './discovery.js';
+import { isKind } from './kinds.js';
 import { listPage, requireVersion } from './list.js';
+import type { PodLogs } from './pod-logs.js';
 import type { Registry } from './registry.js';
 import { parseRequest, type TestRequest } from './request.js';
 import { requireReplicas, scaleOf } from './scale.js';
@@ -17,18 +19,20 @@ import { serveWrite, type CompletedWrite } from './writes.js';
 /** The parts of one server. */
 export interface Backend {
   readonly clock: Clock;
+  readonly minorVersion: number;
   readonly registry: Registry;
   readonly watches: Watches;
+  readonly logs: PodLogs;
 }
 
 /** Where faults come in, and where the code under test is observed. */
 export interface Interceptor {
   /** Sees each request first, and may throw a `Failure`. */
-  admit(request: TestRequest, headers: IncomingHttpHeaders): void;
+  admit?(request: TestRequest, headers: IncomingHttpHeaders, body: string): void;
   /** Sees each object that a request has created or changed. */
-  wrote(write: CompletedWrite, headers: IncomingHttpHeaders): void;
+  wrote?(write: CompletedWrite, headers: IncomingHttpHeaders): void;
   /** Sees each object's event in the watch that `request` opened, and returns what to send. */
-  garble(request: TestRequest, frame: string): string;
+  garble?(request: TestRequest, frame: string): string;
 }
 
 /** A real server's limit. */
@@ -38,14 +42,15 @@ const JSON_HEADERS = { 'content-type': 'application/json' };
 
 /** Answers one HTTP request. Never rejects. */
 export async function handle(
-  { clock, registry, watches }: Backend,
-  interceptor: Interceptor | undefined,
+  { clock, minorVersion, registry, watches, logs }: Backend,
+  interceptor: Interceptor,
   incoming: IncomingMessage,
   response: ServerResponse,
 ): Promise<void> {
   const reply = (statusCode: number, body: unknown, headers = {}): void => {
     response.writeHead(statusCode, { ...JSON_HEADERS, ...headers }).end(stringifyJson(body));
   };
+  response.setHeader('date', clock.date().toUTCString());
   let isClosed = false as boolean;
   response.once('close', () => (isClosed = true));
   try {
@@ -57,16 +62,20 @@ export async function handle(
       response.writeHead(200, { 'content-type': 'text/plain' }).end('ok');
       return;
     }
-    interceptor?.admit(request, incoming.headers);
+    interceptor.admit?.(request, incoming.headers, body);
     const { verb, resource, apiVersion, namespace, name, subresource, query } = request;
     if (resource === undefined && verb === 'get') {
-      reply(200, discover(request.path, registry.kinds));
+      reply(200, discover(request.path, registry.kinds, minorVersion));
       return;
     }
 
     if (resource === 'watch') throw unimplemented('the deprecated /watch/ paths');
     const kind = registry.kinds.find((kind) => kind.plural === resource && kind.apiVersion === apiVersion);
     if (!kind || (namespace && !kind.namespaced) || (subresource === 'status' && !kind.hasStatus)) throw noSuchPath();
+    if (subresource === 'log' && verb === 'get' && isKind(kind, Pods)) {
+      logs.serve(request, response);
+      return;
+    }
     if (kind.isComputed) throw unimplemented(resourceName(kind));
     if (subresource === 'scale' && !kind.scale) throw noSuchPath();
     if (subresource && !['status', 'scale'].includes(subresource))
@@ -85,7 +94,7 @@ export async function handle(
         response.writeHead(200, JSON_HEADERS).flushHeaders();
         return response;
       };
-      watches.serve(view, query, open, (frame) => interceptor?.garble(request, frame) ?? frame);
+      watches.serve(view, query, open, (frame) => interceptor.garble?.(request, frame) ?? frame);
     } else {
       const contentType = type.replace(/;.*/, '');
       const before = name === undefined ? undefined : registry.storage.get(kind, { name, namespace });
@@ -93,7 +102,7 @@ export async function handle(
       const { statusCode, object, intent } = serveWrite(registry, call);
       const isObjectOfKind = object.kind === kind.kind;
       if (isObjectOfKind && verb !== 'delete') {
-        interceptor?.wrote({ kind, before, after: object as Stored, intent }, incoming.headers);
+        interceptor.wrote?.({ kind, before, after: object as Stored, intent }, incoming.headers);
       }
       reply(statusCode, isObjectOfKind ? view.object(object) : object);
     }

@@ -1,6 +1,6 @@
-import type { JsonObject } from '../../formats/index.js';
-import * as resources from '../../resources/index.js';
-import type { Resource } from '../../resources/index.js';
+import type { JsonObject } from '../../base/formats/index.js';
+import * as resources from '../../objects/resources/index.js';
+import type { Resource } from '../../objects/resources/index.js';
 import type { Schema } from '../schema/schema.js';
 
 /** The ways in which a real server treats one kind differently from another. */

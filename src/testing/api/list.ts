@@ -1,5 +1,5 @@
-import type { JsonObject } from '../../formats/index.js';
-import { keyOf } from '../../resources/index.js';
+import type { JsonObject } from '../../base/formats/index.js';
+import { keyOf } from '../../objects/resources/index.js';
 import { numberIn, type TestRequest } from './request.js';
 import { Failure, invalid, tooLarge } from './status.js';
 import type { Storage } from './storage.js';

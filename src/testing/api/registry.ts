@@ -1,5 +1,5 @@
 import { randomInt, randomUUID } from 'node:crypto';
-import { equalJson, stringifyJson } from '../../formats/index.js';
+import { equalJson } from '../../base/formats/index.js';
 import {
   CustomResourceDefinitions,
   Deployments,
@@ -8,8 +8,8 @@ import {
   Pods,
   type ObjectMeta,
   type ObjectName,
-} from '../../resources/index.js';
-import { formatTimestamp, type Clock } from '../../time/index.js';
+} from '../../objects/resources/index.js';
+import { formatTimestamp, type Clock } from '../../base/time/index.js';
 import { trackFields, type Writer } from '../patch/managers.js';
 import { withSchemaDefaults } from '../schema/coerce.js';
 import { schemaCauses } from '../schema/validate.js';
@@ -28,12 +28,14 @@ import {
   notFound,
   unimplemented,
 } from './status.js';
-import { Storage, withMetadata, type Stored } from './storage.js';
+import { asJson, Storage, withMetadata, type Stored } from './storage.js';
 import { validate } from './validate.js';
 
 /** Who writes, and how. */
 export interface Write extends Writer {
   readonly dryRun?: boolean;
+  /** The time that `managedFields` gives for it. Default: now. */
+  readonly time?: string;
 }
 
 const MODIFIED = 'the object has been modified; please apply your changes to the latest version and try again';
@@ -126,7 +128,13 @@ export class Registry {
   /** Stores an object that has lost a finalizer or an owner, or removes it if nothing holds it back. */
   release(kind: Kind, object: Stored): void {
     if (isReleased(kind, object)) this.#remove(kind, object);
-    else this.#put(kind, asJson(object));
+    else {
+      const writer = { manager: 'kube-controller-manager' };
+      this.#put(
+        kind,
+        asJson(trackFields(kind, object, this.storage.get(kind, object.metadata), writer, this.timestamp())),
+      );
+    }
   }
 
   /** Deletes an object, or marks it if something holds it back. `isGone` tells which. */
@@ -147,7 +155,7 @@ export class Registry {
 
   #admit(kind: Kind, object: Stored, before: Stored | undefined, write: Write): Stored {
     const now = this.timestamp();
-    const tracked = trackFields(kind, withDefaults(kind, object, before, now), before, write, now);
+    const tracked = trackFields(kind, withDefaults(kind, object, before, now), before, write, write.time ?? now);
     // An apply gets its defaults only now, so that they conflict with nobody.
     const admitted = asJson(withSchemaDefaults(write.apply && kind.schemas?.served, tracked));
     validate(kind, admitted, before);
@@ -204,11 +212,6 @@ function withStatusOf(kind: Kind, before: Stored, { metadata, status }: Stored):
 /** The part of an object whose changes `generation` counts. A Deployment's annotations are copied to its ReplicaSets. */
 function specOf(kind: Kind, { metadata, status, ...rest }: Stored): unknown {
   return [rest, kind.hasStatus || status, isKind(kind, Deployments) && metadata.annotations];
-}
-
-/** Drops undefined fields, so that objects compare as their JSON does. */
-function asJson(object: Stored): Stored {
-  return JSON.parse(stringifyJson(object)) as Stored;
 }
 
 function namespaceTerminating(kind: Kind, { metadata: { name, generateName, namespace = '' } }: Stored): Failure {

@@ -1,8 +1,7 @@
 // The `scale` subresource: the same small view of a workload, or of a custom object whose CRD names the paths.
-import { isObject, type JsonObject } from '../../formats/index.js';
-import { valueAt } from '../../readiness/index.js';
-import { defineResource } from '../../resources/index.js';
-import { parseLabelSelector } from '../../selectors/index.js';
+import { isObject, type JsonObject } from '../../base/formats/index.js';
+import { defineResource, valueAt } from '../../objects/resources/index.js';
+import { parseLabelSelector } from '../../objects/selectors/index.js';
 import { mergePatch } from '../patch/merge-patch.js';
 import type { Kind } from './kinds.js';
 import { Failure, invalid } from './status.js';

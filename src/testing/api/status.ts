@@ -1,5 +1,5 @@
-import type { Status, StatusCause } from '../../errors/index.js';
-import { resourceName, type Resource } from '../../resources/index.js';
+import type { Status, StatusCause } from '../../base/errors/index.js';
+import { resourceName, type Resource } from '../../objects/resources/index.js';
 
 const REASONS: Readonly<Record<number, string>> = {
   400: 'BadRequest',
@@ -80,7 +80,7 @@ const CAUSE_TYPES = {
 };
 
 /** One reason for which validation refuses a field. */
-export interface Cause {
+export interface FieldProblem {
   readonly type: keyof typeof CAUSE_TYPES;
   readonly field: string;
   readonly problem?: string;
@@ -94,12 +94,12 @@ interface Subject {
 }
 
 /** For a field that validation refuses. */
-export function invalid(subject: Subject, field: string, type: Cause['type'], problem: string): Failure {
+export function invalid(subject: Subject, field: string, type: FieldProblem['type'], problem: string): Failure {
   return invalidFields(subject, [{ type, field, problem }]);
 }
 
 /** For all the fields that validation refuses. */
-export function invalidFields(subject: Subject, found: readonly Cause[]): Failure {
+export function invalidFields(subject: Subject, found: readonly FieldProblem[]): Failure {
   const causes = found.map(({ type, field, problem }) => ({
     reason: `FieldValue${type}`,
     message: [CAUSE_TYPES[type], problem].filter(Boolean).join(': '),

@@ -1,5 +1,5 @@
-import type { JsonObject } from '../../formats/index.js';
-import { keyOf, resourceName, type ObjectMeta, type ObjectName, type Resource } from '../../resources/index.js';
+import { stringifyJson, type JsonObject } from '../../base/formats/index.js';
+import { keyOf, resourceName, type ObjectMeta, type ObjectName, type Resource } from '../../objects/resources/index.js';
 import { isKind, type Kind } from './kinds.js';
 import { expired } from './status.js';
 
@@ -9,7 +9,7 @@ export interface Stored extends JsonObject {
 }
 
 /** One write. A creation has no `before`, and a removal no `after`. */
-export interface Change {
+export interface StorageChange {
   readonly revision: number;
   readonly resource: Resource;
   readonly before: Stored | undefined;
@@ -24,13 +24,18 @@ export function withMetadata(object: Stored, metadata: Partial<ObjectMeta>): Sto
   return { ...object, metadata: { ...object.metadata, ...metadata } };
 }
 
+/** Drops undefined fields, so that objects compare as their JSON does. */
+export function asJson(object: Stored): Stored {
+  return JSON.parse(stringifyJson(object)) as Stored;
+}
+
 /** What etcd is to a real server: the objects, one counter of revisions, and recent history. */
 export class Storage {
   readonly #collections = new Map<string, Map<string, Stored>>();
-  readonly #subscribers = new Set<(change: Change) => void>();
+  readonly #subscribers = new Set<(change: StorageChange) => void>();
   /** The last write to each object that has owners, by its uid. */
   readonly #owned = new Map<string | undefined, { kind: Kind; object: Stored }>();
-  #history: Change[] = [];
+  #history: StorageChange[] = [];
   #revision = 1;
   #compacted = 1;
 
@@ -61,7 +66,7 @@ export class Storage {
   }
 
   /** The writes since `revision`. Throws a 410 if they have been compacted. */
-  changesAfter(resource: Resource, revision: number): Change[] {
+  changesAfter(resource: Resource, revision: number): StorageChange[] {
     if (revision < this.#compacted) throw expired(revision, this.#compacted);
     return this.#history.slice(revision - this.#compacted).filter((change) => isKind(change.resource, resource));
   }
@@ -88,7 +93,7 @@ export class Storage {
   }
 
   /** Calls `subscriber` after each write. It must not write in that call. Returns the function that unsubscribes. */
-  subscribe(subscriber: (change: Change) => void): () => void {
+  subscribe(subscriber: (change: StorageChange) => void): () => void {
     this.#subscribers.add(subscriber);
     return () => void this.#subscribers.delete(subscriber);
   }

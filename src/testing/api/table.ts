@@ -1,7 +1,7 @@
 // The Table of a custom resource, which is what `kubectl get` prints. Built-in kinds have their columns in Go code, so
 // they get none here, and kubectl falls back to names and ages.
-import { stringifyJson, type JsonObject } from '../../formats/index.js';
-import { parseJsonPath } from '../../formats/json-path.js';
+import { stringifyJson, type JsonObject } from '../../base/formats/index.js';
+import { parseJsonPath } from '../../base/formats/json-path.js';
 import type { PrinterColumn } from './kinds.js';
 
 const META = 'meta.k8s.io/v1';

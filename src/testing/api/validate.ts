@@ -1,11 +1,21 @@
-import { equalJson, isObject, type JsonObject } from '../../formats/index.js';
-import { ConfigMaps, isName, isNamespace, Leases, Namespaces, Secrets } from '../../resources/index.js';
+import type { Rule } from '../../base/arguments/index.js';
+import { isObject, type JsonObject } from '../../base/formats/index.js';
+import {
+  ConfigMaps,
+  isLabelName,
+  isName,
+  isNamespace,
+  isSubdomain,
+  Leases,
+  Namespaces,
+  Secrets,
+  type ObjectMeta,
+} from '../../objects/resources/index.js';
+import { immutableChanges } from './immutable.js';
 import { isKind, type Kind } from './kinds.js';
-import { Failure, invalid } from './status.js';
+import { Failure, invalid, invalidFields, type FieldProblem } from './status.js';
 import type { Stored } from './storage.js';
 
-const DNS_NAME = /^(?=.{1,253}$)[a-z\d]([a-z\d-]*[a-z\d])?(\.[a-z\d]([a-z\d-]*[a-z\d])?)*$/;
-const LABEL_VALUE = /^(?=.{0,63}$)([a-z\d]([\w.-]*[a-z\d])?)?$/i;
 const MICRO_TIME = /^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{6}(Z|[+-]\d\d:\d\d)$/;
 
 const MAX_ANNOTATION_BYTES = 256 * 1024;
@@ -58,25 +68,45 @@ export function decode(kind: Kind, body: unknown): Stored {
 
 /** Refuses what a real server refuses without a schema. `before` is the object that is being replaced. */
 export function validate(kind: Kind, object: Stored, before: Stored | undefined): void {
-  const { name, labels = {}, annotations = {}, ownerReferences = [], finalizers = [] } = object.metadata;
-  const subject = { kind: kind.kind, name };
+  const { name, finalizers = [] } = object.metadata;
+  const subject = { group: kind.group, kind: kind.kind, name };
+  if (!name) throw invalid(subject, 'metadata.name', 'Required', 'name or generateName is required');
+  const nameRule = isKind(kind, Namespaces) ? isNamespace : kind.hasFreeNames ? isName : isSubdomain;
+  const problems = [
+    ...metadataProblems(object.metadata, 'metadata', nameRule, STRICT_GROUPS.includes(kind.group)),
+    ...(before ? immutableChanges(kind, before, object) : []),
+  ];
+  if (before?.metadata.deletionTimestamp && finalizers.some((one) => !before.metadata.finalizers?.includes(one))) {
+    const problem = 'no new finalizers can be added if the object is being deleted';
+    problems.push({ type: 'Forbidden', field: 'metadata.finalizers', problem });
+  }
+  if (problems.length > 0) throw invalidFields(subject, problems);
+}
+
+/** What is wrong with the metadata of a resource within a custom object. It needs no name. */
+export function embeddedMetadataProblems(metadata: unknown, path: string): FieldProblem[] {
+  if (!isObject(metadata)) return [];
+  const wellTyped = Object.entries(metadata).filter(([field, value]) => METADATA_TYPES.get(field)?.(value));
+  return metadataProblems(Object.fromEntries(wellTyped), path, isName, false);
+}
+
+function metadataProblems(
+  { name, namespace, labels = {}, annotations = {}, ownerReferences = [], finalizers = [] }: Partial<ObjectMeta>,
+  path: string,
+  nameRule: Rule,
+  finalizersNeedDomain: boolean,
+): FieldProblem[] {
+  const problems: FieldProblem[] = [];
   const check = (field: string, value: unknown, holds: boolean, rule: string): void => {
-    if (!holds) throw invalid(subject, `metadata.${field}`, 'Invalid', `${JSON.stringify(value)}: ${rule}`);
+    const problem = `${JSON.stringify(value)}: ${rule}`;
+    if (!holds) problems.push({ type: 'Invalid', field: `${path}.${field}`, problem });
   };
 
-  if (!name) throw invalid(subject, 'metadata.name', 'Required', 'name or generateName is required');
-  if (isKind(kind, Namespaces)) check('name', name, isNamespace.test(name), `must be ${isNamespace.expected}`);
-  else if (kind.hasFreeNames) check('name', name, isName.test(name), `must be ${isName.expected}`);
-  else check('name', name, DNS_NAME.test(name), 'must be a lowercase RFC 1123 subdomain');
-
+  if (name) check('name', name, nameRule.test(name), `must be ${nameRule.expected}`);
+  if (namespace) check('namespace', namespace, isNamespace.test(namespace), `must be ${isNamespace.expected}`);
   for (const [key, value] of Object.entries(labels)) {
     check('labels', key, isQualifiedName(key), 'must be a qualified name');
-    check(
-      'labels',
-      value,
-      LABEL_VALUE.test(value),
-      'must be up to 63 letters and digits, with "-", "_" or "." between',
-    );
+    check('labels', value, value === '' || isLabelName.test(value), `must be ${isLabelName.expected}`);
   }
   for (const key of Object.keys(annotations)) {
     check('annotations', key, isQualifiedName(key.toLowerCase()), 'must be a qualified name');
@@ -84,7 +114,7 @@ export function validate(kind: Kind, object: Stored, before: Stored | undefined)
   const bytes = Buffer.byteLength(Object.entries(annotations).flat().join(''));
   check('annotations', bytes, bytes <= MAX_ANNOTATION_BYTES, `may not be more than ${MAX_ANNOTATION_BYTES} bytes`);
   for (const finalizer of finalizers) {
-    const lacksDomain = STRICT_GROUPS.includes(kind.group) && !finalizer.includes('/');
+    const lacksDomain = finalizersNeedDomain && !finalizer.includes('/');
     const isValid = STANDARD_FINALIZERS.includes(finalizer) || (isQualifiedName(finalizer) && !lacksDomain);
     check('finalizers', finalizer, isValid, 'must be a qualified name, such as "example.com/cleanup"');
   }
@@ -94,19 +124,10 @@ export function validate(kind: Kind, object: Stored, before: Stored | undefined)
   }
   const controllers = ownerReferences.filter(({ controller }) => controller).map((owner) => owner.name);
   check('ownerReferences', controllers, controllers.length < 2, 'Only one reference can have Controller set to true');
-
-  if (before?.metadata.deletionTimestamp && finalizers.some((one) => !before.metadata.finalizers?.includes(one))) {
-    const problem = 'no new finalizers can be added if the object is being deleted';
-    throw invalid(subject, 'metadata.finalizers', 'Forbidden', problem);
-  }
-  for (const field of before?.immutable && holdsData(kind) ? ['immutable', 'data', 'binaryData'] : []) {
-    if (equalJson(object[field], before?.[field])) continue;
-    throw invalid(subject, field, 'Forbidden', 'field is immutable when `immutable` is set');
-  }
+  return problems;
 }
 
 function isQualifiedName(key: string): boolean {
   const slash = key.indexOf('/');
-  const name = key.slice(slash + 1);
-  return name !== '' && LABEL_VALUE.test(name) && (slash < 0 || DNS_NAME.test(key.slice(0, slash)));
+  return isLabelName.test(key.slice(slash + 1)) && (slash < 0 || isSubdomain.test(key.slice(0, slash)));
 }

@@ -1,7 +1,7 @@
-import { messageOf } from '../../errors/index.js';
-import type { JsonObject } from '../../formats/index.js';
-import { parseFieldSelector, parseLabelSelector } from '../../selectors/index.js';
-import type { Clock } from '../../time/index.js';
+import { messageOf } from '../../base/errors/index.js';
+import type { JsonObject } from '../../base/formats/index.js';
+import { parseFieldSelector, parseLabelSelector } from '../../objects/selectors/index.js';
+import type { Clock } from '../../base/time/index.js';
 import { asServed } from './crds.js';
 import type { Kind } from './kinds.js';
 import type { TestRequest } from './request.js';

@@ -1,13 +1,13 @@
 import type { Writable } from 'node:stream';
-import { stringifyJson, type JsonObject } from '../../formats/index.js';
-import { CustomResourceDefinitions, Events, resourceName } from '../../resources/index.js';
-import { every, type Clock } from '../../time/index.js';
-import { Scope } from '../../cancellation/index.js';
+import { stringifyJson, type JsonObject } from '../../base/formats/index.js';
+import { CustomResourceDefinitions, Events, resourceName } from '../../objects/resources/index.js';
+import { every, type Clock } from '../../base/time/index.js';
+import { Scope } from '../../base/cancellation/index.js';
 import { isKind } from './kinds.js';
 import { forbiddenOption, requireVersion } from './list.js';
 import { isTrue, numberIn, type TestRequest } from './request.js';
 import { Failure } from './status.js';
-import { withMetadata, type Change, type Storage } from './storage.js';
+import { withMetadata, type StorageChange, type Storage } from './storage.js';
 import type { View } from './view.js';
 
 /** What a server's watches can do. */
@@ -63,7 +63,7 @@ export class Watches {
       if (!isTrue(query.allowWatchBookmarks) || storage.revision < version) return;
       send('BOOKMARK', view.bookmark({ resourceVersion: String(storage.revision), annotations }));
     };
-    const report = (change: Change): void => {
+    const report = (change: StorageChange): void => {
       const event = change.revision > version && isKind(change.resource, view.kind) && eventFor(view, change);
       if (event) send(event.type, view.object(event.object));
       if (endsKind(view, change)) scope.abort();
@@ -104,13 +104,16 @@ export class Watches {
 }
 
 /** An object that leaves the selection is DELETED as it last matched, at the version of the write that took it out. */
-function eventFor(view: View, { revision, before, after }: Change): { type: string; object: JsonObject } | undefined {
+function eventFor(
+  view: View,
+  { revision, before, after }: StorageChange,
+): { type: string; object: JsonObject } | undefined {
   const matched = before !== undefined && view.matches(before);
   if (after && view.matches(after)) return { type: matched ? 'MODIFIED' : 'ADDED', object: after };
   if (matched) return { type: 'DELETED', object: withMetadata(before, { resourceVersion: String(revision) }) };
   return undefined;
 }
 
-function endsKind({ kind }: View, { resource, before, after }: Change): boolean {
+function endsKind({ kind }: View, { resource, before, after }: StorageChange): boolean {
   return !after && isKind(resource, CustomResourceDefinitions) && before?.metadata.name === resourceName(kind);
 }

@@ -1,9 +1,10 @@
-import { equalJson, isObject, type JsonObject } from '../../formats/index.js';
-import { parseYaml } from '../../formats/yaml.js';
-import { Leases, Namespaces } from '../../resources/index.js';
+import { equalJson, isObject, type JsonObject } from '../../base/formats/index.js';
+import { parseYaml } from '../../base/formats/yaml.js';
+import { Leases, Namespaces } from '../../objects/resources/index.js';
 import { mergeIntent } from '../patch/apply.js';
 import { jsonPatch } from '../patch/json-patch.js';
-import { mergePatch, strategicMergePatch } from '../patch/merge-patch.js';
+import { mergePatch } from '../patch/merge-patch.js';
+import { strategicMergePatch } from '../patch/strategic-patch.js';
 import { prune, withSchemaDefaults } from '../schema/coerce.js';
 import { checkMergeable } from '../schema/intent.js';
 import { readDeletion, type Deletion } from './deletion.js';

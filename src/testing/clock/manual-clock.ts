@@ -1,5 +1,5 @@
-import { checkArgument, invalidArgument, type Rule } from '../../arguments/index.js';
-import type { Clock } from '../../time/index.js';
+import { checkArgument, invalidArgument, type Rule } from '../../base/arguments/index.js';
+import type { Clock } from '../../base/time/index.js';
 import { settle, trackSockets } from './settle.js';
 
 const isSpan: Rule = {
@@ -32,6 +32,15 @@ export class ManualClock implements Clock {
   /** The number of timers that have neither fired nor been cancelled. */
   get pendingTimers(): number {
     return this.#timers.size;
+  }
+
+  /**
+   * In how many milliseconds the last timer falls due that does so within `ms`. 0 if there is none.
+   * @internal
+   */
+  lastTimerWithin(ms: number): number {
+    const waits = [...this.#timers].map(({ dueAt }) => dueAt - this.#now);
+    return Math.max(0, ...waits.filter((wait) => wait <= ms));
   }
 
   /** The milliseconds that the clock has been advanced by. */

@@ -27,6 +27,7 @@ interface End {
 const ends = new Set<End>();
 /** The ends whose peers are unknown, by their local and remote port. */
 const unpaired = new Map<string, End>();
+const holds = new Set<symbol>();
 let isTracking = false;
 let settling: Promise<void> | undefined;
 
@@ -54,6 +55,13 @@ function track(socket: Socket): void {
   });
 }
 
+/** For work that cannot be seen from here. It counts as under way until the result is called. */
+export function holdTime(): () => void {
+  const hold = Symbol();
+  holds.add(hold);
+  return () => void holds.delete(hold);
+}
+
 /** Resolves when nothing is under way. All clocks share one wait, or each would take the other's turns for work. */
 export function settle(): Promise<void> {
   return (settling ??= turnUntilQuiet().finally(() => (settling = undefined)));
@@ -63,8 +71,9 @@ async function turnUntilQuiet(): Promise<void> {
   for (let turn = 0, quietTurns = 0; quietTurns < QUIET_TURNS && turn < MAX_TURNS; turn++) {
     await new Promise((resolve) => setImmediate(resolve));
     const resources = process.getActiveResourcesInfo();
+    const isSystemBusy = (): boolean => holds.size > 0 || resources.some((name) => SYSTEM_REQUEST.test(name));
     if (hasReceived() || resources.includes('Immediate')) quietTurns = 0;
-    else if (++quietTurns === QUIET_TURNS && (expectsTraffic() || resources.some((r) => SYSTEM_REQUEST.test(r)))) {
+    else if (++quietTurns === QUIET_TURNS && (expectsTraffic() || isSystemBusy())) {
       // Only the system can make progress now, so it is given the processor.
       await new Promise((resolve) => setTimeout(resolve, 1));
       quietTurns = 0;

@@ -1,5 +1,5 @@
 // Server-side apply: the intent is merged into the live object, and then what the manager has given up is removed.
-import type { JsonObject } from '../../formats/index.js';
+import type { JsonObject } from '../../base/formats/index.js';
 import type { Kind } from '../api/kinds.js';
 import type { Stored } from '../api/storage.js';
 import { toFields, withChildren, type Field } from './fields.js';

@@ -1,7 +1,7 @@
 // An object as server-side apply sees it: a tree of fields, in which each step has a name in the notation of
 // `managedFields`. That is `f:name` for a field, `k:{"name":"app"}` for an item of a keyed list, and `v:"x"` for a
 // member of a set. A path is a JSON array of steps.
-import { isObject, type JsonObject } from '../../formats/index.js';
+import { isObject, type JsonObject } from '../../base/formats/index.js';
 import type { Kind } from '../api/kinds.js';
 import { fieldSchema, identityOf, type Schema } from '../schema/schema.js';
 
@@ -25,11 +25,16 @@ const METADATA: Schema = {
   },
 };
 /** Built-in kinds have no schemas here, so their commonest keyed lists are known by name. Any other is one value. */
-const BUILT_IN_LISTS = new Map([
-  ...['containers', 'initContainers', 'env', 'volumes'].map((list) => [list, keyedBy('name')] as const),
-  ['conditions', keyedBy('type')],
-  ['volumeMounts', keyedBy('mountPath')],
+export const LIST_KEYS = new Map([
+  ...['containers', 'initContainers', 'env', 'volumes', 'imagePullSecrets', 'secrets', 'webhooks'].map(
+    (list) => [list, 'name'] as const,
+  ),
+  ['conditions', 'type'],
+  ['hostAliases', 'ip'],
+  ['volumeDevices', 'devicePath'],
+  ['volumeMounts', 'mountPath'],
 ]);
+const BUILT_IN_LISTS = new Map([...LIST_KEYS].map(([list, key]) => [list, keyedBy(key)]));
 /** What lies deeper counts as one value, so that the depth of an object is no matter here. */
 const MAX_DEPTH = 32;
 

@@ -1,5 +1,5 @@
 // Written here, since the libraries refuse or skip keys such as `__proto__`, and none bends the RFC as a real server does.
-import { equalJson, isObject, type JsonObject } from '../../formats/index.js';
+import { equalJson, isObject, type JsonObject } from '../../base/formats/index.js';
 import { Failure, unimplemented } from '../api/status.js';
 
 type Edit = 'add' | 'replace' | 'remove';

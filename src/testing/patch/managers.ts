@@ -1,6 +1,6 @@
 // Keeps `metadata.managedFields`: who owns which field, and whether an apply may change it.
-import { equalJson, type JsonObject } from '../../formats/index.js';
-import type { ObjectMeta } from '../../resources/index.js';
+import { equalJson, type JsonObject } from '../../base/formats/index.js';
+import type { ObjectMeta } from '../../objects/resources/index.js';
 import type { Kind } from '../api/kinds.js';
 import { Failure } from '../api/status.js';
 import { withMetadata, type Stored } from '../api/storage.js';
@@ -88,7 +88,9 @@ export function trackFields(
   );
   const written = [...changed].filter((path) => current.has(path));
 
-  const entries = entriesOf(kind, before, writer);
+  // Any write but an apply or one to a subresource may state the entries itself.
+  const stated = before && !apply && !subresource ? after.metadata.managedFields : undefined;
+  const entries = stated?.length ? stated : entriesOf(kind, before, writer);
   const previous = entries.find((entry) => isOf(entry, writer));
   const others = entries.filter((entry) => entry !== previous);
   if (apply && !apply.force) refuseConflicts(others, new Set(written));

@@ -1,5 +1,4 @@
-import { isObject, type JsonObject } from '../../formats/index.js';
-import { unimplemented } from '../api/status.js';
+import { isObject } from '../../base/formats/index.js';
 
 /** Applies a JSON merge patch (RFC 7386), and leaves `target` as it is. */
 export function mergePatch(target: unknown, patch: unknown): unknown {
@@ -12,16 +11,4 @@ export function mergePatch(target: unknown, patch: unknown): unknown {
     else merged.set(key, mergePatch(merged.get(key), value));
   }
   return Object.fromEntries(merged);
-}
-
-/** Applies a strategic merge patch that means the same as a merge patch. The others need each kind's schema. */
-export function strategicMergePatch(target: unknown, patch: unknown): unknown {
-  const isPlain = (old: unknown, value: unknown): boolean =>
-    isObject(value)
-      ? Object.entries(value).every(
-          ([key, inner]) => !key.startsWith('$') && isPlain((Object(old) as JsonObject)[key], inner),
-        )
-      : !(Array.isArray(value) && Array.isArray(old));
-  if (!isPlain(target, patch)) throw unimplemented('strategic merge patches that change a list or hold a $directive');
-  return mergePatch(target, patch);
 }

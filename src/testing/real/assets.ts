@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import { show } from '../../arguments/index.js';
-import { KubeError } from '../../errors/index.js';
+import { show } from '../../base/arguments/index.js';
+import { KubeError } from '../../base/errors/index.js';
 import type { RealServerOptions } from './options.js';
 
 const HOW_TO_GET = `Get them in one of these ways (only the second includes kube-controller-manager):

@@ -1,7 +1,7 @@
 // What a real server is given before a test sees it. It takes up each of these a moment after it has accepted it.
-import type { Cluster } from '../../cluster/index.js';
-import { hasCode } from '../../errors/index.js';
-import { CustomResourceDefinitions, Namespaces } from '../../resources/index.js';
+import type { Cluster } from '../../client/cluster/index.js';
+import { hasCode } from '../../base/errors/index.js';
+import { CustomResourceDefinitions, Namespaces } from '../../objects/resources/index.js';
 import { kindsOf } from '../api/crds.js';
 import type { Stored } from '../api/storage.js';
 import type { RbacRule } from '../rbac.js';

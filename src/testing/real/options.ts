@@ -1,4 +1,4 @@
-import { is, type Rule } from '../../arguments/index.js';
+import { is, type Rule } from '../../base/arguments/index.js';
 import type { RbacRule } from '../rbac.js';
 
 /** How a real test server starts. */

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { KubeError, messageOf } from '../../errors/index.js';
-import { formatDuration } from '../../time/index.js';
+import { KubeError, messageOf } from '../../base/errors/index.js';
+import { formatDuration } from '../../base/time/index.js';
 
 /** Generous, since it only has to end a start that is broken, also on a machine under load. */
 const TIMEOUT_MS = 180_000;

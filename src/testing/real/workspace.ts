@@ -2,7 +2,7 @@ import { spawn, type ChildProcess } from 'node:child_process';
 import { closeSync, mkdtempSync, openSync, readFileSync } from 'node:fs';
 import type { Socket } from 'node:net';
 import { basename, join } from 'node:path';
-import { KubeError } from '../../errors/index.js';
+import { KubeError } from '../../base/errors/index.js';
 
 /**
  * A script that outlives the process that started it, to clean up however that one ends. It reads "+PID" and "-PID"

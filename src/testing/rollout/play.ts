@@ -1,8 +1,15 @@
 import { setImmediate } from 'node:timers/promises';
-import { checkArgument, checkOptions, is, oneOf, show } from '../../arguments/index.js';
-import { KubeError, messageOf, warn } from '../../errors/index.js';
-import { Deployments, isName, isNamespace, keyOf, type Deployment, type ObjectName } from '../../resources/index.js';
-import { Scope, sleep } from '../../cancellation/index.js';
+import { checkArgument, checkOptions, is, oneOf, show } from '../../base/arguments/index.js';
+import { KubeError, messageOf, warn } from '../../base/errors/index.js';
+import {
+  Deployments,
+  isName,
+  isNamespace,
+  keyOf,
+  type Deployment,
+  type ObjectName,
+} from '../../objects/resources/index.js';
+import { Scope, sleep } from '../../base/cancellation/index.js';
 import type { Backend } from '../api/handler.js';
 import { isKind } from '../api/kinds.js';
 import type { Stored } from '../api/storage.js';

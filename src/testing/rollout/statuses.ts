@@ -1,5 +1,5 @@
-import type { JsonObject } from '../../formats/index.js';
-import type { Deployment, Pod } from '../../resources/index.js';
+import type { JsonObject } from '../../base/formats/index.js';
+import { findCondition, type Deployment, type Pod } from '../../objects/resources/index.js';
 import type { Stored } from '../api/storage.js';
 
 /** Where a rollout stands. */
@@ -23,11 +23,7 @@ const AVAILABLE = {
 const omitZero = (count: number): number | undefined => (count > 0 ? count : undefined);
 
 /** Whether a pod's Ready condition is true. */
-export function isReady(pod: Stored): boolean {
-  return (
-    (pod as Partial<Pod>).status?.conditions?.some(({ type, status }) => type === 'Ready' && status === 'True') ?? false
-  );
-}
+export const isReady = (pod: Stored): boolean => findCondition(pod, 'Ready', 'True') !== undefined;
 
 /** What a kubelet reports of a pod that runs, or of one whose images cannot be pulled. */
 export function podStatus(pod: Stored, runs: boolean, now: string): JsonObject {
@@ -42,7 +38,12 @@ export function podStatus(pod: Stored, runs: boolean, now: string): JsonObject {
       ...{ name, image, imageID: '', ready: runs, started: runs, restartCount: 0 },
       state: runs
         ? { running: { startedAt: now } }
-        : { waiting: { reason: 'ImagePullBackOff', message: `Back-off pulling image "${image}"` } },
+        : {
+            waiting: {
+              reason: 'ImagePullBackOff',
+              message: `Back-off pulling image "${image}": ErrImagePull: ${image}: not found`,
+            },
+          },
     })),
   };
 }

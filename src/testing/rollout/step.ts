@@ -1,6 +1,13 @@
 import { createHash } from 'node:crypto';
-import { stringifyJson, type JsonObject } from '../../formats/index.js';
-import { Deployments, Pods, ReplicaSets, type Deployment, type Pod, type Resource } from '../../resources/index.js';
+import { stringifyJson, type JsonObject } from '../../base/formats/index.js';
+import {
+  Deployments,
+  Pods,
+  ReplicaSets,
+  type Deployment,
+  type Pod,
+  type Resource,
+} from '../../objects/resources/index.js';
 import { builtIn } from '../api/kinds.js';
 import type { Registry } from '../api/registry.js';
 import { withMetadata, type Stored } from '../api/storage.js';
@@ -15,6 +22,8 @@ import { deploymentStatus, isReady, podStatus, replicaSetStatus, type Progress }
 export type RolloutOutcome = 'success' | 'stall' | 'hang';
 
 const MANAGER = 'kube-controller-manager';
+/** No process can crash here. Dated long ago, a status tells a wait that its pods need no time to prove themselves. */
+const STATUS_WRITE = { manager: MANAGER, subresource: 'status', time: '1970-01-01T00:00:00Z' };
 const REVISION = 'deployment.kubernetes.io/revision';
 
 const revisionOf = ({ metadata }: Stored): number => Number(metadata.annotations?.[REVISION] ?? 0);
@@ -121,7 +130,7 @@ export class RolloutStep {
   }
 
   #setStatus(resource: Resource, object: Stored, status: JsonObject): void {
-    this.#registry.update(builtIn(resource), { ...object, status }, { manager: MANAGER, subresource: 'status' });
+    this.#registry.update(builtIn(resource), { ...object, status }, STATUS_WRITE);
   }
 }
 

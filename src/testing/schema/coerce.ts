@@ -1,4 +1,4 @@
-import { isObject, type JsonObject } from '../../formats/index.js';
+import { isObject, type JsonObject } from '../../base/formats/index.js';
 import { fieldSchema, METADATA_FIELDS, pathTo, RESOURCE_FIELDS, type Schema } from './schema.js';
 
 /** The object without the fields that its schema does not know, and without `null` where that is not allowed. */

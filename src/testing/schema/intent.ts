@@ -1,4 +1,4 @@
-import { isObject, type JsonObject } from '../../formats/index.js';
+import { isObject, type JsonObject } from '../../base/formats/index.js';
 import { Failure } from '../api/status.js';
 import { fieldSchema, identityOf, METADATA_FIELDS, RESOURCE_FIELDS, type Schema } from './schema.js';
 import { duplicatesIn } from './validate.js';

@@ -1,6 +1,6 @@
 // A CRD's `openAPIV3Schema`, and what a server does with it: it prunes and defaults an object (`coerce.ts`), validates
 // it (`validate.ts`), and holds an apply to its types (`intent.ts`). Rules in CEL are not run.
-import { isObject, type JsonObject } from '../../formats/index.js';
+import { isObject, type JsonObject } from '../../base/formats/index.js';
 
 /** The keywords that are read by name. The others go to the validator as they are. */
 export interface Schema extends JsonObject {
@@ -33,7 +33,8 @@ export const METADATA_FIELDS = new Set([
 export function fieldSchema(schema: Schema | undefined, name: string): Schema | undefined {
   const { properties = {}, additionalProperties } = schema ?? {};
   if (Object.hasOwn(properties, name)) return properties[name];
-  return additionalProperties === true ? { nullable: true } : additionalProperties || undefined;
+  // With `false` a field is not pruned either, but left for validation to refuse.
+  return typeof additionalProperties === 'boolean' ? { nullable: true } : additionalProperties;
 }
 
 /** What tells an item from the others in a set or a keyed list. Undefined in a list that counts as one value. */

@@ -1,6 +1,7 @@
 import type { ErrorObject } from 'ajv';
-import { equalJson, isObject, stringifyJson, type JsonObject } from '../../formats/index.js';
-import type { Cause } from '../api/status.js';
+import { equalJson, isObject, stringifyJson, type JsonObject } from '../../base/formats/index.js';
+import type { FieldProblem } from '../api/status.js';
+import { embeddedMetadataProblems } from '../api/validate.js';
 import { fieldSchema, identityOf, pathTo, type Schema } from './schema.js';
 import { toCause, validatorFor } from './validator.js';
 
@@ -15,20 +16,23 @@ export function schemaCauses(
   object: JsonObject,
   before: JsonObject | undefined,
   isStatus: boolean,
-): Cause[] {
+): FieldProblem[] {
   const hadDuplicates = before && causesWithin(schema, before, '', duplicatesIn).length > 0;
   const duplicates = hadDuplicates ? [] : causesWithin(schema, object, '', duplicatesIn);
   if (!isStatus) {
     const values = valueCauses(schema, object, before).map((cause) => ({ ...cause, field: cause.field || '<nil>' }));
-    return [...values, ...causesWithin(schema, object, '', missingTypeIn), ...duplicates];
+    return [...values, ...causesWithin(schema, object, '', embeddedResourceProblems), ...duplicates];
   }
   const statusSchema = fieldSchema(schema, 'status');
   const values = statusSchema && 'status' in object ? valueCauses(statusSchema, object.status, before?.status) : [];
-  const inStatus = (cause: Cause): Cause => ({ ...cause, field: cause.field ? `status.${cause.field}` : 'status' });
+  const inStatus = (cause: FieldProblem): FieldProblem => ({
+    ...cause,
+    field: cause.field ? `status.${cause.field}` : 'status',
+  });
   return [...values.map(inStatus), ...duplicates];
 }
 
-function valueCauses(schema: Schema, value: unknown, before: unknown): Cause[] {
+function valueCauses(schema: Schema, value: unknown, before: unknown): FieldProblem[] {
   const validator = validatorFor(schema);
   validator(value);
   const errors = validator.errors ?? [];
@@ -74,10 +78,10 @@ function itemLike(item: unknown, schema: Schema | undefined, list: unknown): unk
   return list.find((other) => equalJson(identityOf(schema, other), identityOf(schema, item)));
 }
 
-type Check = (schema: Schema, value: unknown, path: string) => Cause[];
+type Check = (schema: Schema, value: unknown, path: string) => FieldProblem[];
 
 /** Runs a check that Kubernetes adds to JSON Schema on a value, and on all within it that has a schema. */
-function causesWithin(schema: Schema | undefined, value: unknown, path: string, check: Check): Cause[] {
+function causesWithin(schema: Schema | undefined, value: unknown, path: string, check: Check): FieldProblem[] {
   if (!schema || typeof value !== 'object' || value === null) return [];
   const inner = Object.entries(value).flatMap(([key, child]) => {
     const childSchema = Array.isArray(value) ? schema.items : fieldSchema(schema, key);
@@ -86,18 +90,21 @@ function causesWithin(schema: Schema | undefined, value: unknown, path: string, 
   return [...check(schema, value, path), ...inner];
 }
 
-/** An embedded resource must state its type. */
-function missingTypeIn(schema: Schema, value: unknown, path: string): Cause[] {
+/** An embedded resource must state its type, and have valid metadata. */
+function embeddedResourceProblems(schema: Schema, value: unknown, path: string): FieldProblem[] {
   if (!schema['x-kubernetes-embedded-resource'] || !isObject(value)) return [];
   const missing = ['apiVersion', 'kind'].filter((name) => !value[name]);
-  return missing.map((name) => ({ type: 'Required', field: pathTo(path, name) }));
+  return [
+    ...missing.map((name): FieldProblem => ({ type: 'Required', field: pathTo(path, name) })),
+    ...embeddedMetadataProblems(value.metadata, pathTo(path, 'metadata')),
+  ];
 }
 
 /** Each identity that a set or a keyed list has more than once is reported at its second item. */
-export function duplicatesIn(schema: Schema, items: unknown, path: string): Cause[] {
+export function duplicatesIn(schema: Schema, items: unknown, path: string): FieldProblem[] {
   if (!Array.isArray(items)) return [];
   const counts = new Map<string, number>();
-  return items.flatMap((item, index): Cause[] => {
+  return items.flatMap((item, index): FieldProblem[] => {
     const identity = identityOf(schema, item);
     if (identity === undefined) return [];
     const text = stringifyJson(identity);

@@ -1,8 +1,9 @@
 // Ajv checks the values. This file gives it a CRD's schema as JSON Schema, and puts its findings in Kubernetes' words.
 import { Ajv, type ErrorObject, type ValidateFunction } from 'ajv';
+import { LRUCache } from 'lru-cache';
 import { RE2JS } from 're2js';
-import { isObject, stringifyJson, type JsonObject } from '../../formats/index.js';
-import type { Cause } from '../api/status.js';
+import { isObject, stringifyJson, type JsonObject } from '../../base/formats/index.js';
+import type { FieldProblem } from '../api/status.js';
 import { FORMATS } from './formats.js';
 import { pathTo, type Schema } from './schema.js';
 
@@ -13,10 +14,15 @@ const SHARED = [
 ];
 
 const validators = new WeakMap<Schema, ValidateFunction>();
+/** `explore` starts hundreds of servers, each with its own copy of the same schemas. */
+const byText = new LRUCache<string, ValidateFunction, Schema>({
+  max: 100,
+  memoMethod: (_text, _old, { context }) => newAjv().compile(toJsonSchema(context)),
+});
 
 /** Compiles a schema once. Throws if it is malformed. */
 export function validatorFor(schema: Schema): ValidateFunction {
-  const validator = validators.get(schema) ?? newAjv().compile(toJsonSchema(schema));
+  const validator = validators.get(schema) ?? byText.memo(stringifyJson(schema), { context: schema });
   validators.set(schema, validator);
   return validator;
 }
@@ -44,6 +50,9 @@ function goRegExp(pattern: string): { test(text: string): boolean; toString(): s
 
 function toJsonSchema(schema: Schema): JsonObject {
   const { type, nullable, properties, additionalProperties, items, not } = schema;
+  if (Object.keys(properties ?? {}).length > 0 && (additionalProperties ?? true) !== true) {
+    throw new Error('additionalProperties and properties are mutual exclusive');
+  }
   const types = schema['x-kubernetes-int-or-string'] ? ['integer', 'string'] : type && [type];
   const format = schema.format?.replaceAll('-', '') ?? '';
   const isChecked = Object.hasOwn(FORMATS, format);
@@ -58,7 +67,7 @@ function toJsonSchema(schema: Schema): JsonObject {
     [schema.exclusiveMaximum ? 'exclusiveMaximum' : 'maximum']: schema.maximum,
     properties:
       properties && Object.fromEntries(Object.entries(properties).map(([name, field]) => [name, toJsonSchema(field)])),
-    additionalProperties: isObject(additionalProperties) ? toJsonSchema(additionalProperties) : undefined,
+    additionalProperties: isObject(additionalProperties) ? toJsonSchema(additionalProperties) : additionalProperties,
     items: items && toJsonSchema(items),
     not: not && toJsonSchema(not as Schema),
     allOf: each(schema.allOf),
@@ -86,15 +95,23 @@ const DEMANDS: Readonly<Record<string, string>> = {
 };
 
 /** A finding about the value at `field`, as a real server reports it. */
-export function toCause({ keyword, params, data, schema: limit, parentSchema }: ErrorObject, field: string): Cause {
+export function toCause(
+  { keyword, params, data, schema: limit, parentSchema }: ErrorObject,
+  field: string,
+): FieldProblem {
   const source = parentSchema?.source as Schema;
-  const mustBe = (type: string, actual: string): Cause => {
+  const mustBe = (type: string, actual: string): FieldProblem => {
     const found = JSON.stringify(actual);
     return { type: 'TypeInvalid', field, problem: `${found}: ${field} in body must be of type ${type}: ${found}` };
   };
   switch (keyword) {
     case 'required':
       return { type: 'Required', field: pathTo(field, String(params.missingProperty)) };
+    case 'additionalProperties': {
+      const name = String(params.additionalProperty);
+      const problem = `${JSON.stringify(name)}: ${field}.${name} in body is a forbidden property`;
+      return { type: 'Invalid', field, problem };
+    }
     case 'type':
       return mustBe(source.type ?? 'integer,string', typeOf(data));
     case 'format':

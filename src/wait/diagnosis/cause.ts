@@ -1,24 +1,8 @@
-import { oneLine } from '../../readiness/index.js';
-
-/** The sort of a {@link Cause}. Codes are stable: branch on them, never on a message. */
-export type CauseCode =
-  | 'IMAGE_PULL'
-  | 'CRASH_LOOP'
-  | 'OOM_KILLED'
-  | 'CONTAINER_FAILED'
-  | 'PROBE_FAILED'
-  | 'MISSING_CONFIG_MAP'
-  | 'MISSING_SECRET'
-  | 'VOLUME'
-  | 'UNSCHEDULABLE'
-  | 'POD_FAILED'
-  | 'NOT_READY'
-  | 'QUOTA'
-  | 'CREATE_REFUSED'
-  | 'PAUSED';
+import { oneLine } from '../../base/formats/index.js';
+import type { Pod } from '../../objects/resources/index.js';
 
 /** Every {@link CauseCode}. */
-export const CAUSE_CODES: readonly CauseCode[] = [
+export const CAUSE_CODES = [
   'IMAGE_PULL',
   'CRASH_LOOP',
   'OOM_KILLED',
@@ -33,12 +17,18 @@ export const CAUSE_CODES: readonly CauseCode[] = [
   'QUOTA',
   'CREATE_REFUSED',
   'PAUSED',
-];
+] as const;
+
+/**
+ * The sort of a {@link WaitCause}. Codes are stable: branch on them, never on a message.
+ * @useDeclaredType
+ */
+export type CauseCode = (typeof CAUSE_CODES)[number];
 
 /** One reason why a workload is not ready. */
-export interface Cause {
+export interface WaitCause {
   readonly code: CauseCode;
-  /** For people: `container "app" cannot pull registry.example.com/web:v9 (ImagePullBackOff)`. */
+  /** For people: `container "app" cannot pull registry.example.com/web:v9 (ErrImagePull): not found`. */
   readonly message: string;
   /** The names of the pods that have it. None if it lies with the workload itself. */
   readonly pods: readonly string[];
@@ -62,35 +52,51 @@ export interface EndedRun {
   readonly terminationMessage: string | undefined;
 }
 
+/** What the kubelet reports of one container. */
+export type ContainerStatus = NonNullable<NonNullable<Pod['status']>['containerStatuses']>[number];
+
+/** When a cause is certain to stay. */
+export interface Certainty {
+  /** Once it has been seen for so long. `Infinity` if it may well pass. */
+  readonly afterMs: number;
+  /** How often the kubelet has failed on it. If given, the kubelet must also fail once more after that time. */
+  readonly failures?: number;
+}
+
+/** Long enough for a Secret that is applied just after its Deployment, and short enough to fail within 10 s. */
+export const SOON: Certainty = { afterMs: 5000 };
+export const AT_ONCE: Certainty = { afterMs: 0 };
+export const NEVER: Certainty = { afterMs: Infinity };
+
 /** A cause as it shows in one pod, or in the workload. */
-export interface Finding extends Omit<Cause, 'pods'> {
+export interface Finding extends Omit<WaitCause, 'pods'> {
   readonly pod?: string;
-  /** How long it must be seen before it is taken to stay. Default: 5 s. `Infinity` if it may well pass. */
-  readonly certainAfterMs?: number;
+  /** Default: {@link SOON}. */
+  readonly certain?: Certainty | undefined;
   readonly run?: EndedRun;
 }
 
 /** A cause, with what only the library needs to know of it. */
 export interface Diagnosis {
-  readonly cause: Cause;
+  readonly cause: WaitCause;
   /** Equal for the same cause at another time. */
   readonly key: string;
-  readonly certainAfterMs: number;
+  readonly certain: Certainty;
   readonly run: EndedRun | undefined;
 }
 
-/** Long enough for a Secret that is applied just after its Deployment, and short enough to fail within 10 s. */
-export const CONFIRM_MS = 5000;
+/** `words: detail`, or only the words. */
+export const joined = (words: string, detail: string | undefined): string => (detail ? `${words}: ${detail}` : words);
 
 /** Merges equal findings into causes, the most widespread first. */
 export function groupFindings(findings: readonly Finding[]): Diagnosis[] {
   const groups = new Map<string, Diagnosis & { readonly cause: { readonly pods: string[] } }>();
-  for (const { pod, certainAfterMs = CONFIRM_MS, run, ...finding } of findings) {
+  for (const { pod, certain = SOON, run, ...finding } of findings) {
     const message = oneLine(finding.message);
     // The kubelet reports a failing pull as ErrImagePull and ImagePullBackOff by turns.
     const key = finding.code === 'IMAGE_PULL' ? JSON.stringify([finding.container, finding.image]) : message;
-    const group = groups.get(key) ?? { cause: { ...finding, message, pods: [] as string[] }, key, certainAfterMs, run };
-    groups.set(key, { ...group, certainAfterMs: Math.min(group.certainAfterMs, certainAfterMs) });
+    const group = groups.get(key) ?? { cause: { ...finding, message, pods: [] as string[] }, key, certain, run };
+    groups.set(key, certain.afterMs < group.certain.afterMs ? { ...group, certain } : group);
     if (pod !== undefined && group.cause.pods.at(-1) !== pod) group.cause.pods.push(pod);
   }
   // What is wrong with the workload itself affects all of its pods.

@@ -1,114 +1,75 @@
 // Why one container is not ready, read from the reasons and messages that the kubelet writes.
-import type { Event, Pod } from '../../resources/index.js';
-import { CONFIRM_MS, type CauseCode, type Finding } from './cause.js';
-import { countOf, timeOf, type Warnings } from './events.js';
+import type { Event, Pod } from '../../objects/resources/index.js';
+import { AT_ONCE, joined, NEVER, SOON, type Certainty, type ContainerStatus, type Finding } from './cause.js';
+import { timeOf, type Warnings } from './events.js';
+import { missing } from './missing.js';
+import { PULL_FAILURES, pullFailure } from './pull.js';
 
-type ContainerStatus = NonNullable<NonNullable<Pod['status']>['containerStatuses']>[number];
 type Exit = NonNullable<NonNullable<ContainerStatus['state']>['terminated']>;
 
-/** The reasons for an image that could not be had, with what each adds to "cannot pull". */
-const PULL_FAILURES = new Map([
-  ['ErrImagePull', ''],
-  ['ImagePullBackOff', ''],
-  ['ErrImageNeverPull', ''],
-  ['InvalidImageName', ''],
-  ['ImageInspectError', ''],
-  ['RegistryUnavailable', ' because the registry is unavailable'],
-  ['SignatureValidationFailed', ' because the signature validation failed'],
-]);
-/** How the kubelet and the runtimes word trouble that says nothing about the image. */
-const PASSING_PULL_TROUBLE =
-  /unavailable|timeout|deadline exceeded|connection (refused|reset)|too ?many ?requests|QPS exceeded|\b50[0234] /i;
-/** By then the kubelet has tried again, since it first backs off for 10 s. */
-const SECOND_PULL_MS = 30_000;
 /** The reasons of a container that is on its way to a first run, or to another. */
 const BETWEEN_RUNS = ['', 'ContainerCreating', 'PodInitializing', 'CrashLoopBackOff'];
 /** The exit codes of SIGKILL and SIGTERM. */
 const KILLED = [137, 143];
+/** The reasons of a run whose process was never started, and of one that was lost, as in a reboot. */
+const NEVER_STARTED = ['StartError', 'ContainerCannotRun'];
+const LOST = ['Unknown', 'ContainerStatusUnknown'];
+/** Failures to start that lie in the pod's spec. Others may pass, such as those of a node that is starting. */
+const IN_SPEC = /runAsNonRoot|non-root policy|exec: "/;
+/** The kubelet forgets a container's crashes when it has run for so long. */
+const CRASHES_COUNT_FOR_MS = 10 * 60_000;
+/** The kubelet restarts a container at once, then after 10 s, and after the third crash in a row waits this long. */
+const THIRD_BACKOFF = /back-off (\d+m|[2-5]\ds)/;
 
 /** What keeps one of a pod's containers from being ready. */
 export function examineContainer(pod: Pod, status: ContainerStatus, warnings: Warnings): Finding | undefined {
-  const finding = status.ready ? undefined : findFailure(pod, status, warnings);
-  const isInit = pod.spec?.initContainers?.some(({ name }) => name === status.name);
-  const subject = `${isInit ? 'init ' : ''}container "${status.name}"`;
+  const init = pod.spec?.initContainers?.find(({ name }) => name === status.name);
+  // A sidecar cannot make its pod fail. It is stopped afterwards, with whatever exit code.
+  const wasStopped = init?.restartPolicy === 'Always' && pod.status?.phase === 'Failed';
+  const finding = status.ready || wasStopped ? undefined : findFailure(pod, status, warnings);
+  const subject = `${init ? 'init ' : ''}container "${status.name}"`;
   return finding && { ...finding, container: status.name, message: `${subject} ${finding.message}` };
 }
 
 function findFailure(pod: Pod, status: ContainerStatus, warnings: Warnings): Finding | undefined {
   const { reason = '', message = '' } = status.state?.waiting ?? {};
-  if (PULL_FAILURES.has(reason)) return pullFailure(pod, status, warnings);
+  if (PULL_FAILURES.includes(reason)) return pullFailure(pod, status, warnings);
   return BETWEEN_RUNS.includes(reason) ? runFailure(pod, status, warnings ?? []) : startFailure(reason, message);
-}
-
-function pullFailure(pod: Pod, status: ContainerStatus, warnings: Warnings): Finding {
-  const { reason = '', message = '' } = status.state?.waiting ?? {};
-  const { initContainers = [], containers = [], volumes = [] } = pod.spec ?? {};
-  const spec = [...initContainers, ...containers].find(({ name }) => name === status.name);
-  // The kubelet reports an image volume's pull on the container that mounts it. Only the message tells them apart.
-  const own = { image: spec?.image ?? status.image, purpose: '' };
-  const mounted = volumes.flatMap(({ name, image }) =>
-    image?.reference && spec?.volumeMounts?.some((mount) => mount.name === name)
-      ? { image: image.reference, purpose: ` for volume "${name}"` }
-      : [],
-  );
-  const named = [own, ...mounted].filter(({ image }) => message.includes(image));
-  const { image, purpose } = named.sort((a, b) => b.image.length - a.image.length)[0] ?? own;
-  return {
-    code: 'IMAGE_PULL',
-    message: `cannot pull ${image}${purpose}${PULL_FAILURES.get(reason) ?? ''} (${reason})`,
-    reason,
-    image,
-    certainAfterMs: pullCertainty(reason, message, image, warnings),
-  };
-}
-
-/** One failed pull proves nothing. The status looks the same after one and after ten, but the events count them. */
-function pullCertainty(reason: string, message: string, image: string, warnings: Warnings): number {
-  if (reason === 'InvalidImageName' || reason === 'ErrImageNeverPull') return 0;
-  const failures = warnings?.filter((event) => event.message?.startsWith(`Failed to pull image "${image}"`));
-  const explanation = `${reason} ${message} ${failures?.[0]?.message ?? ''}`.replaceAll(image, '');
-  if (PASSING_PULL_TROUBLE.test(explanation)) return Infinity;
-  if (!failures) return SECOND_PULL_MS;
-  if (failures.length > 0) return countOf(failures) > 1 ? 0 : Infinity;
-  // The events have expired, so it has been failing for long, or they have not been written yet.
-  return reason === 'ErrImagePull' ? SECOND_PULL_MS : CONFIRM_MS;
 }
 
 function startFailure(reason: string, message: string): Finding {
   const isVolume = `${reason} ${message}`.includes('ImageVolumeMountFailed');
   const code = missing(message) ?? (isVolume ? 'VOLUME' : 'CONTAINER_FAILED');
-  // The runtime's own errors may pass. Those in the container's configuration do not, nor a command that cannot be run.
-  const isInSpec =
-    reason === 'CreateContainerConfigError' ? !message.includes('failed to sync') : message.includes('exec: "');
-  const certainAfterMs = code !== 'CONTAINER_FAILED' || isInSpec ? CONFIRM_MS : Infinity;
-  return { code, reason, message: joined(`cannot start (${reason})`, message), certainAfterMs };
+  const certain = IN_SPEC.test(message) ? SOON : NEVER;
+  return { code, reason, message: joined(`cannot start (${reason})`, message), certain };
 }
 
 function runFailure(pod: Pod, status: ContainerStatus, warnings: readonly Event[]): Finding | undefined {
   const { name: container, restartCount, state: { waiting, running, terminated } = {}, lastState } = status;
-  // A loop passes through waiting, running and terminated, and is the same cause in each.
-  const isBackingOff = waiting?.reason === 'CrashLoopBackOff';
-  const isLooping = isBackingOff || restartCount > 0;
-  const exit = terminated ?? lastState?.terminated;
-  const run = exit && { pod: pod.metadata.name, container, isPrevious: !terminated, terminationMessage: exit.message };
-  // One restart proves nothing, and a container that runs may be on its way to being ready.
-  const isCertain = restartCount > 1 && (isBackingOff || Boolean(terminated?.exitCode));
-  const ended = { certainAfterMs: isCertain ? 0 : Infinity, ...(run && { run }) };
-  const details = { ...ended, ...(exit && { exitCode: exit.exitCode, reason: exit.reason ?? 'Error' }) };
   const probes = warnings.filter(
     (event) => event.reason === 'Unhealthy' && event.involvedObject.fieldPath?.endsWith(`{${container}}`),
   );
+  // A loop passes through waiting, running and terminated, and is the same cause in each.
+  const isBackingOff = waiting?.reason === 'CrashLoopBackOff';
+  const isRecovered = hasRecovered(status, probes[0]);
+  const isLooping = isBackingOff || (restartCount > 0 && !isRecovered);
+  const exit = isRecovered ? undefined : (terminated ?? lastState?.terminated);
+  const run = exit && { pod: pod.metadata.name, container, isPrevious: !terminated, terminationMessage: exit.message };
+  const ended = { certain: hasCrashedThrice(pod, status) ? AT_ONCE : NEVER, ...(run && { run }) };
+  const details = { ...ended, ...(exit && { exitCode: exit.exitCode, reason: exit.reason ?? 'Error' }) };
   const unhealthy = (probe: Event): Finding => ({
     code: 'PROBE_FAILED',
     reason: 'Unhealthy',
     message: joined('is unhealthy', withoutAddress(pod, probe.message)),
   });
 
+  if (!running && exit?.reason && NEVER_STARTED.includes(exit.reason))
+    return startFailure(exit.reason, exit.message ?? '');
   if (exit?.reason === 'OOMKilled') {
     return { code: 'OOM_KILLED', message: `ran out of memory (OOMKilled, exit code ${exit.exitCode})`, ...details };
   }
   const fatalProbe = isLooping ? probes.find((probe) => hasEndedRun(probe, exit)) : undefined;
-  if (fatalProbe) return { ...unhealthy(fatalProbe), ...ended };
+  if (fatalProbe) return { ...unhealthy(fatalProbe), ...ended, certain: certaintyOfKills(pod, status) };
   if (isBackingOff || (isLooping && exit?.exitCode)) {
     return {
       code: 'CRASH_LOOP',
@@ -121,7 +82,44 @@ function runFailure(pod: Pod, status: ContainerStatus, warnings: readonly Event[
   }
   if (!running) return undefined;
   const slow: Finding = probes[0] ? unhealthy(probes[0]) : { code: 'NOT_READY', message: 'is running, but not ready' };
-  return { ...slow, certainAfterMs: Infinity };
+  return { ...slow, certain: NEVER };
+}
+
+/** Whether a container runs, and its last end is no sign of a loop: that was a reboot, or long before its latest probe. */
+function hasRecovered({ state: { running } = {}, lastState }: ContainerStatus, probe: Event | undefined): boolean {
+  if (!running) return false;
+  const upMs = probe ? timeOf(probe) - Date.parse(running.startedAt ?? '') : 0;
+  return upMs > CRASHES_COUNT_FOR_MS || LOST.includes(lastState?.terminated?.reason ?? '');
+}
+
+/**
+ * The kubelet replaces a container that a probe has ended in one step, and counts the backoff from the end of the run
+ * before. So such a container is not seen down until the backoff is longer than a whole run. Its restarts tell instead.
+ */
+function certaintyOfKills(pod: Pod, status: ContainerStatus): Certainty {
+  if (hasCrashedThrice(pod, status)) return AT_ONCE;
+  const { restartCount, state, lastState } = status;
+  const restartedAt = state?.running?.startedAt ?? lastState?.terminated?.finishedAt;
+  return restartCount >= 2 && wasYoung(pod, restartedAt) ? { afterMs: 0, failures: restartCount } : NEVER;
+}
+
+/** Whether a container is down after three recent crashes. Its `restartCount` also counts those of last month. */
+function hasCrashedThrice(
+  pod: Pod,
+  { restartCount, state: { waiting, terminated } = {}, lastState }: ContainerStatus,
+): boolean {
+  const isDown = waiting?.reason === 'CrashLoopBackOff' || Boolean(terminated?.exitCode);
+  const exits = [terminated, lastState?.terminated].flatMap((exit) => exit ?? []);
+  if (!isDown || restartCount < 2 || exits.some(({ reason = '' }) => LOST.includes(reason))) return false;
+  // The backoff counts crashes in a row, and starts anew with the kubelet.
+  if (waiting?.message?.startsWith('back-off')) return THIRD_BACKOFF.test(waiting.message);
+  // It is told only some time after a crash. Until then the count will do for a young pod.
+  return wasYoung(pod, exits[0]?.finishedAt);
+}
+
+/** Whether all of a pod's restarts were recent at that time of its node's clock. */
+function wasYoung({ status }: Pod, time: string | null | undefined): boolean {
+  return !(Date.parse(time ?? '') - Date.parse(status?.startTime ?? '') > CRASHES_COUNT_FOR_MS);
 }
 
 /** Whether a failed probe is why the kubelet ended the container. Then it says more than the exit code does. */
@@ -136,17 +134,7 @@ function hasEndedRun(probe: Event, exit: Exit | undefined): boolean {
   return message.startsWith('Liveness') && !isBefore && timeOf(probe) <= Date.parse(exit.finishedAt ?? '');
 }
 
-/** Whether the kubelet's message is about a ConfigMap or a Secret, or a key of one, that does not exist. */
-export function missing(message: string): CauseCode | undefined {
-  const isSecret = /\bsecrets? "[^"]*" not found|non-existent secret key|find key \S+ in Secret/.test(message);
-  const isConfigMap = /\bconfigmaps? "[^"]*" not found|non-existent config key|find key \S+ in ConfigMap/.test(message);
-  return isSecret ? 'MISSING_SECRET' : isConfigMap ? 'MISSING_CONFIG_MAP' : undefined;
-}
-
 /** A probe's failure names the pod's own address, which would keep equal causes apart. */
 function withoutAddress({ status }: Pod, message = ''): string {
   return status?.podIP ? message.replaceAll(status.podIP, '<pod>') : message;
 }
-
-/** `words: detail`, or only the words. */
-export const joined = (words: string, detail: string | undefined): string => (detail ? `${words}: ${detail}` : words);

@@ -1,4 +1,7 @@
-import type { Event } from '../../resources/index.js';
+import type { Event } from '../../objects/resources/index.js';
+
+/** The field selector for warnings. */
+export const WARNINGS = 'type=Warning';
 
 /** The warnings about one object, the latest first. Undefined if they could not be read. */
 export type Warnings = readonly Event[] | undefined;

@@ -1,36 +1,36 @@
 // A claim of a `WaitForFirstConsumer` class gets no volume until a pod needs it, so waiting for that would never end.
-import type { Cluster } from '../../cluster/index.js';
-import { hasCode, isPermanent, KubeError, messageOf } from '../../errors/index.js';
-import { oneLine } from '../../readiness/index.js';
-import { Events, Pods, StorageClasses, type PersistentVolumeClaim, type Pod } from '../../resources/index.js';
-import { askAgain, done, waiting, type Verdict } from './goal.js';
+import type { Cluster } from '../../client/cluster/index.js';
+import { hasCode, isPermanent, KubeError, messageOf } from '../../base/errors/index.js';
+import { oneLine } from '../../base/formats/index.js';
+import { Events, Pods, StorageClasses, type PersistentVolumeClaim, type Pod } from '../../objects/resources/index.js';
+import { pending, done, waiting, type JudgeContext, type Verdict } from './goal.js';
 
 /** Pods and classes come and go without a change to the claim. */
 const ASK_AGAIN_MS = 5000;
 
 /** Finds out whether a claim that is `unbound` lacks only a pod. */
-export function judgeUnboundClaim(claim: PersistentVolumeClaim, unbound: Verdict): Verdict {
+export function judgeUnboundClaim(claim: PersistentVolumeClaim, { cluster }: JudgeContext, unbound: Verdict): Verdict {
   const { metadata, spec: { storageClassName: className, volumeName } = {} } = claim;
   const hasConsumer = metadata.annotations?.['volume.kubernetes.io/selected-node'] !== undefined;
   if (!className || volumeName || hasConsumer) return unbound;
   const because = (why: string): Verdict => waiting(oneLine(`${unbound.message}: ${why}`));
 
-  const settle = async (cluster: Cluster, signal: AbortSignal): Promise<Verdict> => {
+  const ask = async (signal: AbortSignal): Promise<Verdict> => {
     try {
-      if (!(await waitsForConsumer(cluster, claim, className, signal))) return askAgain(unbound, ASK_AGAIN_MS, settle);
+      if (!(await waitsForConsumer(cluster, claim, className, signal))) return pending(unbound, ask, ASK_AGAIN_MS);
       const { items } = await cluster.api(Pods).list({ namespace: metadata.namespace, signal });
       const consumer = items.find((pod) => needs(pod, metadata.name));
-      if (consumer) return askAgain(because(`pod ${consumer.metadata.name} waits for it`), ASK_AGAIN_MS, settle);
+      if (consumer) return pending(because(`pod ${consumer.metadata.name} waits for it`), ask, ASK_AGAIN_MS);
       return done(oneLine(`no pod uses it yet, and its class ${className} binds only then (WaitForFirstConsumer)`));
     } catch (error) {
       if (hasCode(error, 'NOT_FOUND')) {
-        return askAgain(because(`its class ${className} does not exist`), ASK_AGAIN_MS, settle);
+        return pending(because(`its class ${className} does not exist`), ask, ASK_AGAIN_MS);
       }
       const verdict = because(`cannot tell whether it only lacks a pod. ${messageOf(error)}`);
-      return error instanceof KubeError && isPermanent(error) ? verdict : askAgain(verdict, ASK_AGAIN_MS, settle);
+      return error instanceof KubeError && isPermanent(error) ? verdict : pending(verdict, ask, ASK_AGAIN_MS);
     }
   };
-  return { ...unbound, settle };
+  return pending(unbound, ask);
 }
 
 async function waitsForConsumer(

@@ -1,14 +1,7 @@
-import { checkArgument, checkOptions, is, type Rule } from '../../arguments/index.js';
-import {
-  conditionsOf,
-  describeCondition,
-  jobOutcome,
-  oneLine,
-  outdated,
-  partsOf,
-  type Condition,
-} from '../../readiness/index.js';
-import type { KubeObject } from '../../resources/index.js';
+import { checkArgument, checkOptions, is } from '../../base/arguments/index.js';
+import { oneLine } from '../../base/formats/index.js';
+import { jobOutcome, outdated, partsOf } from '../../objects/readiness/index.js';
+import { conditionsOf, describeCondition, type Condition, type KubeObject } from '../../objects/resources/index.js';
 import { ifEnded, isReplacedPod } from './ended.js';
 import { done, waiting, type Goal, type Verdict } from './goal.js';
 
@@ -18,12 +11,6 @@ export interface WantedCondition {
   /** Default: `True`. */
   readonly status?: string | undefined;
 }
-
-/** The rule for a part of a goal that must not be empty. */
-export const isText: Rule = {
-  expected: 'text that is not empty',
-  test: (value) => typeof value === 'string' && value !== '',
-};
 
 /**
  * The lists in which Gateway API and OpenShift's routes tell of the object itself. Other lists tell of its components,
@@ -37,9 +24,9 @@ const equalFolded = (a: string, b: string): boolean => a.toLowerCase() === b.toL
 export function conditionGoal(wanted: string | WantedCondition): Goal {
   const fields = typeof wanted === 'string' ? { type: wanted } : wanted;
   checkArgument('condition', fields, { expected: 'a type such as "Ready", or { type, status }', test: is.object.test });
-  checkOptions<WantedCondition>(fields, { type: isText, status: isText });
+  checkOptions<WantedCondition>(fields, { type: is.text, status: is.text });
   const { type, status = 'True' }: WantedCondition = fields;
-  checkArgument('type', type, isText);
+  checkArgument('type', type, is.text);
   const isWanted = (condition: Condition): boolean => equalFolded(condition.type, type);
 
   const judgeList = (object: KubeObject, conditions: readonly Condition[]): Verdict => {

@@ -1,9 +1,10 @@
 // Objects that have run to their end. Their status will not change again, so a goal that it does not meet is never met.
-import { findCondition, groupKind, itemsAt, jobOutcome, textAt, valueAt } from '../../readiness/index.js';
-import type { KubeObject } from '../../resources/index.js';
+import { jobOutcome } from '../../objects/readiness/index.js';
+import { findCondition, groupKind, itemsAt, textAt, valueAt, type KubeObject } from '../../objects/resources/index.js';
 import { failed, type Verdict } from './goal.js';
 
-const hasPodEnded = (object: KubeObject): boolean =>
+/** Whether it is a pod that has run to its end. */
+export const hasPodEnded = (object: KubeObject): boolean =>
   groupKind(object) === 'Pod' && ['Failed', 'Succeeded'].includes(textAt(object, 'status.phase'));
 
 /** The failure of a wait for more from an object that has ended. `unmet` says what it lacks. */

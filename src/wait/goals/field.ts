@@ -1,9 +1,9 @@
-import { checkArgument, checkOptions, show } from '../../arguments/index.js';
-import { KubeError } from '../../errors/index.js';
-import { parseJsonPath } from '../../formats/json-path.js';
-import { jobOutcome, oneLine } from '../../readiness/index.js';
-import { keyOf, type KubeObject } from '../../resources/index.js';
-import { isText } from './condition.js';
+import { checkArgument, checkOptions, is, show } from '../../base/arguments/index.js';
+import { KubeError } from '../../base/errors/index.js';
+import { parseJsonPath } from '../../base/formats/json-path.js';
+import { oneLine } from '../../base/formats/index.js';
+import { jobOutcome } from '../../objects/readiness/index.js';
+import { keyOf, type KubeObject } from '../../objects/resources/index.js';
 import { ifEnded, isReplacedPod } from './ended.js';
 import { done, waiting, type Goal, type Verdict } from './goal.js';
 
@@ -17,8 +17,8 @@ export interface WantedField {
 
 /** The goal that a JSONPath matches one field, which has the value if one is given. */
 export function fieldGoal(wanted: WantedField): Goal {
-  checkOptions(wanted, { jsonPath: isText, value: isText });
-  checkArgument('jsonPath', wanted.jsonPath, isText);
+  checkOptions(wanted, { jsonPath: is.text, value: is.text });
+  checkArgument('jsonPath', wanted.jsonPath, is.text);
   const find = parseJsonPath(wanted.jsonPath);
   const [path, value] = [oneLine(wanted.jsonPath), wanted.value?.trim()];
   // A value is quoted only from the status. Elsewhere it may be a Secret's data, or a password in `env`.

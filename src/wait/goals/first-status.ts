@@ -1,15 +1,25 @@
 // An object that was applied a moment ago has no status, and neither has one whose kind never gets any. The object cannot
 // tell the two apart, so we ask the server what its kind looks like.
-import type { Cluster } from '../../cluster/index.js';
-import { ApiError, messageOf } from '../../errors/index.js';
-import { isObject } from '../../formats/index.js';
-import { conditionsOf, findCondition, isBuiltIn, itemsAt, oneLine, textAt, valueAt } from '../../readiness/index.js';
-import type { KubeObject, Resource } from '../../resources/index.js';
-import { fieldSelectorText } from '../../selectors/index.js';
-import { askAgain, waiting, type Verdict } from './goal.js';
+import type { Cluster } from '../../client/cluster/index.js';
+import { ApiError, messageOf } from '../../base/errors/index.js';
+import { isObject, oneLine } from '../../base/formats/index.js';
+import { isBuiltIn } from '../../objects/readiness/index.js';
+import {
+  conditionsOf,
+  findCondition,
+  itemsAt,
+  textAt,
+  valueAt,
+  type KubeObject,
+  type Resource,
+} from '../../objects/resources/index.js';
+import { fieldSelectorText } from '../../objects/selectors/index.js';
+import { pending, waiting, type JudgeContext, type Verdict } from './goal.js';
 
 /** How old an object must be before we believe that nobody will write its status. */
 const GRACE_MS = 5000;
+/** The objects of a kind are judged together, and share one inquiry. It is not kept for long, since a CRD can change. */
+const TRAITS_HOLD_MS = 200;
 const RETRY_MS = 1000;
 const STATUS_COLUMN = /^(ready|status|phase|state|health|healthy|available|succeeded)$/i;
 /** The description that the server gives a column that has none, if it shows something other than the status. */
@@ -31,7 +41,12 @@ interface Column {
 }
 
 /** Judges an object whose readiness is unknown. `silence` says why it is, and `otherwise` holds if no status is coming. */
-export function awaitFirstStatus(object: KubeObject, resource: Resource, silence: string, otherwise: Verdict): Verdict {
+export function awaitFirstStatus(
+  object: KubeObject,
+  { cluster, resource }: JudgeContext,
+  silence: string,
+  otherwise: Verdict,
+): Verdict {
   const hasReported = hasContent(valueAt(object, 'status'));
   // Conditions come one by one, so the one that decides may still be on its way.
   if (hasReported && conditionsOf(object).length === 0) return otherwise;
@@ -42,16 +57,16 @@ export function awaitFirstStatus(object: KubeObject, resource: Resource, silence
     // A server whose clock is ahead must not prolong this.
     const ageMs = Math.max(0, now.getTime() - Date.parse(object.metadata.creationTimestamp ?? ''));
     if (!hasStatusSubresource || !(ageMs < GRACE_MS)) return otherwise;
-    return { ...waiting(silence), later: { afterMs: GRACE_MS - ageMs, verdict: otherwise } };
+    return { ...pending(waiting(silence), () => otherwise, GRACE_MS - ageMs), ifTimeIsUp: otherwise };
   };
-  const settle = async (cluster: Cluster, signal: AbortSignal): Promise<Verdict> => {
+  const ask = async (signal: AbortSignal): Promise<Verdict> => {
     try {
       return judge(await traitsOf(cluster, resource, object, signal), cluster.clock.date());
     } catch (error) {
-      return askAgain(waiting(oneLine(`${silence} (retrying: ${messageOf(error)})`)), RETRY_MS, settle);
+      return pending(waiting(oneLine(`${silence} (retrying: ${messageOf(error)})`)), ask, RETRY_MS);
     }
   };
-  return { ...waiting(silence), settle };
+  return pending(waiting(silence), ask);
 }
 
 /** Whether a `Ready` column shows a condition that is yet to come. One of another type than text shows a count. */
@@ -66,16 +81,9 @@ function hasContent(value: unknown): boolean {
   return Object.entries(value).some(([field, inner]) => field !== 'observedGeneration' && hasContent(inner));
 }
 
-/** The objects of a kind are judged together, and share one inquiry. It is not kept, since a CRD can change. */
-const underWay = new WeakMap<Cluster, Map<string, Promise<KindTraits>>>();
-
 function traitsOf(cluster: Cluster, resource: Resource, object: KubeObject, signal: AbortSignal): Promise<KindTraits> {
-  const inquiries = underWay.get(cluster) ?? new Map<string, Promise<KindTraits>>();
-  const key = `${resource.apiVersion} ${resource.plural}`;
-  const traits =
-    inquiries.get(key) ?? readTraits(cluster, resource, object, signal).finally(() => inquiries.delete(key));
-  underWay.set(cluster, inquiries.set(key, traits));
-  return traits;
+  const question = `traits of ${resource.apiVersion} ${resource.plural}`;
+  return cluster.answers.get(question, TRAITS_HOLD_MS, signal, () => readTraits(cluster, resource, object, signal));
 }
 
 async function readTraits(
@@ -90,15 +98,13 @@ async function readTraits(
   // A list by name takes no right that the wait does not have already.
   const query = { fieldSelector: fieldSelectorText({ 'metadata.name': name }), includeObject: 'None' };
   const accept = 'application/json;as=Table;g=meta.k8s.io;v=v1';
-  const [discovery, table] = await Promise.all([
-    cluster.request(root, { signal }).catch(ignoreRefusal),
+  const [names, table] = await Promise.all([
+    cluster.discovery.namesIn(apiVersion, 0, signal).catch(ignoreRefusal),
     // We know the built-in kinds better than their columns do.
     isBuiltIn(object) ? undefined : cluster.request(collection, { query, accept, signal }).catch(ignoreRefusal),
   ]);
   return {
-    hasStatusSubresource:
-      discovery === undefined ||
-      itemsAt(discovery, 'resources').some((one) => textAt(one, 'name') === `${plural}/status`),
+    hasStatusSubresource: names?.includes(`${plural}/status`) ?? true,
     columns: itemsAt(table, 'columnDefinitions')
       .filter((column) => !OTHER_THAN_STATUS.test(textAt(column, 'description')))
       .map((column) => ({

@@ -1,8 +1,8 @@
-import { checkArgument, invalidArgument, is } from '../../arguments/index.js';
-import { callbackError, KubeError } from '../../errors/index.js';
-import { isObject } from '../../formats/index.js';
-import { isTerminating, oneLine, valueAt } from '../../readiness/index.js';
-import { keyOf, type AnyObject } from '../../resources/index.js';
+// What can be waited for. A `Goal` judges one object, and `WaitGoal` is how a caller names one.
+import { checkArgument, invalidArgument, is } from '../../base/arguments/index.js';
+import { callbackError, KubeError } from '../../base/errors/index.js';
+import { isObject, oneLine } from '../../base/formats/index.js';
+import { isTerminating, keyOf, valueAt, type AnyObject } from '../../objects/resources/index.js';
 import { conditionGoal, type WantedCondition } from './condition.js';
 import { fieldGoal, type WantedField } from './field.js';
 import { done, waiting, type Goal } from './goal.js';
@@ -10,7 +10,7 @@ import { READY, ROLLOUT } from './ready.js';
 
 export { conditionGoal, type WantedCondition } from './condition.js';
 export type { WantedField } from './field.js';
-export { done, failed, waiting, type Goal, type Verdict } from './goal.js';
+export { done, failed, waiting, type Ask, type Goal, type Verdict } from './goal.js';
 export { COMPLETION, READY, ROLLOUT } from './ready.js';
 
 /**
@@ -23,6 +23,8 @@ export type WaitGoal<T = AnyObject> =
 /** The goal of being gone. An object that can still be judged has not reached it. */
 export const DELETION: Goal = {
   wording: 'deleted',
+  ifAbsent: { ...done('gone'), isFinal: true },
+  metadataOnly: true,
   judge(object) {
     if (!isTerminating(object)) return waiting('its deletion has not been asked for');
     const { finalizers = [] } = object.metadata;

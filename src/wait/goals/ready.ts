@@ -1,23 +1,28 @@
 // The goals `ready` and `rollout`. `readiness()` decides, but for the few cases in which the server knows more.
-import { KubeError } from '../../errors/index.js';
+import { KubeError } from '../../base/errors/index.js';
 import {
   byCallersRules,
   byLibraryRules,
   deploymentCounts,
-  groupKind,
   hasRollouts,
-  isTerminating,
   jobOutcome,
   rolloutStatus,
   type Readiness,
-} from '../../readiness/index.js';
-import type { Deployment, KubeObject, PersistentVolumeClaim } from '../../resources/index.js';
+} from '../../objects/readiness/index.js';
+import {
+  groupKind,
+  isTerminating,
+  type Deployment,
+  type KubeObject,
+  type PersistentVolumeClaim,
+} from '../../objects/resources/index.js';
 import type { WaitOptions } from '../options.js';
 import { isDeadlineLeftBehind } from '../revisions.js';
 import { judgeUnboundClaim } from './claim.js';
 import { isReplacedPod } from './ended.js';
 import { awaitFirstStatus } from './first-status.js';
-import { done, failed, waiting, type Goal, type Verdict } from './goal.js';
+import { awaitStability } from './stability.js';
+import { done, failed, pending, waiting, type Goal, type JudgeContext, type Verdict } from './goal.js';
 
 const DOOMED: Verdict = { ...waiting('being deleted'), isDoomed: true };
 
@@ -29,14 +34,15 @@ export const ROLLOUT: Goal = {
     const message = `A ${resource.kind} has no rollout: only Deployments, StatefulSets and DaemonSets do`;
     throw new KubeError('INVALID_ARGUMENT', `${message}. Wait until it is ready instead`);
   },
-  judge: (workload) => (isTerminating(workload) ? DOOMED : judgeRollout(workload)),
+  judge: (workload, context) => (isTerminating(workload) ? DOOMED : judgeRollout(workload, context)),
 };
 
 /** The goal of `waitForReady`. */
 export const READY: Goal = {
   wording: 'ready',
   ignores: isReplacedPod,
-  judge(object, resource, options) {
+  judge(object, context) {
+    const { options } = context;
     // A Job that has ended keeps its outcome while it is cleaned up.
     const hasEnded = jobOutcome(object) !== undefined;
     if (isTerminating(object) && !hasEnded) return DOOMED;
@@ -46,12 +52,13 @@ export const READY: Goal = {
     if (hasEnded && verdict.state === 'done') return { ...verdict, isFinal: true };
     if (overruled) return verdict;
     if (hasEnded) return failed('JOB_FAILED', verdict.message);
-    if (readiness.state === 'unknown') return awaitFirstStatus(object, resource, readiness.message, verdict);
+    if (readiness.state === 'unknown') return awaitFirstStatus(object, context, readiness.message, verdict);
+    if (verdict.state === 'done') return awaitStability(object, context, verdict);
 
     const kind = groupKind(object);
-    if (kind === 'Deployment.apps' && verdict.state === 'failed') return judgeRollout(object);
+    if (kind === 'Deployment.apps' && verdict.state === 'failed') return judgeRollout(object, context);
     const isUnbound = kind === 'PersistentVolumeClaim' && verdict.state === 'waiting';
-    return isUnbound ? judgeUnboundClaim(object as PersistentVolumeClaim, verdict) : verdict;
+    return isUnbound ? judgeUnboundClaim(object as PersistentVolumeClaim, context, verdict) : verdict;
   },
 };
 
@@ -65,17 +72,14 @@ function toVerdict({ state, message }: Readiness, { requireEvidence }: WaitOptio
   return { ...done(`passed without evidence: ${message}`), withoutEvidence: true };
 }
 
-function judgeRollout(workload: KubeObject): Verdict {
+function judgeRollout(workload: KubeObject, { cluster }: JudgeContext): Verdict {
   const { state, message } = rolloutStatus(workload);
   if (state !== 'error') return { state, message };
   if (workload.kind !== 'Deployment') return failed('RESOURCE_FAILED', message);
   const counts = deploymentCounts(workload);
-  return {
-    ...waiting(counts.message),
-    async settle(cluster, signal) {
-      const isLeftBehind = await isDeadlineLeftBehind(cluster, workload as Deployment, signal);
-      if (!isLeftBehind) return failed('PROGRESS_DEADLINE_EXCEEDED', message);
-      return (counts.state === 'done' ? done : waiting)(counts.message);
-    },
-  };
+  return pending(waiting(counts.message), async (signal) => {
+    const isLeftBehind = await isDeadlineLeftBehind(cluster, workload as Deployment, signal);
+    if (!isLeftBehind) return failed('PROGRESS_DEADLINE_EXCEEDED', message);
+    return (counts.state === 'done' ? done : waiting)(counts.message);
+  });
 }

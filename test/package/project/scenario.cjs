@@ -11,7 +11,7 @@ module.exports = async function scenario({ root, controller, manifests, rxjs, me
   for (const type of ['add', 'update', 'delete']) informer.on(type, ({ data }) => events.push(`${type} ${data.mode}`));
   await informer.synced();
   const flags = { apiVersion: 'v1', kind: 'ConfigMap', metadata: { name: 'flags' }, data: { mode: 'off' } };
-  await informer.caughtUp((await manifests.applyAll(cluster, [flags]))[0]);
+  await informer.caughtUp((await manifests.applyAll(cluster, [flags], { fieldManager: 'test' }))[0]);
 
   const done = new AbortController();
   const reconcile = async ({ metadata }) => {

@@ -54,6 +54,14 @@ export function applyContract(api: Wire, widgets: Widgets): void {
     await expect(apply('one', { spec: { size: 1, colour: 'red' } })).rejects.toMatchObject({ code: 409 });
   });
 
+  test('a patch may state the managers, and a claim to an absent field stands', async () => {
+    const { path, apply } = await freshWidget();
+    const [entry] = (await apply('one', { spec: { size: 1 } })).metadata.managedFields;
+    const claim = { ...entry, manager: 'two', operation: 'Update', fieldsV1: { 'f:spec': { 'f:absent': {} } } };
+    await api.patch(path, { metadata: { managedFields: [entry, claim] } });
+    expect(managersOf(await apply('one', { spec: { size: 2 } }))).toEqual(['one Apply', 'two Update']);
+  });
+
   test('status is applied through its subresource, apart from the spec', async () => {
     const { path, apply } = await freshWidget();
     const applyStatus = (status: object) =>

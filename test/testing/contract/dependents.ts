@@ -35,6 +35,16 @@ export function dependentsContract(api: Wire): void {
     },
   );
 
+  test('a dependent that is made after its owner has gone is collected', async () => {
+    const { configMaps } = await freshPaths(api);
+    const owner = await api.post(configMaps, named('owner'));
+    await api.delete(`${configMaps}/owner`);
+    await api.post(configMaps, named('owner'));
+    await api.post(configMaps, named('child', blocking(owner)));
+    await untilGone(`${configMaps}/child`);
+    expect(await isGone(`${configMaps}/owner`)).toBe(false);
+  });
+
   test("a Job's deletion orphans unless it says otherwise", async () => {
     const jobs = `/apis/batch/v1/namespaces/${(await freshPaths(api)).namespace}/jobs`;
     const template = { spec: pod('a', { restartPolicy: 'Never' }).spec };

@@ -7,6 +7,7 @@ import { deletionContract } from './deletion.js';
 import { dependentsContract } from './dependents.js';
 import { installWidgets, type Subject } from './fixtures.js';
 import { historyContract } from './history.js';
+import { immutableContract } from './immutable.js';
 import { listContract } from './lists.js';
 import { objectContract } from './objects.js';
 import { patchContract } from './patches.js';
@@ -20,6 +21,7 @@ export async function describeContract(subject: Subject): Promise<void> {
   const widgets = await installWidgets(api);
   const minorVersion = parseInt((await api.get('/version')).minor);
   describe('objects', () => objectContract(api, widgets));
+  describe('immutable fields', () => immutableContract(api));
   describe('deletion', () => deletionContract(api, widgets));
   describe('dependents, namespaces and collections', () => dependentsContract(api));
   describe('scale', () => scaleContract(api, widgets));

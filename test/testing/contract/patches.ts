@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { APPLY, JSON_PATCH, STRATEGIC, type Wire } from '../wire.js';
-import { freshPaths, named, type Widgets } from './fixtures.js';
+import { APPLY, JSON_PATCH, STRATEGIC, type Json, type Wire } from '../wire.js';
+import { deployment, freshPaths, named, type Widgets } from './fixtures.js';
 
 export function patchContract(api: Wire, widgets: Widgets): void {
   const spec = { a: { b: 1, c: 2 }, list: [1, 2, 3], 'x/~y': 0 };
@@ -105,5 +105,51 @@ export function patchContract(api: Wire, widgets: Widgets): void {
     await api.post(configMaps, named('a', {}, { data: { a: '1', b: '2' } }));
     const patched = await api.patch(`${configMaps}/a`, { data: { a: null, c: '3' } }, STRATEGIC);
     expect(patched.data).toEqual({ b: '2', c: '3' });
+  });
+
+  const env = (...names: string[]) => names.map((name) => ({ name, value: name }));
+  const order = (...names: string[]) => ({ '$setElementOrder/env': names.map((name) => ({ name })) });
+
+  test.for<[string, Json, Json]>([
+    ['adds an item at the front', { env: env('d') }, { env: env('d', 'a', 'b', 'c') }],
+    ['changes an item in place', { env: [{ name: 'b', value: 'x' }] }, { env: [{}, { name: 'b', value: 'x' }, {}] }],
+    ['orders the items that it states', { env: env('c', 'd', 'b') }, { env: env('a', 'c', 'd', 'b') }],
+    ['deletes an item', { env: [{ name: 'a', $patch: 'delete' }] }, { env: env('b', 'c') }],
+    ['replaces a list on demand', { env: [...env('d'), { $patch: 'replace' }] }, { env: env('d') }],
+    ['takes an order', { ...order('a', 'b', 'c', 'd'), env: env('d') }, { env: env('a', 'b', 'c', 'd') }],
+    ['takes an order alone', order('c', 'a'), { env: env('b', 'c', 'a') }],
+    ['replaces a list that has no key', { args: ['y'] }, { args: ['y'], env: env('a', 'b', 'c') }],
+    ['merges ports', { ports: [{ containerPort: 81 }] }, { ports: [{ containerPort: 81 }, { containerPort: 80 }] }],
+  ])('a strategic merge patch %s', async ([, patch, expected]) => {
+    const { deployments } = await freshPaths(api);
+    const web = deployment('web', { replicas: 0 });
+    const [app] = web.spec.template.spec.containers;
+    Object.assign(app, { env: env('a', 'b', 'c'), args: ['x'], ports: [{ containerPort: 80 }] });
+    web.spec.template.spec.containers.push({ name: 'proxy', image: 'proxy:1' });
+    await api.post(deployments, web);
+    const containers = [{ name: 'app', ...patch }];
+    const { spec } = await api.patch(`${deployments}/web`, { spec: { template: { spec: { containers } } } }, STRATEGIC);
+    expect(spec.template.spec.containers).toMatchObject([{ image: 'app:1', ...expected }, { name: 'proxy' }]);
+    expect(JSON.stringify(spec)).not.toContain('$');
+  });
+
+  test('a strategic merge patch edits finalizers, keeps or replaces the keys of a map, and needs keys', async () => {
+    const { deployments } = await freshPaths(api);
+    const strategy = { type: 'RollingUpdate', rollingUpdate: { maxSurge: 2 } };
+    const metadata = { name: 'web', labels: { a: '1' }, finalizers: ['a.b/one', 'a.b/two'] };
+    await api.post(deployments, { ...deployment('web', { replicas: 0, strategy }), metadata });
+    const patch = (body: Json) => api.patch(`${deployments}/web`, body, STRATEGIC);
+    await patch({ metadata: { finalizers: ['a.b/three'], labels: { $patch: 'replace', b: '2' } } });
+    const patched = await patch({
+      metadata: { '$deleteFromPrimitiveList/finalizers': ['a.b/one'] },
+      spec: { strategy: { $retainKeys: ['type'], type: 'Recreate' } },
+    });
+    expect([patched.metadata.finalizers, patched.metadata.labels, patched.spec.strategy]).toEqual([
+      ['a.b/three', 'a.b/two'],
+      { b: '2' },
+      { type: 'Recreate' },
+    ]);
+    const keyless = { spec: { template: { spec: { containers: [{ image: 'app:2' }] } } } };
+    await expect(patch(keyless)).rejects.toMatchObject({ code: 500, message: expect.stringContaining('merge key') });
   });
 }

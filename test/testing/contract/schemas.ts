@@ -45,6 +45,46 @@ export function schemaContract(api: Wire, minorVersion: number): void {
     await expect(api.patch(`${path()}/a?fieldValidation=Strict`, stray)).rejects.toMatchObject({ code: 422 });
   });
 
+  test('an embedded resource needs no name, but its metadata must be valid', async () => {
+    const inner = {
+      type: 'object',
+      'x-kubernetes-embedded-resource': true,
+      'x-kubernetes-preserve-unknown-fields': true,
+    };
+    const { path, widget } = await installed(version('v1', { inner }));
+    const blamed = (metadata: Json) =>
+      api.post(`${path()}?dryRun=All`, widget({ inner: { apiVersion: 'v1', kind: 'Pod', metadata } })).then(
+        () => 'nothing',
+        ({ code, details }) => `${code} ${details.causes[0].field}`,
+      );
+    const cases = [
+      {},
+      { name: 'Any_Name' },
+      { name: 'a/b' },
+      { name: '..' },
+      { namespace: 'A' },
+      { labels: { a: '?' } },
+    ];
+    expect(await Promise.all(cases.map(blamed))).toEqual([
+      ...['nothing', 'nothing'],
+      ...['name', 'name', 'namespace', 'labels'].map((field) => `422 spec.inner.metadata.${field}`),
+    ]);
+  });
+
+  test('additionalProperties: false refuses a field, and cannot stand beside properties', async () => {
+    const closed = { type: 'object', additionalProperties: false };
+    const { path, widget } = await installed(version('v1', { closed }));
+    await expect(api.post(path(), widget({ closed: { a: 1 } }))).rejects.toMatchObject({
+      code: 422,
+      message: expect.stringContaining(
+        'spec.closed: Invalid value: "a": spec.closed.a in body is a forbidden property',
+      ),
+    });
+    expect((await api.post(path(), widget({ closed: {} }))).spec).toEqual({ closed: {} });
+    const versions = [version('v1', { closed: { ...closed, properties: { a: { type: 'string' } } } })];
+    await expect(api.post(CRDS, widgetCrd({ versions }))).rejects.toThrow('mutual exclusive');
+  });
+
   test('a nullable int-or-string takes null, though neither of its alternatives does', async () => {
     const port = {
       'x-kubernetes-int-or-string': true,

@@ -1,1 +1,0 @@
-export { checkArgument, checkOptions, invalidArgument, is, oneOf, show, type Rule } from './check.js';

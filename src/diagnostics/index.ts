@@ -1,8 +1,0 @@
-export {
-  channels,
-  traced,
-  type CacheMessage,
-  type ReconcileMessage,
-  type RequestMessage,
-  type WebhookMessage,
-} from './channels.js';
