@@ -5,7 +5,7 @@
 import { hash } from 'node:crypto';
 import { KubeError } from '../base/errors/index.js';
 import { equalJson, isObject, type JsonObject } from '../base/formats/index.js';
-import { annotationOf, groupKind, type AnyObject } from '../objects/resources/index.js';
+import { annotationOf, groupKind, isApplyBy, memberOf, stepsOf, type AnyObject } from '../objects/resources/index.js';
 import { STAMP, type ObjectSet } from './membership.js';
 
 /** The server replaces these maps whole, so a key that somebody adds is a change to the declared value. */
@@ -47,9 +47,9 @@ export function isUnchanged(declared: AnyObject, live: AnyObject, { fieldManager
   const fields = { ...content, metadata: { labels, annotations, finalizers, ownerReferences } };
   const entries = live.metadata.managedFields;
   if (!entries) return hasValues(fields, live);
-  const own = entries.find((one) => one.manager === fieldManager && one.operation === 'Apply' && !one.subresource);
+  const own = entries.find((one) => isApplyBy(fieldManager, one));
   // Taking over a Secret's old `stringData` takes two applies, and the first already carries the stamp.
-  const ownKeys = Object.keys(memberOf(own?.fieldsV1, 'f:data') ?? {}).filter((step) => step !== '.');
+  const ownKeys = stepsOf(memberOf(own?.fieldsV1, 'f:data'));
   if (isSecret(declared) && ownKeys.length > Object.keys(declared.data ?? {}).length) return false;
   const others = entries.filter((one) => one !== own).map(({ fieldsV1 }) => fieldsV1);
   return isOwned(fields, live, own?.fieldsV1, others);
@@ -63,7 +63,6 @@ export function noteAnswer(declared: AnyObject, answer: AnyObject, { altered }: 
 const pairOf = (declared: AnyObject, stored: AnyObject): string =>
   hash('sha256', JSON.stringify(inKeyOrder([annotationOf(declared, STAMP), declared.data, stored.data])), 'base64');
 const isSecret = (object: AnyObject): boolean => groupKind(object) === 'Secret';
-const memberOf = (parent: unknown, key: string): unknown => (isObject(parent) ? parent[key] : undefined);
 const isEmpty = (value: unknown): boolean => !value || (typeof value === 'object' && Object.keys(value).length === 0);
 
 /** Base64 may be written in several lines, and the server stores it in one. */
@@ -85,10 +84,7 @@ function hasValues(declared: unknown, live: unknown, key = ''): boolean {
   return Object.entries(declared).every(([name, value]) => hasValues(value, memberOf(live, name), name));
 }
 
-/**
- * Whether all of `declared` is in `own`. That and `others` are the same place in each manager's `fieldsV1`: a tree whose
- * steps are `f:NAME` for a field, `k:{KEY}` for an item of a keyed list, and `v:VALUE` for an item of a set.
- */
+/** Whether all of `declared` is in `own`. That and `others` are the same place in each manager's `fieldsV1`. */
 function isOwned(declared: unknown, live: unknown, own: unknown, others: readonly unknown[]): boolean {
   if (declared === undefined || declared === null) return true;
   const isOwnedAt = (step: string, part: unknown, livePart: unknown): boolean =>
@@ -109,7 +105,7 @@ function isOwned(declared: unknown, live: unknown, own: unknown, others: readonl
   if (Array.isArray(declared)) {
     // Nobody can own an empty keyed list. Any other list is owned whole, by whoever wrote it last.
     if (declared.length === 0) return isEmpty(live) || !others.some(isLeaf);
-    const steps = Object.keys(own ?? {}).filter((step) => step !== '.');
+    const steps = stepsOf(own);
     const liveItems: unknown[] = Array.isArray(live) ? live : [];
     const keys = steps.map((step) => ({ step, key: JSON.parse(step.slice(2)) as unknown }));
     const isItemOwned = (item: unknown): boolean =>

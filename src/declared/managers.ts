@@ -3,17 +3,17 @@
 import { hasCode } from '../base/errors/index.js';
 import { isObject, type JsonObject } from '../base/formats/index.js';
 import { SHARED_MANAGER } from '../client/cluster/index.js';
-import { controllerOf, type KubeObject, type ObjectMeta } from '../objects/resources/index.js';
+import { controllerOf, type KubeObject, type ManagerEntry, type ObjectMeta } from '../objects/resources/index.js';
 import { stamperOf } from './membership.js';
 
 /** Who owns which fields of an object. */
 export type ManagedFields = ObjectMeta['managedFields'];
-type Entry = NonNullable<ManagedFields>[number];
 
 /** The manager of the patch that clears a clash. */
 export const REPAIRER = 'kube-informers-repair';
 
-const nameOf = (entry: Entry): string => (entry.subresource ? '' : `${entry.operation ?? ''} ${entry.manager ?? ''}`);
+const nameOf = (entry: ManagerEntry): string =>
+  entry.subresource ? '' : `${entry.operation ?? ''} ${entry.manager ?? ''}`;
 
 /** `kubectl apply`, on the client and on the server. */
 const KUBECTL = ['Update kubectl-client-side-apply', 'Apply kubectl', 'Apply kubectl-last-applied'];

@@ -17,7 +17,9 @@ const STAMP = /^(\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d)(?:\.(\d{1,9}))?(Z|[+-]\d\d:\d\d
 export const STAMP_BYTES = 36;
 const [LINE_FEED, RETURN] = [0x0a, 0x0d];
 
+/** Whole milliseconds, in the unit of a line's `at`. */
 export const toNanoseconds = (ms: number): bigint => BigInt(ms) * 1_000_000n;
+/** A line's `at`, cut down to the millisecond. */
 export const toMilliseconds = (nanoseconds: bigint): number => Number(nanoseconds / 1_000_000n);
 
 /** The timestamp that `text` starts with. */

@@ -1,13 +1,7 @@
 // Small questions to the server, about what a watch does not tell. A probe is a consistent list of one item. It costs the
 // server a read of one key from etcd, and gives its latest version, and the proof that it can still read.
-import { endOfListIn, openWatch } from '../../client/watch-stream/index.js';
-import {
-  collectionError,
-  collectionRequest,
-  versionIn,
-  type Cluster,
-  type Collection,
-} from '../../client/cluster/index.js';
+import { endOfListIn, openWatch, shortWatch } from '../../client/watch-stream/index.js';
+import { collectionRequest, versionIn, type Cluster, type Collection } from '../../client/cluster/index.js';
 import { ApiError, hasCode } from '../../base/errors/index.js';
 import { isObject } from '../../base/formats/index.js';
 import { resourceName, type KubeObject } from '../../objects/resources/index.js';
@@ -17,8 +11,6 @@ import type { Identity } from '../store/index.js';
 /** The server may hold a request in its fairness queue for 15 s. */
 const ANSWER_WITHIN_MS = 20_000;
 const LATEST_VERSION_HOLDS_MS = 30_000;
-/** The shortest watch that a server can be asked for. */
-const SHORTEST_WATCH_MS = 1_000;
 
 /** The answer to a probe. */
 export interface Probe {
@@ -54,23 +46,11 @@ export class Prober {
     }
   }
 
-  /**
-   * Whether the collection has changed after `version`. A second watch from there tells: the server either sends a
-   * change, or ends the watch on time without one. However slow the way is, that end cannot overtake a change.
-   */
+  /** Whether the collection has changed after `version`. A second watch from there tells. */
   async hasChangesAfter(version: string, signal: AbortSignal): Promise<boolean> {
-    const { clock } = this.#cluster;
-    const sentAt = clock.now();
     const collection = { ...this.#collection, metadataOnly: true, mayFreeze: false };
-    const span = { resourceVersion: version, timeoutMs: SHORTEST_WATCH_MS };
-    using events = await openWatch(this.#cluster, collection, span, signal);
-    for await (const event of events) {
-      if (event.type === 'ERROR') throw event.error;
-      return event.type !== 'BOOKMARK';
-    }
-    // A server that is starting or stopping ends a watch at once, whatever there is to send.
-    if (clock.now() - sentAt > SHORTEST_WATCH_MS / 2) return false;
-    throw collectionError('CONNECTION', 'watch', collection, 'the server ended the watch early');
+    for await (const { type } of shortWatch(this.#cluster, collection, version, signal)) return type !== 'BOOKMARK';
+    return false;
   }
 
   /** A version that the server had reached in the last half minute, unless it refuses. One probe serves a whole resource. */

@@ -2,8 +2,10 @@
 import { KubeError } from '../../base/errors/index.js';
 import {
   controllerOf,
+  isApplyBy,
   splitApiVersion,
   type KubeObject,
+  type ManagerEntry,
   type ObjectMeta,
   type OwnerReference,
 } from '../../objects/resources/index.js';
@@ -79,13 +81,7 @@ function notOwned({ target }: Draft, metadata: ObjectMeta): KubeError {
   return new KubeError('NOT_OWNED', `Cannot ${describeRequest({ verb: 'patch', target })}: ${problem}`);
 }
 
-type ManagedFields = NonNullable<ObjectMeta['managedFields']>[number];
-
-function isApplyBy(manager: string | undefined, entry: ManagedFields): boolean {
-  return entry.manager === manager && entry.operation === 'Apply' && !entry.subresource;
-}
-
-function hasApplied({ fieldsV1 }: ManagedFields, owners: readonly OwnerReference[]): boolean {
+function hasApplied({ fieldsV1 }: ManagerEntry, owners: readonly OwnerReference[]): boolean {
   const fields = fieldsV1 as { 'f:metadata'?: { 'f:ownerReferences'?: object } } | undefined;
   return owners.some(({ uid }) => `k:{"uid":"${uid}"}` in (fields?.['f:metadata']?.['f:ownerReferences'] ?? {}));
 }

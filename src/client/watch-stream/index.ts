@@ -8,4 +8,5 @@ export {
   type RawEvent,
   type WatchSpan,
 } from './open-watch.js';
+export { shortWatch } from './short-watch.js';
 export { watchStream, type WatchStreamOptions } from './watch-stream.js';

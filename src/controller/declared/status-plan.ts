@@ -5,7 +5,7 @@
 // one value, and an apply would wipe out the conditions of others. Where there are any, the list is patched instead.
 import { equalJson, isObject, type JsonObject } from '../../base/formats/index.js';
 import type { Clock } from '../../base/time/index.js';
-import type { AnyObject, KubeObject } from '../../objects/resources/index.js';
+import { isApplyBy, memberOf, stepsOf, type AnyObject, type KubeObject } from '../../objects/resources/index.js';
 import { findCondition, mergeConditions, type ConditionInput } from '../helpers/conditions.js';
 import type { ReadyCondition } from './ready.js';
 
@@ -35,11 +35,8 @@ interface StatusPlan {
 /** Compares a statement with the live object, which must have its `managedFields`. */
 export function planStatus(live: AnyObject, statement: Statement, speaker: Speaker): StatusPlan {
   const entries = live.metadata.managedFields ?? [];
-  const own = entries.find(
-    ({ manager, operation, subresource }) =>
-      manager === speaker.fieldManager && operation === 'Apply' && subresource === 'status',
-  );
-  const fields = at(own?.fieldsV1, 'f:status');
+  const own = entries.find((entry) => isApplyBy(speaker.fieldManager, entry, 'status'));
+  const fields = memberOf(own?.fieldsV1, 'f:status');
   const said = (hasSteps(fields) ? partOf(live.status, fields) : {}) as JsonObject;
   const wanted = complete(live, statement.status ? (asJson(statement.status) as JsonObject) : said, statement, speaker);
   const unlessSaid = (status: JsonObject): JsonObject | undefined =>
@@ -47,7 +44,7 @@ export function planStatus(live: AnyObject, statement: Statement, speaker: Speak
 
   const [ours, present] = [conditionsIn(wanted), conditionsIn(live.status)];
   const oursOf = ({ type }: JsonObject): JsonObject | undefined => ours.find((condition) => condition.type === type);
-  const isKeyed = entries.some(({ fieldsV1 }) => hasSteps(at(at(fieldsV1, 'f:status'), 'f:conditions')));
+  const isKeyed = entries.some(({ fieldsV1 }) => hasSteps(memberOf(memberOf(fieldsV1, 'f:status'), 'f:conditions')));
   if (isKeyed || said.conditions !== undefined || present.every(oursOf)) {
     return { conditionsToPatch: undefined, statusToApply: unlessSaid(wanted) };
   }
@@ -66,7 +63,7 @@ export function planStatus(live: AnyObject, statement: Statement, speaker: Speak
 
 /** The conditions of a status. */
 export function conditionsIn(status: unknown): JsonObject[] {
-  const conditions = at(status, 'conditions');
+  const conditions = memberOf(status, 'conditions');
   return Array.isArray(conditions) ? conditions.filter(isObject) : [];
 }
 
@@ -99,27 +96,24 @@ function complete(
   return { ...status, conditions, ...(generation !== undefined && { observedGeneration: generation }) };
 }
 
-const at = (parent: unknown, key: string): unknown => (isObject(parent) ? parent[key] : undefined);
-const stepsOf = (fields: unknown): string[] => Object.keys(fields ?? {}).filter((step) => step !== '.');
 const hasSteps = (fields: unknown): boolean => stepsOf(fields).length > 0;
 
-/**
- * The part of `value` that a manager owns. `fields` is that place in its `fieldsV1`: a tree whose steps are `f:NAME` for
- * a field, `k:{KEY}` for an item of a keyed list, and `v:VALUE` for an item of a set. A leaf is owned whole.
- */
+/** The part of `value` that a manager owns. `fields` is that place in its `fieldsV1`. */
 function partOf(value: unknown, fields: unknown): unknown {
   const steps = stepsOf(fields);
   if (steps.length === 0) return value;
   if (!Array.isArray(value)) {
-    const parts = steps.map((step) => [step.slice(2), partOf(at(value, step.slice(2)), at(fields, step))]);
+    const parts = steps.map((step) => [step.slice(2), partOf(memberOf(value, step.slice(2)), memberOf(fields, step))]);
     return Object.fromEntries(parts.filter(([, part]) => part !== undefined));
   }
   const keys = steps.map((step) => ({ step, key: JSON.parse(step.slice(2)) as unknown }));
   return value.flatMap((item: unknown) => {
     const found = keys.find(({ key }) =>
-      isObject(key) ? Object.keys(key).every((name) => equalJson(at(item, name), key[name])) : equalJson(item, key),
+      isObject(key)
+        ? Object.keys(key).every((name) => equalJson(memberOf(item, name), key[name]))
+        : equalJson(item, key),
     );
-    return found ? [partOf(item, at(fields, found.step))] : [];
+    return found ? [partOf(item, memberOf(fields, found.step))] : [];
   });
 }
 
@@ -128,7 +122,7 @@ function isSaid(wanted: unknown, said: unknown, live: unknown): boolean {
   if (Array.isArray(wanted) && said === undefined) return wanted.length === 0 && Array.isArray(live);
   if (!isObject(wanted) || !isObject(live)) return equalJson(wanted, said);
   const names = Object.keys({ ...wanted, ...(said as object | undefined) });
-  return names.every((name) => isSaid(wanted[name], at(said, name), live[name]));
+  return names.every((name) => isSaid(wanted[name], memberOf(said, name), live[name]));
 }
 
 /** A value as the server will hold it: with dates as text, and without the fields that are `undefined` or `null`. */

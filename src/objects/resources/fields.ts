@@ -14,6 +14,9 @@ export interface Condition {
   readonly observedGeneration: number | undefined;
 }
 
+/** One member of an object, by a key that may hold dots. Undefined for anything but an object. */
+export const memberOf = (parent: unknown, key: string): unknown => (isObject(parent) ? parent[key] : undefined);
+
 /** What every reconcile reads many times is read without a path, which takes several times as long. */
 type Head = { readonly [Field in 'apiVersion' | 'kind']?: unknown } & {
   readonly metadata?: { readonly annotations?: unknown; readonly deletionTimestamp?: unknown };

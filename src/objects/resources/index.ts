@@ -2,6 +2,7 @@
 // API, and carries the type of its objects.
 export * from './builtin.js';
 export * from './fields.js';
+export { isApplyBy, stepsOf, type ManagerEntry } from './managed-fields.js';
 export { isLabelName, isName, isNamespace, isSubdomain } from './names.js';
 export {
   controllerOf,

@@ -1,7 +1,6 @@
 import { toCollection, type Cluster } from '../../client/cluster/index.js';
-import { KubeError } from '../../base/errors/index.js';
 import { compareVersions, type KubeObject, type Resource } from '../../objects/resources/index.js';
-import { openWatch, type WatchSpan } from '../../client/watch-stream/index.js';
+import { shortWatch } from '../../client/watch-stream/index.js';
 import { idOf, selects, toQuery, type Checkpoint, type Selection, type TriggerEvent } from '../objects/index.js';
 
 /** What a list cannot show of the time since a checkpoint. */
@@ -12,15 +11,7 @@ export interface Replay {
   readonly left: readonly KubeObject[];
 }
 
-/** The shortest watch that a server can be asked for. */
-const SHORTEST_WATCH_MS = 1000;
-
-/**
- * Reads the server's history from a checkpoint up to the version `until`. Throws if it no longer reaches that far back.
- *
- * A server cannot say that it has come to the present, and a pause proves nothing. So the history is read in short
- * watches, until the server ends one on time without an event. That end cannot overtake a change.
- */
+/** Reads the server's history from a checkpoint up to the version `until`. Throws if it no longer reaches that far back. */
 export async function replay(
   cluster: Cluster,
   resource: Resource,
@@ -31,20 +22,15 @@ export async function replay(
   const collection = toCollection(resource, toQuery(selection));
   let position: string | undefined = isThroughList(since) ? since.resourceVersion : since.listedVersion;
   while (compareVersions(position, until) < 0) {
-    const span: WatchSpan = { resourceVersion: position, timeoutMs: SHORTEST_WATCH_MS };
-    const sentAt = cluster.clock.now();
-    using stream = await openWatch<KubeObject>(cluster, collection, span, signal);
-    for await (const event of stream) {
-      if (event.type === 'ERROR') throw event.error;
+    const from: string | undefined = position;
+    for await (const event of shortWatch(cluster, collection, from, signal)) {
       position = event.object.metadata.resourceVersion;
       const order = compareVersions(position, until);
       if (order <= 0 && event.type === 'ADDED') history.entered.add(idOf(event.object));
       if (order <= 0 && event.type === 'DELETED') history.left.push(event.object);
       if (order >= 0) return history;
     }
-    if (position !== span.resourceVersion) continue;
-    if (cluster.clock.now() - sentAt > SHORTEST_WATCH_MS / 2) break;
-    throw new KubeError('CONNECTION', 'the server ended the watch early');
+    if (position === from) break;
   }
   return history;
 }

@@ -1,5 +1,5 @@
 import { randomInt, randomUUID } from 'node:crypto';
-import { equalJson } from '../../base/formats/index.js';
+import { copyJson, equalJson } from '../../base/formats/index.js';
 import {
   CustomResourceDefinitions,
   Deployments,
@@ -28,7 +28,7 @@ import {
   notFound,
   unimplemented,
 } from './status.js';
-import { asJson, Storage, withMetadata, type Stored } from './storage.js';
+import { Storage, withMetadata, type Stored } from './storage.js';
 import { validate } from './validate.js';
 
 /** Who writes, and how. */
@@ -132,7 +132,7 @@ export class Registry {
       const writer = { manager: 'kube-controller-manager' };
       this.#put(
         kind,
-        asJson(trackFields(kind, object, this.storage.get(kind, object.metadata), writer, this.timestamp())),
+        copyJson(trackFields(kind, object, this.storage.get(kind, object.metadata), writer, this.timestamp())),
       );
     }
   }
@@ -141,7 +141,7 @@ export class Registry {
   delete(kind: Kind, name: ObjectName, deletion: Deletion = {}): { object: Stored; isGone: boolean } {
     const before = this.get(kind, name);
     checkPreconditions(kind, before, deletion.preconditions ?? {});
-    const marked = asJson(markDeleted(kind, before, deletion, (laterMs) => this.timestamp(laterMs)));
+    const marked = copyJson(markDeleted(kind, before, deletion, (laterMs) => this.timestamp(laterMs)));
     if (equalJson(marked, before)) return { object: before, isGone: false };
     const isGone = isReleased(kind, marked);
     // A pod is marked first even if it goes at once, so a watch sees two events.
@@ -157,7 +157,7 @@ export class Registry {
     const now = this.timestamp();
     const tracked = trackFields(kind, withDefaults(kind, object, before, now), before, write, write.time ?? now);
     // An apply gets its defaults only now, so that they conflict with nobody.
-    const admitted = asJson(withSchemaDefaults(write.apply && kind.schemas?.served, tracked));
+    const admitted = copyJson(withSchemaDefaults(write.apply && kind.schemas?.served, tracked));
     validate(kind, admitted, before);
     if (this.#appliesSchemas && isKind(kind, CustomResourceDefinitions)) checkSchemas(admitted);
     const causes = kind.schemas

@@ -1,4 +1,4 @@
-import { stringifyJson, type JsonObject } from '../../base/formats/index.js';
+import type { JsonObject } from '../../base/formats/index.js';
 import { keyOf, resourceName, type ObjectMeta, type ObjectName, type Resource } from '../../objects/resources/index.js';
 import { isKind, type Kind } from './kinds.js';
 import { expired } from './status.js';
@@ -22,11 +22,6 @@ const KEPT_CHANGES = 10_000;
 /** The object with some of its metadata replaced. */
 export function withMetadata(object: Stored, metadata: Partial<ObjectMeta>): Stored {
   return { ...object, metadata: { ...object.metadata, ...metadata } };
-}
-
-/** Drops undefined fields, so that objects compare as their JSON does. */
-export function asJson(object: Stored): Stored {
-  return JSON.parse(stringifyJson(object)) as Stored;
 }
 
 /** What etcd is to a real server: the objects, one counter of revisions, and recent history. */

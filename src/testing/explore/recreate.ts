@@ -1,8 +1,8 @@
 // The fault in which a user deletes the object that is being reconciled, and at once makes it again.
-import { equalJson, isObject } from '../../base/formats/index.js';
+import { copyJson, equalJson, isObject } from '../../base/formats/index.js';
 import type { Kind } from '../api/kinds.js';
 import type { Registry } from '../api/registry.js';
-import { asJson, withMetadata, type Stored } from '../api/storage.js';
+import { withMetadata, type Stored } from '../api/storage.js';
 import { labelOf, type Journal } from './journal.js';
 
 /** An object that a step made. */
@@ -56,7 +56,7 @@ function makeAgain(registry: Registry, { kind, live, manifest }: UserObject): vo
   const fresh = withMetadata(manifest, { resourceVersion: undefined, managedFields: undefined });
   const created = registry.create(kind, fresh, { manager: 'kube-informers', dryRun: true });
   const { generation } = live.metadata;
-  registry.storage.put(kind, asJson({ ...withMetadata(created, { generation }), status: manifest.status }));
+  registry.storage.put(kind, copyJson({ ...withMetadata(created, { generation }), status: manifest.status }));
 }
 
 /** The objects that the steps made and that still exist, in the order of the steps' last writes to them. */

@@ -65,7 +65,9 @@ export interface Certainty {
 
 /** Long enough for a Secret that is applied just after its Deployment, and short enough to fail within 10 s. */
 export const SOON: Certainty = { afterMs: 5000 };
+/** For a cause that another try cannot end. */
 export const AT_ONCE: Certainty = { afterMs: 0 };
+/** For a cause that may pass, however long it has stood. */
 export const NEVER: Certainty = { afterMs: Infinity };
 
 /** A cause as it shows in one pod, or in the workload. */
